@@ -1,0 +1,207 @@
+// Package composer is the box in which a message is written: many lines, history, and large
+// pastes folded into chips.
+package composer
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"charm.land/bubbles/v2/key"
+	"charm.land/bubbles/v2/textarea"
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/hemi/hemi/themes"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+const (
+	maxHeight = 8
+	// A paste with more lines or bytes than these is folded.
+	chipLines, chipBytes = 8, 1500
+)
+
+// Composer holds the draft.
+type Composer struct {
+	area  textarea.Model
+	chips []chip
+	view  []string // nil when it must be drawn again
+
+	history []string
+	recall  int    // the entry on show; len(history) when it is the draft itself
+	parked  string // the draft, while an older entry is on show
+}
+
+// chip is pasted text, and the label that stands for it in the box.
+type chip struct{ label, text string }
+
+// New returns an empty composer.
+func New() *Composer {
+	area := textarea.New()
+	area.Prompt, area.ShowLineNumbers = "", false
+	area.DynamicHeight, area.MinHeight, area.MaxHeight = true, 1, maxHeight
+	area.MaxContentHeight, area.MaxWidth = 1<<20, 0
+	area.KeyMap.InsertNewline = key.NewBinding(key.WithKeys("ctrl+j", "shift+enter", "alt+enter"))
+	// These two would run the system's clipboard program, which is the wrong one over SSH.
+	area.KeyMap.Paste.SetEnabled(false)
+	area.KeyMap.CopySelection.SetEnabled(false)
+	area.SetVirtualCursor(false)
+	area.SetHeight(1)
+	area.Focus()
+	return &Composer{area: area}
+}
+
+// SetTheme restyles the box. Its cursor does not blink, so an idle screen is never redrawn.
+func (c *Composer) SetTheme(theme *themes.Theme) {
+	state := textarea.StyleState{Placeholder: theme.Muted, Selection: theme.Focus}
+	c.area.SetStyles(textarea.Styles{Focused: state, Blurred: state, Cursor: textarea.CursorStyle{Shape: tea.CursorBar}})
+	c.view = nil
+}
+
+// SetWidth sets the cells that a line may take.
+func (c *Composer) SetWidth(width int) {
+	if width != c.area.Width() {
+		c.area.SetWidth(width)
+		c.view = nil
+	}
+}
+
+// SetPlaceholder sets what an empty box says.
+func (c *Composer) SetPlaceholder(text string) {
+	if text != c.area.Placeholder {
+		c.area.Placeholder, c.view = text, nil
+	}
+}
+
+// Empty reports whether nothing is written.
+func (c *Composer) Empty() bool { return c.area.Length() == 0 }
+
+// Typed is the draft as it shows, with chips folded.
+func (c *Composer) Typed() string { return c.area.Value() }
+
+// Text is the draft, with each chip replaced by what was pasted.
+func (c *Composer) Text() string {
+	var pairs []string
+	for _, chip := range c.chips {
+		pairs = append(pairs, chip.label, chip.text)
+	}
+	return strings.NewReplacer(pairs...).Replace(c.area.Value())
+}
+
+// SetText replaces the draft.
+func (c *Composer) SetText(text string) {
+	c.area.Reset()
+	c.chips, c.recall = nil, len(c.history)
+	c.Paste(text)
+}
+
+// Paste inserts text at the cursor. Text that is large, or that the box would alter, is folded.
+func (c *Composer) Paste(text string) {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+	if lines > chipLines || len(text) > chipBytes || strings.Contains(text, "\t") || safetext.Strip(text) != text {
+		size := fmt.Sprintf("%d lines", lines)
+		if lines == 1 {
+			size = fmt.Sprintf("%d characters", utf8.RuneCountInString(text))
+		}
+		label := fmt.Sprintf("[paste %d: %s]", len(c.chips)+1, size)
+		c.chips = append(c.chips, chip{label, text})
+		text = label
+	}
+	c.update(tea.PasteMsg{Content: text})
+}
+
+// Press handles an editing key.
+func (c *Composer) Press(press tea.KeyPressMsg) {
+	row := c.area.LineInfo()
+	switch name := press.String(); {
+	case name == "up" && c.area.Line() == 0 && row.RowOffset == 0:
+		c.show(c.recall - 1)
+	case name == "down" && c.area.Line() == c.area.LineCount()-1 && row.RowOffset >= row.Height-1:
+		c.show(c.recall + 1)
+	case name == "backspace":
+		c.erase(c.chipBeforeCursor())
+	default:
+		c.update(press)
+	}
+}
+
+// Word is what stands between the last space and the cursor.
+func (c *Composer) Word() string {
+	before := c.beforeCursor()
+	return before[strings.LastIndexByte(before, ' ')+1:]
+}
+
+// CompleteWord replaces [Composer.Word].
+func (c *Composer) CompleteWord(with string) {
+	for c.Word() != "" {
+		c.erase(1)
+	}
+	c.update(tea.PasteMsg{Content: with})
+}
+
+// Remember adds a sent message to the history that the arrow keys walk through.
+func (c *Composer) Remember(text string) {
+	if n := len(c.history); n == 0 || c.history[n-1] != text {
+		c.history = append(c.history, text)
+	}
+	c.recall = len(c.history)
+}
+
+// Recalling reports whether an entry of the history is on show, unchanged.
+func (c *Composer) Recalling() bool {
+	return c.recall < len(c.history) && c.history[c.recall] == c.Text()
+}
+
+// View returns the lines of the box.
+func (c *Composer) View() []string {
+	if c.view == nil {
+		c.view = strings.Split(c.area.View(), "\n")
+	}
+	return c.view
+}
+
+// Cursor is the cursor's place within the box.
+func (c *Composer) Cursor() *tea.Cursor { return c.area.Cursor() }
+
+func (c *Composer) update(msg tea.Msg) {
+	c.area, _ = c.area.Update(msg) // it has commands only for the clipboard and for blinking
+	c.view = nil
+}
+
+func (c *Composer) show(entry int) {
+	if entry < 0 || entry > len(c.history) {
+		return
+	}
+	if !c.Recalling() {
+		c.parked = c.Text()
+	}
+	if entry == len(c.history) {
+		c.SetText(c.parked)
+	} else {
+		c.SetText(c.history[entry])
+	}
+	c.recall = entry
+}
+
+func (c *Composer) beforeCursor() string {
+	line := []rune(strings.Split(c.area.Value(), "\n")[c.area.Line()])
+	return string(line[:min(c.area.Column(), len(line))])
+}
+
+// chipBeforeCursor is how many characters a backspace removes: a whole chip, or else one.
+func (c *Composer) chipBeforeCursor() int {
+	before := c.beforeCursor()
+	for _, chip := range c.chips {
+		if strings.HasSuffix(before, chip.label) {
+			return len(chip.label)
+		}
+	}
+	return 1
+}
+
+func (c *Composer) erase(characters int) {
+	for range characters {
+		c.update(tea.KeyPressMsg{Code: tea.KeyBackspace})
+	}
+}
