@@ -1,0 +1,205 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/hemi/hemi/providers/internal/spelling"
+	"github.com/hemi/hemi/providers/transport"
+)
+
+// Kind tells a form how to ask for a variable.
+type Kind int
+
+// The kinds of variable.
+const (
+	Text Kind = iota
+	Key       // a secret, never shown again
+	URL
+	Path
+	Number
+	Toggle
+	Choice
+	List // words with commas between them
+)
+
+// set stores value in the field that v is bound to.
+func (v Variable) set(value Value) error {
+	if value.Text == "" {
+		return nil
+	}
+	err := v.store(value.Text)
+	if err == nil {
+		return nil
+	}
+	problem := err.Error()
+	// A rejected address may hold a password, and a long value may be a misplaced key.
+	if v.Kind != Key && v.Kind != URL && len(value.Text) <= 24 {
+		problem = fmt.Sprintf("is %q, but %s", value.Text, problem)
+	}
+	return &Error{Variable: value.Name, Source: value.Source, Problem: problem}
+}
+
+func bind[T any](kind Kind, field *T, parse func(string) (T, error)) Variable {
+	return Variable{Kind: kind, store: func(text string) error {
+		value, err := parse(text)
+		if err == nil {
+			*field = value
+		}
+		return err
+	}}
+}
+
+func verbatim[T ~string](text string) (T, error) { return T(text), nil }
+
+func text(field *string) Variable          { return bind(Text, field, verbatim) }
+func path(field *string) Variable          { return bind(Path, field, verbatim) }
+func key(field *Secret) Variable           { return bind(Key, field, verbatim) }
+func address(field *string) Variable       { return bind(URL, field, parseURL) }
+func secretAddress(field *Secret) Variable { return bind(Key, field, parseURL) }
+func toggle(field *bool) Variable          { return bind(Toggle, field, parseBool) }
+
+func word(field *string) Variable {
+	return bind(Text, field, func(text string) (string, error) { return strings.ToLower(text), nil })
+}
+
+func parseURL[T ~string](text string) (T, error) {
+	if bare, err := url.Parse("http://" + text); err == nil && transport.IsLocal(bare.Hostname()) {
+		text = "http://" + text
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsFunc(text, unicode.IsSpace) {
+		return "", errors.New("must be an address that starts with http:// or https://")
+	}
+	return T(text), nil
+}
+
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "y", "on", "1":
+		return true, nil
+	case "false", "no", "n", "off", "0":
+		return false, nil
+	}
+	return false, errors.New("must be true or false")
+}
+
+func jsonMode(field *JSONMode) Variable {
+	v := bind(Choice, field, func(text string) (JSONMode, error) {
+		on, err := parseBool(text)
+		switch {
+		case strings.EqualFold(text, string(JSONSchema)):
+			return JSONSchema, nil
+		case err != nil:
+			return "", errors.New("must be true, false or schema")
+		case on:
+			return JSONObject, nil
+		}
+		return JSONOff, nil
+	})
+	v.Choices = []string{string(JSONOff), string(JSONObject), string(JSONSchema)}
+	return v
+}
+
+// parseNumber takes a decimal comma too, except where it could mark thousands, as in 1,500.
+func parseNumber(text string, low, high float64) (float64, error) {
+	if whole, part, found := strings.Cut(text, ","); found && (len(part) != 3 || whole == "0") {
+		text = whole + "." + part
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(n >= low && n <= high) {
+		return 0, fmt.Errorf("must be a number from %g to %g", low, high)
+	}
+	return n, nil
+}
+
+func probability(field *float64) Variable {
+	return bind(Number, field, func(text string) (float64, error) { return parseNumber(text, 0, 1) })
+}
+
+func dollars(field *float64) Variable {
+	return bind(Number, field, func(text string) (float64, error) {
+		return parseNumber(strings.TrimPrefix(text, "$"), 0, 10000)
+	})
+}
+
+func optional(field **float64, high float64) Variable {
+	return bind(Number, field, func(text string) (*float64, error) {
+		n, err := parseNumber(text, 0, high)
+		return &n, err
+	})
+}
+
+func seconds(field *time.Duration) Variable {
+	return bind(Number, field, func(text string) (time.Duration, error) {
+		n, err := parseNumber(strings.TrimSuffix(text, "s"), 0.001, 86400)
+		return time.Duration(n * float64(time.Second)), err
+	})
+}
+
+func count(field *int) Variable {
+	return bind(Number, field, func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 1 || n > 100_000_000 {
+			return 0, errors.New("must be a whole number from 1 to 100000000")
+		}
+		return n, nil
+	})
+}
+
+func parseChoice(text string, choices []string) (string, error) {
+	text = strings.ToLower(text)
+	if choices != nil && !slices.Contains(choices, text) {
+		return "", fmt.Errorf("must be one of %s%s", strings.Join(choices, ", "), spelling.Hint(text, choices))
+	}
+	return text, nil
+}
+
+func choice(field *string, choices ...string) Variable {
+	v := bind(Choice, field, func(text string) (string, error) { return parseChoice(text, choices) })
+	v.Choices = choices
+	return v
+}
+
+func isOff(text string) bool {
+	on, err := parseBool(text)
+	return err == nil && !on || strings.EqualFold(text, "none")
+}
+
+func choiceOrOff(field *string, choices ...string) Variable {
+	v := bind(Choice, field, func(text string) (string, error) {
+		if isOff(text) {
+			return "", nil
+		}
+		return parseChoice(text, choices)
+	})
+	v.Choices = append([]string{"none"}, choices...)
+	return v
+}
+
+func list(field *[]string, choices ...string) Variable {
+	v := bind(List, field, func(text string) ([]string, error) {
+		if isOff(text) {
+			return nil, nil
+		}
+		var words []string
+		for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }) {
+			item, err := parseChoice(item, choices)
+			if err != nil {
+				return nil, fmt.Errorf("must be none, or each item %w", err)
+			}
+			if !slices.Contains(words, item) {
+				words = append(words, item)
+			}
+		}
+		return words, nil
+	})
+	v.Choices = choices
+	return v
+}

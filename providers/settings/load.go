@@ -1,0 +1,253 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/providers/internal/envfile"
+	"github.com/hemi/hemi/providers/internal/spelling"
+	"github.com/hemi/hemi/providers/textfile"
+)
+
+const (
+	// maxFileBytes limits a settings file, and a policy or MCP file that one names.
+	maxFileBytes = 1 << 20
+
+	stepsWithoutTools, stepsWithTools = 6, 40
+)
+
+// layer holds the variables that are set in one place, unmasked.
+type layer map[string]Value
+
+// Load reads the settings. Each fault is an [*Error]; several bad values are
+// reported together, one a line.
+func Load(in Inputs) (*Settings, error) { return load(in, nil) }
+
+// load reads userText, if there is one, in place of the user's file.
+func load(in Inputs, userText *string) (*Settings, error) {
+	s := &Settings{inputs: in, Paths: Paths{WorkDir: in.WorkDir, Home: in.home(), ConfigDir: in.configDir()}}
+	project, pinned, err := s.projectLayer()
+	if err != nil {
+		return nil, err
+	}
+	own, err := s.userLayer(userText)
+	if err != nil {
+		return nil, err
+	}
+	s.layers = []layer{in.session, flagLayer(in.Flags), s.environmentLayer(), project, own}
+	s.secrets = s.Secrets()
+
+	var faults []error
+	for _, v := range s.variables() {
+		value := s.raw(v)
+		if value.Text == "" {
+			value.Text = v.Default
+		}
+		faults = append(faults, v.set(value))
+	}
+	if err := errors.Join(faults...); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(s.checkThresholds(), s.resolvePaths(), s.readPolicy(pinned)); err != nil {
+		return nil, err
+	}
+	s.deriveDefaults()
+	return s, nil
+}
+
+// Reload reads the settings again from the same inputs.
+func (s *Settings) Reload() (*Settings, error) { return Load(s.inputs) }
+
+// With returns the settings reloaded with changes that beat every other source
+// and are saved nowhere. An empty value puts a variable back to its default.
+func (s *Settings) With(changes map[string]string) (*Settings, error) {
+	in := s.inputs
+	in.session = layer{}
+	maps.Copy(in.session, s.inputs.session)
+	for name, text := range changes {
+		name = s.declared(name).Name
+		in.session[name] = Value{Name: name, Text: clean(text), Source: Source{Origin: FromSession}}
+	}
+	return Load(in)
+}
+
+func flagLayer(flags []Flag) layer {
+	values := layer{}
+	for _, flag := range flags {
+		values[flag.Variable] = Value{Name: flag.Variable, Text: clean(flag.Value), Source: Source{Origin: FromFlag, Name: flag.Name}}
+	}
+	return values
+}
+
+func (s *Settings) environmentLayer() layer {
+	values, declared := layer{}, variableNames()
+	for _, pair := range s.inputs.Environ {
+		name, text := splitPair(pair)
+		if text == "" {
+			continue
+		}
+		values[name] = Value{Name: name, Text: text, Source: Source{Origin: FromEnvironment}}
+		// Other programs share our prefixes, so only a near miss is worth a warning.
+		if hasOurPrefix(name) && !slices.Contains(declared, name) && !slices.Contains(s.inputs.ExtraKeys, name) {
+			if hint := spelling.Hint(name, declared); hint != "" {
+				s.warnf("%s (environment) is not a setting%s", name, hint)
+			}
+		}
+	}
+	return values
+}
+
+func (s *Settings) userLayer(draft *string) (layer, error) {
+	if s.Paths.ConfigDir == "" {
+		return nil, nil
+	}
+	s.Paths.UserFile = filepath.Join(s.Paths.ConfigDir, "env")
+	text, err := textfile.Read(s.Paths.UserFile, maxFileBytes)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, &Error{Problem: "cannot read your settings: " + err.Error()}
+	}
+	if draft != nil {
+		text = *draft
+	}
+	return s.fileLayer(envfile.Parse(text), Source{Origin: FromUserFile, Name: s.Paths.UserFile})
+}
+
+// projectLayer also returns the files that a ./.env names, as they were when its trust was checked.
+func (s *Settings) projectLayer() (values layer, pinned map[string]string, err error) {
+	if s.inputs.EnvFile != "" {
+		path := s.inputs.absolute(s.inputs.EnvFile, Source{})
+		text, err := textfile.Read(path, maxFileBytes)
+		if err != nil {
+			return nil, nil, &Error{Problem: "cannot read --env-file: " + err.Error()}
+		}
+		values, err = s.fileLayer(envfile.Parse(text), Source{Origin: FromProjectFile, Name: path})
+		return values, nil, err
+	}
+	if s.inputs.SkipProjectFile {
+		return nil, nil, nil
+	}
+	file, err := FindProjectFile(s.inputs)
+	switch {
+	case file == nil:
+		return nil, nil, err
+	case !file.Trusted:
+		return nil, nil, file.needsTrust()
+	}
+	values, err = s.fileLayer(file.entries, Source{Origin: FromProjectFile, Name: file.Path})
+	return values, file.named, err
+}
+
+func (s *Settings) fileLayer(entries []envfile.Entry, source Source) (layer, error) {
+	s.use(source.Name)
+	values, declared := layer{}, append(variableNames(), s.inputs.ExtraKeys...)
+	for i, entry := range entries {
+		source.Line = entry.Line
+		known := slices.Contains(declared, entry.Name)
+		switch {
+		case entry.Fault != "" && known:
+			return nil, &Error{Variable: entry.Name, Source: source, Problem: entry.Fault}
+		case entry.Fault != "" && i > 0 && entries[i-1].Name == policyVariable:
+			// Half a policy could allow what the whole forbids.
+			return nil, &Error{Variable: policyVariable, Source: source, Problem: "seems to go on here; put a policy of several lines in quotes"}
+		case entry.Fault != "":
+			s.warnf("%s %s, and was ignored", source, entry.Fault)
+		case !known:
+			s.warnIfMisspelt(entry.Name, source, declared)
+		case clean(entry.Value) != "":
+			values[entry.Name] = Value{Name: entry.Name, Text: clean(entry.Value), Source: source}
+		default:
+			delete(values, entry.Name)
+		}
+	}
+	return values, nil
+}
+
+func (s *Settings) warnIfMisspelt(name string, source Source, declared []string) {
+	hint := spelling.Hint(name, declared)
+	if hasOurPrefix(strings.ToUpper(name)) || hint != "" && source.Origin == FromUserFile {
+		s.warnf("%s (%s) is not a setting%s", name, source, hint)
+	}
+}
+
+func (s *Settings) warnf(format string, args ...any) {
+	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (s *Settings) use(path string) {
+	if !slices.Contains(s.Paths.InUse, path) {
+		s.Paths.InUse = append(s.Paths.InUse, path)
+	}
+}
+
+func (s *Settings) checkThresholds() error {
+	if s.Harness.PermitNo < s.Harness.PermitYes {
+		return nil
+	}
+	const no, yes = "HARNESS_PERMIT_NO_THRESHOLD", "HARNESS_PERMIT_YES_THRESHOLD"
+	return s.Errorf(no, "is %g, but must be below %s (%s), which is %g", s.Harness.PermitNo, yes, s.Value(yes).Source, s.Harness.PermitYes)
+}
+
+func (s *Settings) resolvePaths() error {
+	// A file that is overridden today is read tomorrow, so it needs protecting too.
+	for _, layer := range s.layers {
+		for _, name := range []string{policyVariable, mcpVariable} {
+			if path := s.inputs.fileNamedBy(layer[name]); path != "" {
+				s.use(path)
+			}
+		}
+	}
+	s.Harness.MCPConfig = s.inputs.fileNamedBy(s.Value(mcpVariable))
+	if s.Paths.DataDir != "" {
+		s.Paths.DataDir = s.inputs.absolute(s.Paths.DataDir, s.Value(dataVariable).Source)
+	} else if s.Paths.DataDir = s.inputs.folder("XDG_DATA_HOME", ".local", "share"); s.Paths.DataDir == "" {
+		return s.Errorf(dataVariable, "must be set, because there is no home folder")
+	}
+	return nil
+}
+
+// fileNamedBy returns the path of the file that a value tells hemi to read, or "".
+func (in Inputs) fileNamedBy(value Value) string {
+	path, named := strings.CutPrefix(value.Text, "@")
+	switch {
+	case value.Name == policyVariable && named:
+		return in.absolute(path, value.Source)
+	case value.Name == mcpVariable && value.Text != "":
+		return in.absolute(value.Text, value.Source)
+	}
+	return ""
+}
+
+func (s *Settings) readPolicy(pinned map[string]string) error {
+	path := s.inputs.fileNamedBy(s.Value(policyVariable))
+	if path == "" {
+		return nil
+	}
+	text, isPinned := pinned[path]
+	if !isPinned {
+		var err error
+		if text, err = textfile.Read(path, maxFileBytes); err != nil {
+			return s.Errorf(policyVariable, "names a file that cannot be read: %v", err)
+		}
+	}
+	if s.Harness.Policy = clean(text); s.Harness.Policy == "" {
+		return s.Errorf(policyVariable, "names %s, which is empty; write the policy there", path)
+	}
+	return nil
+}
+
+func (s *Settings) deriveDefaults() {
+	if s.Harness.MaxSteps == 0 {
+		s.Harness.MaxSteps = stepsWithoutTools
+		if len(s.Harness.Tools) > 0 {
+			s.Harness.MaxSteps = stepsWithTools
+		}
+	}
+	s.Network.HTTPProxy = s.inputs.getenv("HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy")
+	s.Network.HTTPSProxy = s.inputs.getenv("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
+	s.Network.NoProxy = s.inputs.getenv("NO_PROXY", "no_proxy")
+}

@@ -1,0 +1,88 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/providers/internal/envfile"
+	"github.com/hemi/hemi/providers/textfile"
+)
+
+// Save writes changes to the user's own file, and keeps its other lines. An
+// empty value removes the variable. Nothing is written unless all is valid.
+//
+// It returns the settings as they now load, and those of the changed variables
+// that the environment, a flag or a project's file still overrides.
+func (s *Settings) Save(changes map[string]string) (saved *Settings, overridden []Value, err error) {
+	if s.Paths.UserFile == "" {
+		return nil, nil, &Error{Variable: "XDG_CONFIG_HOME", Problem: "must be set to save settings, because there is no home folder"}
+	}
+	text, err := textfile.Read(s.Paths.UserFile, maxFileBytes)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, fmt.Errorf("cannot save your settings: %w", err)
+	}
+	in := s.inputs
+	in.session = maps.Clone(in.session)
+	names := slices.Sorted(maps.Keys(changes))
+	for _, name := range names {
+		value := clean(strings.ReplaceAll(changes[name], "\r\n", "\n"))
+		if err := Check(name, value); err != nil && !slices.Contains(in.ExtraKeys, name) {
+			return nil, nil, err
+		}
+		v := s.declared(name)
+		for _, alias := range v.Aliases {
+			text = envfile.Set(text, alias, "")
+		}
+		text = envfile.Set(text, v.Name, value)
+		delete(in.session, v.Name)
+	}
+	// The file must load here, and also where nothing overrides it.
+	alone := Inputs{WorkDir: in.WorkDir, Home: in.home(), SkipProjectFile: true, Environ: in.folderVariables()}
+	if _, err := load(alone, &text); err != nil {
+		return nil, nil, err
+	}
+	if saved, err = load(in, &text); err != nil {
+		return nil, nil, err
+	}
+	if err := writePrivately(s.Paths.UserFile, text); err != nil {
+		return nil, nil, fmt.Errorf("cannot save your settings: %w", err)
+	}
+	for _, name := range names {
+		if value := saved.Value(name); value.Source.Origin > FromUserFile {
+			overridden = append(overridden, value)
+		}
+	}
+	return saved, overridden, nil
+}
+
+func (in Inputs) folderVariables() []string {
+	var environ []string
+	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", dataVariable} {
+		environ = append(environ, name+"="+in.getenv(name))
+	}
+	return environ
+}
+
+// writePrivately replaces a file in one step, with mode 0600. A link to it stays a link.
+func writePrivately(path, text string) error {
+	path = resolved(path)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".saving-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.WriteString(text)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}

@@ -1,0 +1,132 @@
+// Package settings reads hemi's configuration into a typed value.
+//
+//	inputs, err := settings.FromProcess()
+//	...
+//	s, err := settings.Load(inputs)
+//
+// Flags beat the environment, which beats --env-file or a trusted ./.env, which
+// beats the user's own file. Each setting is declared once, in [Variables].
+// Nothing read from a file is put into the environment.
+package settings
+
+import (
+	"time"
+
+	"github.com/hemi/hemi/providers/transport"
+)
+
+// Settings is the configuration in force. Get one from [Load], and a changed
+// copy from [Settings.With].
+type Settings struct {
+	Right   Right
+	Left    Left
+	Jev     Jev
+	Harness Harness
+	Web     Web
+	Screen  Screen
+	Paths   Paths
+	// Network is the policy for every HTTP client.
+	Network transport.Policy
+	// Warnings are about lines that were ignored, such as misspelt names.
+	Warnings []string
+
+	inputs  Inputs
+	layers  []layer // the strongest first
+	secrets []string
+}
+
+// Right configures the generative model. Zero numbers mean "not set".
+type Right struct {
+	Provider, Model, BaseURL string
+	APIKey                   Secret
+	// Timeout is how long the server may stay silent.
+	Timeout time.Duration
+	// Temperature is nil when it is left to the model.
+	Temperature              *float64
+	JSONMode                 JSONMode
+	ContextTokens, MaxTokens int
+	Price                    Price
+}
+
+// JSONMode says how the right's server is asked to keep to JSON.
+type JSONMode string
+
+// The values of RIGHT_JSON_MODE.
+const (
+	JSONOff    JSONMode = "false"
+	JSONObject JSONMode = "true"
+	JSONSchema JSONMode = "schema"
+)
+
+// Price is in US dollars for a million tokens.
+type Price struct {
+	Input, Output float64
+}
+
+// Cost is what so many tokens cost, in US dollars.
+func (p Price) Cost(inputTokens, outputTokens int) float64 {
+	return (float64(inputTokens)*p.Input + float64(outputTokens)*p.Output) / 1e6
+}
+
+// Left configures the decision model. Zero numbers mean "not set".
+type Left struct {
+	Provider, Model, BaseURL string
+	APIKey                   Secret
+	Timeout                  time.Duration
+	ReasoningEffort          string
+	ContextTokens            int
+	Price                    Price
+}
+
+// Jev configures TypeSafe's own service.
+type Jev struct {
+	Model, BaseURL string
+	APIKey         Secret
+	Timeout        time.Duration
+}
+
+// Harness configures the loop, the gate and the tools.
+type Harness struct {
+	Commit, PermitYes, PermitNo float64
+	// MaxSteps is never zero: unset, it is 6, or 40 with tools.
+	MaxSteps int
+	// Policy is the text itself, also when it was given as @FILE.
+	Policy       string
+	CheckAnswers bool
+	// Tools holds the groups that are on. It is empty for "none".
+	Tools []string
+	// Autonomy is "ask" or "policy".
+	Autonomy string
+	// MCPConfig is an absolute path, or empty.
+	MCPConfig    string
+	ShellTimeout time.Duration
+	WebhookURL   Secret
+}
+
+// Web configures searching and fetching.
+type Web struct {
+	// Search and Lookup are "wikipedia", "searxng" or "brave". Lookup may be empty.
+	Search, Lookup           string
+	WikipediaURL, SearXNGURL string
+	BraveURL                 string
+	BraveKey                 Secret
+	// FetchAllow holds the private hosts that fetch_url may reach, in lower case.
+	FetchAllow []string
+}
+
+// Screen configures the terminal interface.
+type Screen struct {
+	Theme                    string
+	Mouse, Animation, Notify bool
+}
+
+// Paths holds where hemi keeps and finds things. All are absolute.
+type Paths struct {
+	WorkDir, Home string
+	// ConfigDir holds UserFile and the record of trusted files.
+	ConfigDir, UserFile string
+	DataDir             string
+	// InUse lists every settings, policy and MCP file that was read or named.
+	// Writing to one would change the gate.
+	InUse []string
+}

@@ -1,0 +1,121 @@
+package settings
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/hemi/hemi/providers/internal/envfile"
+	"github.com/hemi/hemi/providers/textfile"
+)
+
+// ProjectFile is a ./.env that speaks to hemi. It could redirect keys or start
+// programs, so it is used only once the user has trusted it as it stands.
+type ProjectFile struct {
+	Path string
+	// Values are what it would set, with secrets masked.
+	Values []Value
+	// Files are the policy and MCP files that it names. Trust covers their content.
+	Files []string
+	// Trusted is whether it was trusted as it stands, and Changed whether only an earlier form was.
+	Trusted, Changed bool
+
+	entries        []envfile.Entry
+	named          map[string]string
+	digest, record string
+}
+
+// FindProjectFile returns the working folder's .env, or nil if there is none or
+// it belongs to some other program.
+func FindProjectFile(in Inputs) (*ProjectFile, error) {
+	file := &ProjectFile{Path: filepath.Join(in.WorkDir, ".env"), named: map[string]string{}}
+	var recorded []byte
+	if dir := in.configDir(); dir != "" {
+		file.record = filepath.Join(dir, "trusted", fmt.Sprintf("%x", sha256.Sum256([]byte(resolved(in.WorkDir)))))
+		recorded, _ = os.ReadFile(file.record) // Without a readable record there is no trust.
+	}
+	text, err := readRegular(file.Path)
+	if err != nil && recorded != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, &Error{Problem: "cannot read the .env that you trusted: " + err.Error()}
+	}
+	file.entries = envfile.Parse(text)
+	if !slices.ContainsFunc(file.entries, func(entry envfile.Entry) bool { return hasOurPrefix(entry.Name) }) {
+		return nil, nil
+	}
+	file.survey(in)
+	file.Trusted = string(recorded) == file.digest
+	file.Changed = recorded != nil && !file.Trusted
+	return file, nil
+}
+
+// survey lists and digests every line that hemi would read, and the files that they name.
+func (f *ProjectFile) survey(in Inputs) {
+	hash, declared := sha256.New(), variableNames()
+	masker := &Settings{inputs: in}
+	last := layer{}
+	for _, entry := range f.entries {
+		if in.reads(entry.Name, declared) {
+			fmt.Fprintf(hash, "%q=%q %q\n", entry.Name, entry.Value, entry.Fault)
+			last[entry.Name] = Value{Name: entry.Name, Text: clean(entry.Value), Source: Source{FromProjectFile, f.Path, entry.Line}}
+		}
+	}
+	for _, entry := range f.entries {
+		value := last[entry.Name]
+		if value.Source.Line != entry.Line {
+			continue
+		}
+		f.Values = append(f.Values, masker.masked(value))
+		if path := in.fileNamedBy(value); path != "" {
+			f.Files = append(f.Files, path)
+			text, err := readRegular(path)
+			if err == nil {
+				f.named[path] = text
+			}
+			fmt.Fprintf(hash, "%q %t\n", text, err == nil)
+		}
+	}
+	f.digest = fmt.Sprintf("%x %s\n", hash.Sum(nil), resolved(in.WorkDir))
+}
+
+// Trust records that the user trusts the file as it was when it was found.
+func (f *ProjectFile) Trust() error {
+	if f.record == "" {
+		return &Error{Variable: "XDG_CONFIG_HOME", Problem: "must be set to record trust, because there is no home folder"}
+	}
+	if err := writePrivately(f.record, f.digest); err != nil {
+		return fmt.Errorf("cannot record trust in %s: %w", f.Path, err)
+	}
+	f.Trusted, f.Changed = true, false
+	return nil
+}
+
+func (f *ProjectFile) needsTrust() error {
+	state := "has settings for hemi and is not trusted yet"
+	if f.Changed {
+		state = "or a file that it names has changed since you trusted it"
+	}
+	return &Error{Untrusted: f, Problem: fmt.Sprintf("%s %s. It could redirect your keys or start programs: read it, then run `hemi trust`", f.Path, state)}
+}
+
+// readRegular will not open a pipe or a device, on which an untrusted folder could make hemi wait.
+func readRegular(path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	if !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a regular file", path)
+	}
+	return textfile.Read(path, maxFileBytes)
+}
+
+// resolved follows links as far as it can.
+func resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
