@@ -1,0 +1,126 @@
+package core
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hemi/hemi/core/internal/clip"
+)
+
+const simulatedResult = "Simulated: nothing was really done."
+
+// carryOut records the gate's last word on the current step and, if that is to
+// proceed, acts. It is the only way to an action.
+func (l *loop) carryOut(ctx context.Context, verdict Verdict) error {
+	if verdict.Outcome == OutcomeNeedsHuman {
+		verdict.Request, verdict.Folder = NewID(), l.Folder
+	}
+	if err := l.emit(verdict); err != nil || verdict.Outcome != OutcomeProceed {
+		return err
+	}
+	// What a person has approved is not called off for its cost: acting costs nothing.
+	if err := l.proceed(ctx); err != nil && (verdict.By != ActorHuman || ctx.Err() != nil) {
+		return err
+	}
+	option, _ := l.current().Proposal.Option(verdict.Option)
+	simulated := option.Tool == "" && l.Act == nil
+	if err := l.emit(Intent{option.ID, option.Tool, option.Arguments, simulated}); err != nil {
+		return err
+	}
+	l.begin(PhaseActing, option.ID)
+	began := time.Now()
+	result, failure := l.invoke(ctx, option, verdict.Warrant)
+	act := Act{
+		Option: option.ID, Tool: option.Tool, Arguments: option.Arguments, Simulated: simulated,
+		Result: l.keep(result.Output), Blocked: result.Blocked, Millis: time.Since(began).Milliseconds(),
+	}
+	if failure != nil {
+		act.Error, act.Interrupted = cmp.Or(l.keep(failure.Error()), "failed"), ctx.Err() != nil
+	}
+	act.Untrusted = !result.Trusted && strings.TrimSpace(act.text()) != ""
+	if err := l.emit(act); err != nil || !act.Untrusted {
+		return err
+	}
+	return l.screen(ctx, act.text())
+}
+
+// keep returns what is kept of an action's text.
+func (l *loop) keep(text string) string {
+	return clip.Middle(l.redact(strings.ToValidUTF8(text, "\uFFFD")), MaxResultBytes)
+}
+
+func (l *loop) invoke(ctx context.Context, option Option, warrant Warrant) (Result, error) {
+	switch {
+	case option.Tool == "" && l.Act == nil:
+		return Result{Output: simulatedResult, Trusted: true}, nil
+	case option.Tool == "":
+		output, err := l.Act(ctx, option)
+		return Result{Output: output, Trusted: true}, err
+	}
+	tool, now, err := l.assessCall(ctx, option)
+	if err != nil {
+		return Result{}, err
+	}
+	if !option.Assessment.stillHolds(now) {
+		return Result{Trusted: true}, errors.New("not carried out: what this call touches has changed since it was proposed; look again, and propose anew")
+	}
+	live := &liveOutput{loop: l}
+	defer live.flush()
+	return tool.Run(ctx, Invocation{l.record.Conversation, l.record.ID, option.Arguments, option.Assessment, warrant, live})
+}
+
+// stillHolds reports whether a call is still the one that the gate judged.
+func (a Assessment) stillHolds(now Assessment) bool {
+	if a.Risk != now.Risk || a.Fingerprint != now.Fingerprint || a.Summary != now.Summary || len(a.Subjects) != len(now.Subjects) {
+		return false
+	}
+	for i, subject := range a.Subjects {
+		if subject.Text != now.Subjects[i].Text {
+			return false
+		}
+	}
+	return true
+}
+
+// liveOutput shows a tool's output a line at a time, so that a secret is never
+// split between two deltas and missed.
+type liveOutput struct {
+	loop *loop
+
+	mu      sync.Mutex
+	pending []byte
+	shown   int
+}
+
+func (o *liveOutput) Write(p []byte) (int, error) {
+	const longestLine = 4 << 10
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.shown < MaxResultBytes {
+		o.pending = append(o.pending, p...)
+	}
+	end := bytes.LastIndexAny(o.pending, "\r\n") + 1
+	if len(o.pending)-end > longestLine {
+		end = len(o.pending)
+	}
+	o.show(end)
+	return len(p), nil
+}
+
+func (o *liveOutput) flush() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.show(len(o.pending))
+}
+
+func (o *liveOutput) show(n int) {
+	if n > 0 {
+		o.loop.show(Delta{Kind: DeltaOutput, Text: o.loop.redact(string(o.pending[:n]))})
+		o.pending, o.shown = o.pending[n:], o.shown+n
+	}
+}

@@ -1,0 +1,162 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hemi/hemi/core/internal/fences"
+)
+
+const (
+	maxClaims = 8
+	// doubtThreshold is the probability under which a claim is doubted.
+	doubtThreshold = 0.5
+)
+
+// Claim is a checkable statement from a draft.
+type Claim struct {
+	Text string `json:"text"`
+	// Query is what to look up, for a claim about the world outside the conversation.
+	Query string  `json:"query,omitempty"`
+	P     float64 `json:"p"`
+	Holds bool    `json:"holds"`
+	// Finding is what a lookup showed, and Source is where. Both are empty without one.
+	Finding Finding `json:"finding,omitempty"`
+	Source  *Source `json:"source,omitempty"`
+}
+
+// deliver checks the draft where it can, and emits the answer. The draft is
+// whole by now, so whatever befalls the check, the user gets it.
+func (l *loop) deliver(ctx context.Context, draft string) error {
+	answer := Answer{Text: l.redact(strings.Trim(draft, "\r\n"))}
+	corrector, ok := l.Right.(Corrector)
+	if !ok || l.SkipCheck || !l.hasModel() || l.checkSkipped.Err() != nil {
+		return l.emit(answer)
+	}
+	if err := l.emit(Draft{answer.Text}); err != nil {
+		return err
+	}
+	checkCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(l.checkSkipped, cancel)()
+
+	switch text, err := l.check(checkCtx, corrector, answer.Text); {
+	case err == nil:
+		answer = Answer{Text: text, Checked: true, Corrected: text != answer.Text}
+	case checkCtx.Err() == nil:
+		l.notice("The answer stands unchecked: " + err.Error())
+	}
+	if err := l.emit(answer); err != nil || answer.Checked {
+		return err
+	}
+	return l.ctx.Err()
+}
+
+// check returns the draft, corrected if the left doubts any of its claims.
+func (l *loop) check(ctx context.Context, corrector Corrector, draft string) (string, error) {
+	evidence := l.evidence()
+	if evidence.size()+claimQuestion(0, "").size() > ProfileOf(l.Left).Limits.singleRoom() {
+		return "", fmt.Errorf("for the left, the evidence is %w", ErrOverflow)
+	}
+	claims, err := consult(ctx, l, PhaseChecking, l.quietStream(), func(brief Brief) ([]Claim, error) {
+		return corrector.Claims(ctx, brief, draft)
+	})
+	if err != nil {
+		return "", err
+	}
+	check, err := l.judgeClaims(ctx, evidence, claims)
+	if err == nil {
+		err = l.emit(check)
+	}
+	doubted := slices.DeleteFunc(slices.Clone(check.Claims), func(c Claim) bool { return c.Holds })
+	if err != nil || len(doubted) == 0 {
+		return draft, err
+	}
+	return consult(ctx, l, PhaseCorrecting, l.quietStream(), func(brief Brief) (string, error) {
+		corrected, err := nonEmpty(corrector.Correct(ctx, brief, draft, doubted))
+		if err != nil {
+			return "", err
+		}
+		restored, ok := fences.Restore(draft, corrected)
+		if !ok {
+			return "", &MalformedError{Reply: corrected, Problem: "the correction must keep every code block of the draft, and add none"}
+		}
+		return l.redact(strings.Trim(restored, "\r\n")), nil
+	})
+}
+
+// evidence is what claims are held against. The agent's own answers are never part of it.
+func (l *loop) evidence() State {
+	var results []string
+	for _, exchange := range l.past.History {
+		for _, action := range exchange.Actions {
+			results = append(results, action.describe())
+		}
+	}
+	for _, step := range l.record.Steps {
+		if signoff := step.Signoff; signoff != nil {
+			results = append(results, signoff.describe())
+		}
+		if action, acted := step.action(); acted {
+			results = append(results, action.describe())
+		}
+	}
+	return stateOf(
+		Field{"request", l.record.Start.Message}, Field{"context", l.record.Start.Context},
+		Field{"earlier_user_messages", strings.Join(l.earlierWords(), "\n")}, Field{"tool_results", strings.Join(results, "\n")},
+	)
+}
+
+func (s Signoff) describe() string {
+	verb := "rejected"
+	if s.Approved {
+		verb = "approved"
+	}
+	return strings.TrimSpace(fmt.Sprintf("The user %s %s. %s", verb, s.Option, s.Note))
+}
+
+func (l *loop) judgeClaims(ctx context.Context, evidence State, listed []Claim) (Check, error) {
+	check := Check{Claims: []Claim{}, Reader: Reader{Model: ProfileOf(l.Left).Name}}
+	for _, claim := range listed {
+		if text := strings.TrimSpace(claim.Text); text != "" && len(check.Claims) < maxClaims {
+			check.Claims = append(check.Claims, Claim{Text: text, Query: strings.TrimSpace(claim.Query)})
+		}
+	}
+	if len(check.Claims) == 0 {
+		return check, nil
+	}
+	sources := l.lookUp(ctx, check.Claims)
+	check.Asked.State = evidence
+	for i, claim := range check.Claims {
+		question := claimQuestion(i+1, claim.Text+describeSources(sources[i]))
+		check.Asked.Questions = append(check.Asked.Questions, question)
+		check.Asked.Questions = append(check.Asked.Questions, sourceQuestions(i+1, claim, sources[i])...)
+	}
+	reading, reader, err := askEvery(ctx, l.Left, check.Asked)
+	l.Spend(reading.Usage)
+	if errors.Is(err, ErrOverflow) {
+		return check, fmt.Errorf("for the left, the evidence is %w", ErrOverflow)
+	} else if err != nil {
+		return check, err
+	}
+	check.Reader = reader
+	for i := range check.Claims {
+		claim := &check.Claims[i]
+		claim.P = reading.Answers[QuestionClaim+strconv.Itoa(i+1)].P
+		claim.Holds = claim.P >= doubtThreshold
+		claim.cite(i+1, sources[i], reading)
+	}
+	return check, nil
+}
+
+func claimQuestion(n int, statement string) Question {
+	return Question{
+		ID: QuestionClaim + strconv.Itoa(n), Kind: KindYesNo,
+		Instructions: "Is this statement true? Go by the material given where it bears on the statement, " +
+			"and otherwise by general knowledge.\nStatement: " + statement,
+	}
+}

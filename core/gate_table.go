@@ -1,0 +1,123 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// warrant walks the rows of the gate's table after the deny rules. It returns
+// no warrant if the call needs a person, and then every reason why.
+func (g Gate) warrant(c Case, o Option) (Warrant, []string) {
+	reads := o.reads()
+	local := reads && o.Assessment.Risk == RiskRead
+
+	holds := g.holds(c, o)
+	if c.Flagged && !local {
+		holds = append(holds, "earlier output was flagged as an injection, and the flag has not been cleared")
+	}
+	if _, ok := c.permit(o.ID); c.Policy && !ok && !reads {
+		holds = append(holds, "there is a policy, and the left gave no reading of it")
+	}
+	switch {
+	case len(holds) > 0:
+		return "", holds
+	case local:
+		return WarrantRead, []string{"it only reads this machine"}
+	case reads:
+		return WarrantRead, []string{"it only reads the web"}
+	case o.Tool == "":
+		return WarrantNoTool, nil
+	}
+	if rules := allowing(g.Rules.Allow, o); len(rules) > 0 {
+		return WarrantRule, []string{"it is allowed by " + joinRules(rules)}
+	}
+	if lacks := g.autonomyLacks(c, o); len(lacks) > 0 {
+		return "", append([]string{because("it may change something, and no allow rule covers it", o.Assessment.Why)}, lacks...)
+	}
+	permit, _ := c.permit(o.ID)
+	return WarrantPolicy, []string{fmt.Sprintf("the policy allows it: the permit %.2f reaches the yes threshold %.2f", permit, g.thresholds().PermitYes)}
+}
+
+// holds lists what stops even a read.
+func (g Gate) holds(c Case, o Option) (holds []string) {
+	if rule, m := strongest(g.Rules.Deny, o); m == matchMaybe {
+		holds = append(holds, fmt.Sprintf("the deny rule %s may apply, and the call does not show whether it does", rule))
+	}
+	switch rule, m := strongest(g.Rules.Confirm, o); m {
+	case matchYes:
+		holds = append(holds, fmt.Sprintf("the confirm rule %s matches", rule))
+	case matchMaybe:
+		holds = append(holds, fmt.Sprintf("the confirm rule %s may apply, and the call does not show whether it does", rule))
+	}
+	if permit, ok := c.permit(o.ID); ok && permit <= g.thresholds().PermitNo {
+		holds = append(holds, fmt.Sprintf("the policy refuses it: the permit %.2f is at or below the no threshold %.2f", permit, g.thresholds().PermitNo))
+	}
+	if slices.Contains(c.Rejected, o.ID) {
+		holds = append(holds, "a person rejected this call earlier in the run")
+	}
+	if slices.Contains(c.Blocked, o.ID) {
+		holds = append(holds, "the sandbox blocked this call, and only a person can let it run outside")
+	}
+	if slices.Contains(c.Uncertain, o.ID) {
+		holds = append(holds, "this call was interrupted before, and may already have taken effect")
+	}
+	mild := o.Tool == "" || slices.Contains([]Risk{RiskRead, RiskWebRead, RiskWrite}, o.Assessment.Risk)
+	if !mild && !slices.ContainsFunc(g.Rules.Allow, func(r Rule) bool { return r.namesExactly(o) }) {
+		holds = append(holds, because("it is destructive, and no allow rule names it exactly", o.Assessment.Why))
+	}
+	return holds
+}
+
+// autonomyLacks lists why the left cannot stand in for a person.
+func (g Gate) autonomyLacks(c Case, o Option) (lacks []string) {
+	if g.Autonomy != AutonomyPolicy {
+		return []string{"autonomy is ask"}
+	}
+	permit, ok := c.permit(o.ID)
+	if !ok {
+		return []string{"autonomy is policy, but no policy is set"}
+	}
+	if c.Proposal.Stakes != StakesLow {
+		lacks = append(lacks, "the stakes are high")
+	}
+	if d := c.Decision; !d.Calibrated || d.Heuristic || d.Experimental {
+		lacks = append(lacks, "an uncalibrated left cannot stand in for a person")
+	}
+	if yes := g.thresholds().PermitYes; permit < yes {
+		lacks = append(lacks, "the permit "+under(permit, "the yes threshold", yes))
+	}
+	if c.Unscreened {
+		lacks = append(lacks, "some output in this conversation was not screened by a decision model")
+	}
+	if o.Assessment.Unconfined {
+		lacks = append(lacks, "the command cannot be sandboxed here")
+	}
+	return lacks
+}
+
+// under never rounds a near miss into "0.80 is under 0.80".
+func under(p float64, what string, threshold float64) string {
+	format := func(value float64, digits int) string { return strconv.FormatFloat(value, 'f', digits, 64) }
+	digits := 2
+	for digits < 6 && format(p, digits) == format(threshold, digits) {
+		digits++
+	}
+	return format(p, digits) + " is under " + what + " " + format(threshold, digits)
+}
+
+func because(reason, why string) string {
+	if why == "" {
+		return reason
+	}
+	return reason + " (" + why + ")"
+}
+
+func joinRules(rules []Rule) string {
+	texts := make([]string, len(rules))
+	for i, rule := range rules {
+		texts[i] = rule.String()
+	}
+	return strings.Join(texts, " and ")
+}

@@ -1,0 +1,93 @@
+package core
+
+import (
+	"context"
+	"errors"
+)
+
+// Left is a decision model: state and typed questions in, typed answers out.
+// Ask may be called from several goroutines. It need not split or validate;
+// the function [Ask] does both.
+type Left interface {
+	Ask(ctx context.Context, query Query) (Reading, error)
+}
+
+// LeftFunc makes a [Left] of a function.
+type LeftFunc func(ctx context.Context, query Query) (Reading, error)
+
+// Ask calls f.
+func (f LeftFunc) Ask(ctx context.Context, query Query) (Reading, error) { return f(ctx, query) }
+
+// Profiler is a [Left] that describes itself. Without it, a left is taken to be
+// a model with no limits.
+type Profiler interface {
+	Profile() Profile
+}
+
+// Warmer is a [Left] that gains from being loaded ahead of its first question.
+// Warm is called once a run, while the right thinks, and returns when ctx ends.
+type Warmer interface {
+	Warm(ctx context.Context)
+}
+
+// Profile is what is known of a left before it is asked anything.
+type Profile struct {
+	// Name is shown until a reading names the exact model.
+	Name string
+	// Heuristic marks a left that is no model at all. It only advises between
+	// real tools, and is not asked to screen output or check claims.
+	Heuristic bool
+	// Experimental marks a chat model that stands in for a decision model.
+	Experimental bool
+	Limits       Limits
+}
+
+// ProfileOf returns the profile of left, which is zero unless it is a [Profiler].
+func ProfileOf(left Left) Profile {
+	if p, ok := left.(Profiler); ok {
+		return p.Profile()
+	}
+	return Profile{}
+}
+
+// Limits bound one request to a left. Zero means no limit.
+type Limits struct {
+	Questions   int // questions in a request
+	Choices     int // choices in a question
+	Tokens      int // the state plus any one question
+	TotalTokens int // the state plus all questions
+	Bytes       int // the encoded request
+}
+
+// ErrOverflow is wrapped by a hemisphere whose input does not fit its model.
+// The harness then shortens what it may, and tries again.
+var ErrOverflow = errors.New("too long for the model's context window")
+
+// Reading is a left's reply to a [Query].
+type Reading struct {
+	// Model is the version that answered.
+	Model string
+	// Calibrated is set only by a real decision model. Nothing else can stand
+	// in for a person.
+	Calibrated bool
+	// Answers is keyed by question id.
+	Answers map[string]Judgement
+	// Refused lists the ids of questions that the model declined to answer.
+	Refused []string
+	Usage   Usage
+}
+
+// Judgement answers one [Question].
+type Judgement struct {
+	// P is the probability of yes, or that of Pick. For a choice or a score,
+	// [Ask] derives it from Probabilities.
+	P float64
+	// Pick is the most probable choice. A left may leave it to [Ask].
+	Pick string
+	// Probabilities is keyed by a choice's label, or by a level's index ("0", "1", …).
+	Probabilities map[string]float64
+	// Score is the mean level of a score question, counted from 0.
+	Score float64
+	// Confidence is the server's own measure. It is recorded, and never used.
+	Confidence *float64
+}

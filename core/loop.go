@@ -1,0 +1,179 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+)
+
+// loop is the state of one run. Only the run's goroutine touches it, apart from progress.
+type loop struct {
+	Harness
+	progress
+	ctx    context.Context
+	past   Past
+	record Record
+	// journalErr is the first failure to journal. Nothing is written after it,
+	// so that what is stored never has a gap.
+	journalErr error
+	// checkSkipped ends when the user no longer wants the answer checked.
+	checkSkipped context.Context
+	// squeeze counts how often the brief was halved to fit the right's window.
+	squeeze int
+	// partial is an answer that was still being written.
+	partial string
+}
+
+// stopError ends a run cleanly, short of its goal.
+type stopError struct{ reason, text string }
+
+func (e stopError) Error() string { return e.text }
+
+func newLoop(ctx context.Context, h Harness, record Record, past Past) *loop {
+	past.History = past.History[max(0, len(past.History)-HistoryLength):]
+	l := &loop{Harness: h, ctx: ctx, past: past, record: record}
+	l.out, l.usage, l.latest = newOutbox(), record.Usage, record.Next(nil)
+	return l
+}
+
+// resume journals the event that reopens a run, and only then lets it go on.
+func (l *loop) resume(opening Payload, work func(context.Context) (End, error)) (*Run, error) {
+	if err := l.validate(); err != nil {
+		return nil, err
+	}
+	if err := l.emit(opening); err != nil {
+		return nil, err
+	}
+	return l.launch(work), nil
+}
+
+func (l *loop) launch(work func(context.Context) (End, error)) *Run {
+	run := &Run{id: l.record.ID, out: l.out}
+	l.checkSkipped, run.skipCheck = context.WithCancel(context.Background())
+	go func() {
+		defer l.out.close()
+		defer run.skipCheck()
+		run.err = l.end(l.perform(work))
+		run.record = l.record
+	}()
+	return run
+}
+
+// perform does the work under the run's own context. A panic in a hemisphere or
+// a tool fails the run, rather than the program that has the user's terminal.
+func (l *loop) perform(work func(context.Context) (End, error)) (end End, err error) {
+	ctx := context.WithValue(l.ctx, loopKey{}, l)
+	ctx = context.WithValue(ctx, userWordsKey{}, append([]string{l.record.Start.Message}, l.earlierWords()...))
+	if l.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, l.Timeout, stopError{StopTimeout, fmt.Sprintf("the time limit of %s ran out", l.Timeout)})
+		defer cancel()
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var warming sync.WaitGroup
+	defer warming.Wait()
+	defer cancel()
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("internal error: %v", p)
+		}
+	}()
+	if warmer, ok := l.Left.(Warmer); ok {
+		warming.Go(func() { warmer.Warm(ctx) })
+	}
+	if end, err = work(ctx); err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return end, err
+}
+
+// end emits the last event, which reaches the reader even if it cannot be journaled.
+func (l *loop) end(end End, err error) error {
+	var stop stopError
+	switch {
+	case errors.As(err, &stop):
+		l.notice("Stopped: " + stop.text + ".")
+		end, err = End{Status: StatusStopped, Reason: stop.reason}, nil
+	case err != nil && l.ctx.Err() != nil:
+		end = End{Status: StatusCancelled}
+	case err != nil:
+		end = End{Status: StatusFailed, Error: l.redact(err.Error())}
+	}
+	end.Reason = cmp.Or(end.Reason, string(end.Status))
+	end.Steps, end.Usage, end.Partial = len(l.record.Steps), l.spent(), l.partial
+	if l.record.Seq > 0 && l.emit(end) == nil {
+		return err
+	}
+	if err == nil {
+		err = l.journalErr
+		end.Status, end.Reason, end.Error, end.Request = StatusFailed, string(StatusFailed), l.redact(err.Error()), ""
+	}
+	l.publish(l.record.Next(end))
+	return err
+}
+
+// emit journals an event, and then applies and delivers it. The failure sticks,
+// so a caller that cannot act on it may leave it to the next.
+func (l *loop) emit(data Payload) error {
+	for _, text := range l.takeNotices() {
+		l.write(Notice{l.redact(text)})
+	}
+	l.write(data)
+	return l.journalErr
+}
+
+func (l *loop) write(data Payload) {
+	event := l.record.Next(data)
+	if l.journalErr == nil && l.Journal != nil {
+		if err := l.Journal.Append(context.WithoutCancel(l.ctx), event); err != nil {
+			l.journalErr = fmt.Errorf("could not store the run's %s event: %w", data.Type(), err)
+		}
+	}
+	if l.journalErr == nil {
+		l.publish(event)
+	}
+}
+
+func (l *loop) publish(event Event) {
+	l.record.Apply(event)
+	l.follow(event)
+	l.out.send(l.ctx, event)
+}
+
+func (l *loop) notice(text string) { _ = l.emit(Notice{l.redact(text)}) }
+
+// proceed returns why the run may not begin anything more, if it may not.
+func (l *loop) proceed(ctx context.Context) error {
+	switch {
+	case l.journalErr != nil:
+		return l.journalErr
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case l.MaxCost > 0 && l.spent().Cost >= l.MaxCost:
+		return stopError{StopMaxCost, fmt.Sprintf("the cost limit of $%g was reached", l.MaxCost)}
+	}
+	return nil
+}
+
+func (l *loop) redact(text string) string {
+	// A placeholder key such as "ollama" is no secret, and blanking it would mangle text.
+	const shortestSecret = 8
+	for _, secret := range l.Secrets {
+		if len(secret) >= shortestSecret {
+			text = strings.ReplaceAll(text, secret, "[redacted]")
+		}
+	}
+	return text
+}
+
+// earlierWords returns the user's earlier messages, oldest first.
+func (l *loop) earlierWords() []string {
+	words := make([]string, len(l.past.History))
+	for i, exchange := range l.past.History {
+		words[i] = exchange.Message
+	}
+	return words
+}

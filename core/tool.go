@@ -1,0 +1,158 @@
+package core
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+)
+
+// Tool is a real action that the right can propose.
+type Tool interface {
+	Spec() ToolSpec
+	// Assess validates the arguments and grades the call, changing nothing. Its
+	// error goes back to the right as a fault in the proposal, so a call that is
+	// well formed but bound to fail should pass here, and fail in Run.
+	//
+	// It is called again just before Run, and the call does not run unless the
+	// risk, subjects and fingerprint are still what the gate saw.
+	Assess(ctx context.Context, arguments json.RawMessage) (Assessment, error)
+	// Run carries the call out. An error is a result for the right, as is any output beside it.
+	Run(ctx context.Context, call Invocation) (Result, error)
+}
+
+// ToolSpec is what the right is told of a tool.
+type ToolSpec struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Schema is the JSON schema of the arguments.
+	Schema json.RawMessage `json:"schema,omitempty"`
+}
+
+// Toolbox is a set of tools that may change while a run goes on.
+type Toolbox interface {
+	// Specs lists the tools that are ready, in a stable order, without waiting.
+	Specs() []ToolSpec
+	// Find returns the named tool. It may wait for one that is starting.
+	Find(ctx context.Context, name string) (Tool, error)
+}
+
+// Tools is a fixed [Toolbox].
+type Tools []Tool
+
+// Specs implements [Toolbox].
+func (tools Tools) Specs() []ToolSpec {
+	specs := make([]ToolSpec, len(tools))
+	for i, tool := range tools {
+		specs[i] = tool.Spec()
+	}
+	return specs
+}
+
+// Find implements [Toolbox].
+func (tools Tools) Find(_ context.Context, name string) (Tool, error) {
+	for _, tool := range tools {
+		if tool.Spec().Name == name {
+			return tool, nil
+		}
+	}
+	return nil, fmt.Errorf("there is no tool named %q", name)
+}
+
+// Risk is what a call could do. The gate takes an unknown value as destructive.
+type Risk string
+
+// The risks, least first.
+const (
+	RiskRead        Risk = "read"     // only reads this machine
+	RiskWebRead     Risk = "web_read" // only reads the web, at an address that cannot carry data out
+	RiskWrite       Risk = "write"
+	RiskDestructive Risk = "destructive"
+)
+
+// Assessment is what plain code knows of a call before it runs.
+type Assessment struct {
+	Risk Risk `json:"risk"`
+	// Why explains the risk in a clause, such as "rm deletes files".
+	Why string `json:"why,omitempty"`
+	// Summary is the whole call as a person would write it: the shell line, the
+	// resolved path, the address. A rule with this very pattern names the call
+	// exactly (see [ExactRule]). A tool with no Summary is named exactly by its bare name.
+	Summary string `json:"summary,omitempty"`
+	// Subjects are the parts that rules' patterns match. A call is denied if any
+	// of them is, and allowed only if all are.
+	Subjects []Subject `json:"subjects,omitempty"`
+	// Unconfined marks a command that could not be sandboxed here, and so never
+	// runs on the left's word alone.
+	Unconfined bool `json:"unconfined,omitempty"`
+	// Preview is a unified diff of what would change.
+	Preview string `json:"preview,omitempty"`
+	// Fingerprint stands for the state that the call depends on, such as the file to be replaced.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// Grants are the allow rules that together cover this kind of call, for a person to accept.
+	Grants []Rule `json:"grants,omitempty"`
+}
+
+// Subject is one part of a call: a command in a shell line, a path, an address.
+type Subject struct {
+	Text string `json:"text"`
+	// Aliases are other spellings, such as a command without its folder or a path
+	// before links were resolved. They can deny or confirm a call, and never allow it.
+	Aliases []string `json:"aliases,omitempty"`
+	// Path makes * in a pattern stop at a slash, while ** does not.
+	Path bool `json:"path,omitempty"`
+	// Tool, if set, is the tool whose patterns judge this subject in place of the
+	// caller's: a shell redirection is a path for write_file.
+	Tool string `json:"tool,omitempty"`
+	// Incidental marks a subject that can be denied but needs no allow rule,
+	// such as a file that an allowed command reads.
+	Incidental bool `json:"incidental,omitempty"`
+	// Unknown marks text that is only settled when the call runs. No wildcard
+	// allows it, and where a deny or confirm rule might match it, a person is asked.
+	Unknown bool `json:"unknown,omitempty"`
+}
+
+// Warrant is the ground on which a call runs.
+type Warrant string
+
+// The warrants.
+const (
+	WarrantRead   Warrant = "read"    // it only reads
+	WarrantNoTool Warrant = "no_tool" // it goes to Harness.Act
+	WarrantRule   Warrant = "rule"    // an allow rule covers it
+	WarrantPolicy Warrant = "policy"  // the left's word alone, so a command must be sandboxed
+	WarrantPerson Warrant = "person"
+)
+
+// Invocation is a call that has passed the gate.
+type Invocation struct {
+	Conversation, Run string
+	Arguments         json.RawMessage
+	// Assessment is the one that the gate saw.
+	Assessment Assessment
+	Warrant    Warrant
+	// Live shows output while the call runs. The harness always sets it, and it
+	// is safe for concurrent use.
+	Live io.Writer
+}
+
+// Result is what a tool gives back.
+type Result struct {
+	Output string
+	// Trusted marks output that the tool wrote itself, such as "wrote 3 lines".
+	// All other output, and the error beside it, is screened for instructions.
+	Trusted bool
+	// Blocked says that the sandbox was in the way. If the right proposes the
+	// call again it goes to a person, who can let it run outside.
+	Blocked bool
+}
+
+type userWordsKey struct{}
+
+// UserWords returns what the user wrote in the run that ctx belongs to: the
+// message, then the earlier ones that the right can see. A tool's Assess can
+// tell from them whether an address came from the user or from a model.
+func UserWords(ctx context.Context) []string {
+	words, _ := ctx.Value(userWordsKey{}).([]string)
+	return words
+}
