@@ -1,0 +1,202 @@
+package providertest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+)
+
+// prose is a field that may be a string or any other JSON.
+type prose string
+
+func (p *prose) UnmarshalJSON(data []byte) error {
+	var text string
+	if json.Unmarshal(data, &text) != nil {
+		text = string(data)
+	}
+	*p = prose(text)
+	return nil
+}
+
+// members calls visit with each member of a JSON object, in the order written.
+func members[T any](raw json.RawMessage, visit func(key string, value T) error) error {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	if open, _ := decoder.Token(); open != json.Delim('{') {
+		return errors.New("an object is required")
+	}
+	for decoder.More() {
+		key, err := decoder.Token()
+		var value T
+		if err := errors.Join(err, decoder.Decode(&value)); err != nil {
+			return err
+		}
+		if err := visit(fmt.Sprint(key), value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *Question) offer(option string, description prose) {
+	q.Options, q.Descriptions = append(q.Options, option), append(q.Descriptions, string(description))
+}
+
+func (r DecisionRequest) validate() error {
+	if r.State == "" || len(r.Questions) == 0 {
+		return errors.New("a state and at least one question are required")
+	}
+	for _, q := range r.Questions {
+		if q.Type != "noul" && len(q.Options) == 0 || q.Type == "score" && len(q.Options) > 10 {
+			return fmt.Errorf("question %s needs a known type, and options or up to 10 levels", q.ID)
+		}
+	}
+	return nil
+}
+
+func parseSystemOne(body []byte) (DecisionRequest, error) {
+	var wire struct {
+		Model     string
+		State     prose
+		Questions json.RawMessage
+	}
+	if err := json.Unmarshal(body, &wire); err != nil {
+		return DecisionRequest{}, err
+	}
+	type wireQuestion struct {
+		Type         string
+		Instructions prose
+		Criteria     json.RawMessage
+	}
+	request := DecisionRequest{Model: wire.Model, State: string(wire.State)}
+	err := members(wire.Questions, func(id string, w wireQuestion) (err error) {
+		q := Question{ID: id, Type: w.Type, Instructions: string(w.Instructions), State: request.State}
+		switch w.Type {
+		case "choice":
+			err = members(w.Criteria, func(label string, description prose) error { q.offer(label, description); return nil })
+		case "score":
+			var levels []prose
+			err = json.Unmarshal(w.Criteria, &levels)
+			for i, level := range levels {
+				q.offer(strconv.Itoa(i), level)
+			}
+		}
+		request.Questions = append(request.Questions, q)
+		return err
+	})
+	return request, errors.Join(err, request.validate())
+}
+
+func systemOneReply(request DecisionRequest, judgements []Judgement) object {
+	answers := object{}
+	for i, q := range request.Questions {
+		j := judgements[i]
+		probabilities, pick := j.over(q)
+		switch {
+		case j.omit:
+		case j.raw != nil:
+			answers[q.ID] = j.raw
+		case q.Type == "noul":
+			answers[q.ID] = object{"type": "noul", "noul": j.yes}
+		case q.Type == "choice":
+			answers[q.ID] = object{"type": "choice", "choice": pick, "probabilities": probabilities, "confidence": choiceConfidence(probabilities, pick)}
+		default:
+			legend := object{}
+			for n, level := range q.Options {
+				legend[level] = q.Descriptions[n]
+			}
+			mean, confidence := scoreOf(probabilities, pick)
+			answers[q.ID] = object{"type": "score", "score": mean, "legend": legend, "probabilities": probabilities, "confidence": confidence}
+		}
+	}
+	return object{"answers": answers}
+}
+
+func choiceConfidence(probabilities map[string]float64, pick string) float64 {
+	if chance := 1 / float64(len(probabilities)); chance < 1 {
+		return (probabilities[pick] - chance) / (1 - chance)
+	}
+	return 1
+}
+
+// scoreOf returns the mean level, and TypeSafe's confidence: how closely the levels gather round the pick.
+func scoreOf(probabilities map[string]float64, pick string) (mean, confidence float64) {
+	mode, _ := strconv.ParseFloat(pick, 64)
+	n := float64(len(probabilities))
+	var spread, evenSpread float64
+	for i := range len(probabilities) {
+		level, p := float64(i), probabilities[strconv.Itoa(i)]
+		mean += p * level
+		spread += p * math.Abs(level-mode)
+		evenSpread += math.Abs(level-(n-1)/2) / n
+	}
+	if evenSpread == 0 {
+		return mean, 1
+	}
+	return mean, max(0, 1-spread/evenSpread)
+}
+
+func parseOpenAIDecisions(body []byte) (DecisionRequest, error) {
+	var wire struct {
+		Model     string
+		Input     prose
+		Questions []struct {
+			Type, Name, Instructions string
+			Choices                  []struct{ Value, Description prose }
+			Levels                   []struct{ Label, Description prose }
+		}
+	}
+	err := json.Unmarshal(body, &wire)
+	request := DecisionRequest{Model: wire.Model, State: string(wire.Input)}
+	for _, w := range wire.Questions {
+		q := Question{ID: w.Name, Type: w.Type, Instructions: w.Instructions, State: request.State}
+		if w.Type == "predicate" {
+			q.Type = "noul"
+		}
+		for _, choice := range w.Choices {
+			q.offer(string(choice.Value), choice.Description)
+		}
+		for i, level := range w.Levels {
+			q.offer(strconv.Itoa(i), cmp.Or(level.Description, level.Label))
+		}
+		request.Questions = append(request.Questions, q)
+	}
+	return request, errors.Join(err, request.validate())
+}
+
+func openAIDecisionsReply(request DecisionRequest, judgements []Judgement) object {
+	var answers []any
+	for i, q := range request.Questions {
+		j := judgements[i]
+		probabilities, pick := j.over(q)
+		var list []object
+		for _, option := range slices.Sorted(maps.Keys(probabilities)) {
+			entry := object{"value": option, "probability": probabilities[option]}
+			if level, err := strconv.Atoi(option); err == nil && q.Type == "score" {
+				entry["value"] = level
+			}
+			list = append(list, entry)
+		}
+		var answer any
+		switch {
+		case j.omit:
+			answer = object{"type": "refusal", "name": q.ID}
+		case j.raw != nil:
+			answer = j.raw
+		case q.Type == "noul":
+			answer = object{"type": "predicate", "name": q.ID, "probability": j.yes}
+		case q.Type == "choice":
+			answer = object{"type": "choice", "name": q.ID, "choice": pick, "probabilities": list, "confidence": choiceConfidence(probabilities, pick)}
+		default:
+			mean, confidence := scoreOf(probabilities, pick)
+			answer = object{"type": "score", "name": q.ID, "score": mean, "probabilities": list, "confidence": confidence}
+		}
+		answers = append(answers, answer)
+	}
+	return object{"answers": answers}
+}
