@@ -1,0 +1,69 @@
+package conversation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hemi/hemi/core"
+)
+
+// Agent is who does a conversation's work. A new run is in Folder and under
+// Terms. A run that goes on later, perhaps from another terminal, stays in the
+// folder where it began and keeps its terms, with these added.
+type Agent struct {
+	// Harness returns the harness for work in a folder. Its Journal, if it has
+	// one, is told of each event after the store.
+	Harness func(folder string) (core.Harness, error)
+	// Verifier returns the check for [Terms.Verify].
+	Verifier func(folder, command string) func(context.Context) error
+	Folder   string
+	Terms    Terms
+}
+
+// AgentOf returns the agent that always uses h.
+func AgentOf(h core.Harness) Agent {
+	return Agent{Folder: h.Folder, Harness: func(string) (core.Harness, error) { return h, nil }}
+}
+
+// Terms are conditions set for one run, as by flags. They are stored with it, so
+// that stopping for a sign-off cannot shed them. Zero values leave the harness's own.
+type Terms struct {
+	Rules    core.Rules    `json:"rules,omitzero"`
+	MaxSteps int           `json:"max_steps,omitempty"`
+	MaxCost  float64       `json:"max_cost,omitempty"`
+	Timeout  time.Duration `json:"timeout_ns,omitempty"`
+	// Verify is a command that must pass before the run counts as done.
+	Verify string `json:"verify,omitempty"`
+}
+
+// over returns t, with earlier's values where it has none, and the rules of both.
+func (t Terms) over(earlier Terms) Terms {
+	return Terms{
+		Rules:    earlier.Rules.Join(t.Rules),
+		MaxSteps: cmp.Or(t.MaxSteps, earlier.MaxSteps),
+		MaxCost:  cmp.Or(t.MaxCost, earlier.MaxCost),
+		Timeout:  cmp.Or(t.Timeout, earlier.Timeout),
+		Verify:   cmp.Or(t.Verify, earlier.Verify),
+	}
+}
+
+// harness returns the harness for the journal's run, writing to that journal.
+func (a Agent) harness(j *journal, grants []core.Rule) (core.Harness, error) {
+	h, err := a.Harness(j.row.folder)
+	if err != nil {
+		return h, err
+	}
+	terms := j.row.terms
+	h.Gate.Rules = h.Gate.Rules.Join(terms.Rules).Join(core.Rules{Allow: grants})
+	h.MaxSteps, h.MaxCost, h.Timeout = cmp.Or(terms.MaxSteps, h.MaxSteps), cmp.Or(terms.MaxCost, h.MaxCost), cmp.Or(terms.Timeout, h.Timeout)
+	if terms.Verify != "" {
+		if a.Verifier == nil {
+			return h, errors.New("the run must pass a command, and this agent has no Verifier to run it")
+		}
+		h.Verify = a.Verifier(j.row.folder, terms.Verify)
+	}
+	j.next, h.Journal = h.Journal, j
+	return h, nil
+}

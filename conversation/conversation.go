@@ -1,0 +1,101 @@
+package conversation
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/hemi/hemi/core"
+)
+
+// Conversation is a series of runs, each of which remembers those before it. A
+// new one is stored with its first message. It is safe for concurrent use.
+type Conversation struct {
+	store *Store
+	id    string
+
+	mu     sync.Mutex
+	setup  Setup
+	folder string
+	grants []core.Rule
+	stored bool
+}
+
+// Setup is what holds for each new run of a conversation.
+type Setup struct {
+	Policy  string
+	Context string
+}
+
+// Message is what a person sends.
+type Message struct {
+	Text   string
+	Images []core.Image
+}
+
+// New returns an empty conversation.
+func (s *Store) New(setup Setup) *Conversation {
+	return &Conversation{store: s, id: core.NewID(), setup: setup}
+}
+
+// ID is the conversation's id.
+func (c *Conversation) ID() string { return c.id }
+
+// Stored reports whether the conversation has a message, and so can be resumed.
+func (c *Conversation) Stored() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.stored
+}
+
+// Setup returns the policy and context.
+func (c *Conversation) Setup() Setup {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.setup
+}
+
+// SetSetup changes the policy and context from the next run on.
+func (c *Conversation) SetSetup(ctx context.Context, setup Setup) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	err := core.Input{Message: "-", Context: setup.Context, Policy: setup.Policy}.Validate()
+	if err == nil {
+		err = c.store.exec(ctx, `UPDATE conversations SET policy = ?, context = ? WHERE id = ?`,
+			c.store.redact(setup.Policy), c.store.redact(setup.Context), c.id)
+	}
+	if err == nil {
+		c.setup = setup
+	}
+	return err
+}
+
+// Grants returns the allow rules that hold in this conversation alone. They
+// lapse if it moves to another folder, where the same words mean other files.
+func (c *Conversation) Grants() []core.Rule {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.grants)
+}
+
+// Grant adds allow rules, from the next Send, Resolve or Continue on.
+func (c *Conversation) Grant(ctx context.Context, rules ...core.Rule) error {
+	return c.changeGrants(ctx, rules, rules)
+}
+
+// Revoke removes allow rules.
+func (c *Conversation) Revoke(ctx context.Context, rules ...core.Rule) error {
+	return c.changeGrants(ctx, rules, nil)
+}
+
+func (c *Conversation) changeGrants(ctx context.Context, remove, add []core.Rule) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	grants := slices.DeleteFunc(slices.Clone(c.grants), func(r core.Rule) bool { return slices.Contains(remove, r) })
+	grants = append(grants, add...)
+	err := c.store.exec(ctx, `UPDATE conversations SET grants = ? WHERE id = ?`, asJSON(&grants), c.id)
+	if err == nil {
+		c.grants = grants
+	}
+	return err
+}

@@ -1,0 +1,32 @@
+package conversation
+
+import "context"
+
+// Draft returns the text that was typed here and not sent. Conversations with
+// no message yet share one draft.
+func (c *Conversation) Draft(ctx context.Context) (string, error) {
+	text, err := optional[string](ctx, c.store.db, `SELECT text FROM drafts WHERE place = ?`, c.draftPlace())
+	return text, c.store.explain(err)
+}
+
+// SaveDraft keeps unsent text. An empty one removes the draft, so save that
+// before a first Send, which moves the conversation to a draft of its own.
+func (c *Conversation) SaveDraft(ctx context.Context, text string) error {
+	if text == "" {
+		return c.store.exec(ctx, `DELETE FROM drafts WHERE place = ?`, c.draftPlace())
+	}
+	return c.store.exec(ctx, `REPLACE INTO drafts (place, text) VALUES (?, ?)`, c.draftPlace(), c.store.redact(text))
+}
+
+func (c *Conversation) draftPlace() string {
+	if c.Stored() {
+		return c.id
+	}
+	return ""
+}
+
+// RecentMessages returns what was last sent in any conversation, the latest first, for an input's history.
+func (s *Store) RecentMessages(ctx context.Context, limit int) ([]string, error) {
+	messages, err := collect(ctx, s.db, oneColumn[string], `SELECT message FROM runs WHERE NOT copied ORDER BY key DESC LIMIT ?`, limit)
+	return messages, s.explain(err)
+}

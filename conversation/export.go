@@ -1,0 +1,156 @@
+package conversation
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+)
+
+// WriteJSON writes the conversation as one object: the keys of its [Summary],
+// "policy", "context", and all its "events".
+func (c *Conversation) WriteJSON(ctx context.Context, w io.Writer) error {
+	summary, err := c.Summary(ctx)
+	if err != nil {
+		return err
+	}
+	setup, events := c.Setup(), []core.Event{}
+	for event, err := range c.Events(ctx) {
+		if err != nil {
+			return err
+		}
+		events = append(events, event)
+	}
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	return enc.Encode(struct {
+		Summary
+		Policy  string       `json:"policy"`
+		Context string       `json:"context"`
+		Events  []core.Event `json:"events"`
+	}{summary, setup.Policy, setup.Context, events})
+}
+
+// WriteMarkdown writes the conversation for people to read: each message, what
+// was done and on whose word, and each answer as its source.
+func (c *Conversation) WriteMarkdown(ctx context.Context, w io.Writer) error {
+	summary, err := c.Summary(ctx)
+	if err != nil {
+		return err
+	}
+	out, setup := bufio.NewWriter(w), c.Setup()
+	fmt.Fprintf(out, "# %s\n", summary.Title)
+	writeSection(out, "Policy", setup.Policy)
+	writeSection(out, "Context", setup.Context)
+	position := 0
+	for record, err := range c.Records(ctx) {
+		if err != nil {
+			return err
+		}
+		position++
+		writeSection(out, "You", record.Start.Message)
+		writeSection(out, "hemi", describeRun(record, position == summary.Runs && summary.Status == StatusRunning))
+	}
+	return out.Flush()
+}
+
+func writeSection(w io.Writer, heading, text string) {
+	if text != "" {
+		fmt.Fprintf(w, "\n## %s\n\n%s\n", heading, text)
+	}
+}
+
+func describeRun(record core.Record, running bool) string {
+	var steps, claims []string
+	for _, step := range record.Steps {
+		steps = append(steps, fmt.Sprintf("%d. %s", step.Number, describeStep(step)))
+	}
+	if record.Check != nil {
+		for _, claim := range record.Check.Claims {
+			claims = append(claims, describeClaim(claim))
+		}
+	}
+	var parts []string
+	for _, part := range []string{strings.Join(steps, "\n"), record.Text(), strings.Join(claims, "\n"), describeEnd(record, running)} {
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func describeStep(step core.Step) string {
+	if step.Verification != nil {
+		return "Verification failed."
+	}
+	verdict := step.Verdict()
+	subject := strings.Join(step.Proposal.IDs(), " or ")
+	if option, chosen := step.Proposal.Option(verdict.Option); chosen {
+		subject = option.Call()
+	}
+	fate := "not carried out"
+	switch {
+	case step.Unknown():
+		fate = "begun, and its outcome is unknown"
+	case step.Act != nil && step.Act.Simulated:
+		fate = "simulated"
+	case step.Act != nil && step.Act.Error != "":
+		fate = "failed"
+	case step.Act != nil:
+		fate = "carried out"
+	case step.Signoff != nil && !step.Signoff.Approved:
+		fate = "rejected by a person"
+	case step.Withdrawn:
+		fate = "its sign-off was withdrawn"
+	}
+	return fmt.Sprintf("%s: %s (%s)", codeSpan(subject), fate, oneLine(cmp.Or(strings.Join(verdict.Reasons, "; "), "no verdict")))
+}
+
+func describeClaim(claim core.Claim) string {
+	word := "Doubted"
+	if claim.Holds {
+		word = "Held"
+	}
+	line := fmt.Sprintf("- %s at %.2f: %s", word, claim.P, oneLine(claim.Text))
+	if claim.Source != nil {
+		line += " <" + oneLine(claim.Source.URL) + ">"
+	}
+	return line
+}
+
+func describeEnd(record core.Record, running bool) string {
+	if request, waiting := record.Waiting(); waiting {
+		return fmt.Sprintf("*Waiting for sign-off %s.*", request.ID)
+	}
+	switch end := record.End; {
+	case running:
+		return "*Still running.*"
+	case end == nil:
+		return "*Interrupted.*"
+	case end.Status == core.StatusDone || end.Status == core.StatusNeedsHuman:
+		return ""
+	case end.Partial != "":
+		return end.Partial + "\n\n*Cut off: " + oneLine(cmp.Or(end.Error, end.Reason)) + "*"
+	default:
+		return "*Ended: " + oneLine(cmp.Or(end.Error, end.Reason)) + "*"
+	}
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// codeSpan quotes text with more backticks than it holds in a row.
+func codeSpan(text string) string {
+	if !strings.Contains(text, "`") {
+		return "`" + text + "`"
+	}
+	quote := "``"
+	for strings.Contains(text, quote) {
+		quote += "`"
+	}
+	return quote + " " + text + " " + quote
+}

@@ -1,0 +1,180 @@
+package conversation
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+)
+
+// Len returns the number of runs. Their positions count from 0.
+func (c *Conversation) Len(ctx context.Context) (int, error) {
+	last, err := lastRun(ctx, c.store.db, c.id)
+	return last.position + 1, c.store.explain(err)
+}
+
+// Runs returns up to count runs from a position on. Its cost does not depend on
+// the conversation's length. A record with no End is still running or was
+// interrupted; for the last run, [Conversation.Summary] says which.
+func (c *Conversation) Runs(ctx context.Context, from, count int) ([]core.Record, error) {
+	events, err := c.events(ctx, from, count)
+	var records []core.Record
+	for _, event := range events {
+		if event.Seq == 1 || len(records) == 0 {
+			records = append(records, core.Record{})
+		}
+		records[len(records)-1].Apply(event)
+	}
+	return records, err
+}
+
+func (c *Conversation) events(ctx context.Context, from, count int) ([]core.Event, error) {
+	events, err := collect(ctx, c.store.db, eventColumn, `
+		SELECT json FROM runs JOIN events ON run = key
+		WHERE conversation = ?1 AND position >= ?2 AND position < ?2 + ?3 ORDER BY position, events.seq`, c.id, from, count)
+	return events, c.store.explain(err)
+}
+
+// Events yields all stored events in order, holding only a few runs in memory at a time.
+func (c *Conversation) Events(ctx context.Context) iter.Seq2[core.Event, error] {
+	return paged(func(from, count int) ([]core.Event, error) { return c.events(ctx, from, count) })
+}
+
+// Records yields all runs in order, likewise.
+func (c *Conversation) Records(ctx context.Context) iter.Seq2[core.Record, error] {
+	return paged(func(from, count int) ([]core.Record, error) { return c.Runs(ctx, from, count) })
+}
+
+// paged yields what load gives for one span of runs after another, until one is empty or fails.
+func paged[T any](load func(from, count int) ([]T, error)) iter.Seq2[T, error] {
+	const span = 32
+	return func(yield func(T, error) bool) {
+		for from := 0; ; from += span {
+			items, err := load(from, span)
+			if err != nil {
+				yield(*new(T), err)
+			}
+			if len(items) == 0 {
+				return
+			}
+			for _, item := range items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Waiting returns the sign-off that the conversation is stopped for, if there is one.
+func (c *Conversation) Waiting(ctx context.Context) (core.Request, bool, error) {
+	last, err := lastRun(ctx, c.store.db, c.id)
+	if err != nil || last.request == "" {
+		return core.Request{}, false, c.store.explain(err)
+	}
+	record, err := loadRecord(ctx, c.store.db, last.key)
+	request, waiting := record.Waiting()
+	return request, waiting, c.store.explain(err)
+}
+
+// Find returns the positions of the runs whose message or answer holds text, in any letter case.
+func (c *Conversation) Find(ctx context.Context, text string) ([]int, error) {
+	type row struct {
+		position int
+		text     string
+	}
+	rows, err := collect(ctx, c.store.db, func(r *row) []any { return []any{&r.position, &r.text} },
+		`SELECT position, message || char(10) || answer FROM runs WHERE conversation = ? ORDER BY position`, c.id)
+	var positions []int
+	// SQLite folds the case of ASCII alone.
+	text = strings.ToLower(text)
+	for _, r := range rows {
+		if text != "" && strings.Contains(strings.ToLower(r.text), text) {
+			positions = append(positions, r.position)
+		}
+	}
+	return positions, c.store.explain(err)
+}
+
+const flaggedRuns = `SELECT key FROM runs INDEXED BY tainted_runs WHERE conversation = ? AND (flagged OR unscreened) AND flagged ORDER BY position`
+
+// Flagged returns the steps whose output is flagged as an injection and not
+// cleared. Each one's Screen has the passage.
+func (c *Conversation) Flagged(ctx context.Context) ([]core.Step, error) {
+	keys, err := collect(ctx, c.store.db, oneColumn[int64], flaggedRuns, c.id)
+	if err != nil {
+		return nil, c.store.explain(err)
+	}
+	var steps []core.Step
+	for _, key := range keys {
+		record, err := loadRecord(ctx, c.store.db, key)
+		if err != nil {
+			return nil, c.store.explain(err)
+		}
+		for _, step := range record.Steps {
+			if step.Flagged() {
+				steps = append(steps, step)
+			}
+		}
+	}
+	return steps, nil
+}
+
+// ClearFlags records that the user has seen the flagged passages, and lifts the flag.
+func (c *Conversation) ClearFlags(ctx context.Context) error {
+	last, err := c.idleRun(ctx)
+	if err != nil {
+		return err
+	}
+	return c.store.write(ctx, func(tx *sql.Tx) error {
+		if err := c.stillLast(ctx, tx, last); err != nil {
+			return err
+		}
+		keys, err := collect(ctx, tx, oneColumn[int64], flaggedRuns, c.id)
+		for i := 0; i < len(keys) && err == nil; i++ {
+			err = c.store.amend(ctx, tx, keys[i], core.Clearance{})
+		}
+		return err
+	})
+}
+
+// Branch returns a new conversation with the same setup and copies of the runs
+// before a position, in which the message at that position can be sent
+// differently. The original stays as it is, and keeps its grants to itself.
+func (c *Conversation) Branch(ctx context.Context, position int) (*Conversation, error) {
+	branch := c.store.New(c.Setup())
+	err := c.store.write(ctx, func(tx *sql.Tx) error {
+		last, err := lastRun(ctx, tx, c.id)
+		switch {
+		case err != nil:
+			return err
+		case position < 0 || position > last.position:
+			return fmt.Errorf("the conversation has no message %d to branch from", position+1)
+		case position == 0:
+			return nil
+		}
+		branch.stored, branch.folder = true, last.folder
+		_, err = tx.ExecContext(ctx, `
+			INSERT INTO conversations (id, title, folder, policy, context, grants, updated)
+			SELECT ?1, replace(title, ' (branch)', '') || ' (branch)', folder, policy, context, '[]', updated FROM conversations WHERE id = ?2;
+
+			INSERT INTO runs (conversation, position, folder, terms, owner, seq, status, request, flagged, unscreened, copied, message, answer)
+			SELECT ?1, position, folder, terms, '', seq, status, '', flagged, unscreened, 1, message, answer
+			FROM runs WHERE conversation = ?2 AND position < ?3;
+
+			INSERT INTO events (run, seq, type, json)
+			SELECT copy.key, events.seq, type, json_set(json, '$.conversation', ?1)
+			FROM runs AS copy
+			JOIN runs AS original ON original.conversation = ?2 AND original.position = copy.position
+			JOIN events ON run = original.key
+			WHERE copy.conversation = ?1`, branch.id, c.id, position)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return branch, nil
+}

@@ -1,0 +1,146 @@
+package conversation
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"sync/atomic"
+
+	"github.com/hemi/hemi/core"
+)
+
+// errOvertaken is an event for a run that someone else has written to since it was read.
+var errOvertaken = errors.New("the conversation was changed or deleted in another terminal")
+
+// runRow is what the store keeps beside a run's events.
+type runRow struct {
+	key      int64
+	position int
+	folder   string
+	terms    Terms
+	owner    string
+	seq      int
+	status   core.Status
+	request  string
+}
+
+const runColumns = `key, position, folder, terms, owner, seq, status, request`
+
+func (r *runRow) columns() []any {
+	return []any{&r.key, &r.position, &r.folder, asJSON(&r.terms), &r.owner, &r.seq, &r.status, &r.request}
+}
+
+// lastRun returns a row whose position is -1 if the conversation has no run.
+func lastRun(ctx context.Context, q querier, conversation string) (runRow, error) {
+	rows, err := collect(ctx, q, (*runRow).columns,
+		`SELECT `+runColumns+` FROM runs WHERE conversation = ? ORDER BY position DESC LIMIT 1`, conversation)
+	if len(rows) == 0 {
+		return runRow{position: -1}, err
+	}
+	return rows[0], nil
+}
+
+func (s *Store) running(row runRow) bool {
+	return row.status == "" && s.owners.running(row.owner, row.key)
+}
+
+// journal writes one run's events. Each write insists that the run is as it was
+// last seen, which is what makes a sign-off happen at most once.
+type journal struct {
+	store  *Store
+	row    runRow
+	record core.Record
+	next   core.Journal
+	// open is called in the transaction of the first event, to check and prepare the way.
+	open func(*sql.Tx, core.Event) error
+	// opened says that the first event was stored.
+	opened atomic.Bool
+}
+
+func (j *journal) Append(ctx context.Context, event core.Event) error {
+	write := j.store.write
+	if intent, ok := event.Data.(core.Intent); ok && !intent.Simulated {
+		write = j.store.writeDurably
+	}
+	err := j.store.owners.announce()
+	if err != nil {
+		return err
+	}
+	claimed := j.opened.Load()
+	err = write(ctx, func(tx *sql.Tx) error {
+		if !claimed {
+			if err := j.open(tx, event); err != nil {
+				return err
+			}
+			j.store.owners.set(j.row.key, true)
+			claimed = true
+		}
+		return j.store.appendEvent(ctx, tx, j.row.key, &j.record, event)
+	})
+	if claimed && (err != nil || j.record.End != nil) {
+		j.store.owners.set(j.row.key, false)
+	}
+	if err == nil {
+		j.opened.Store(true)
+	}
+	if err != nil || j.next == nil {
+		return err
+	}
+	return j.next.Append(ctx, event)
+}
+
+// appendEvent stores an event, applies it to record, and brings the run's row into line.
+func (s *Store) appendEvent(ctx context.Context, tx *sql.Tx, run int64, record *core.Record, event core.Event) error {
+	record.Apply(event)
+	request, _ := record.Waiting()
+	result, err := tx.ExecContext(ctx, `
+		UPDATE runs SET seq = ?, owner = ?, status = ?, request = ?, flagged = ?, unscreened = ? WHERE key = ? AND seq = ?`,
+		event.Seq, s.owners.me, statusOf(record), request.ID, record.Flagged(), record.Unscreened(), run, event.Seq-1)
+	if err != nil {
+		return err
+	}
+	if changed, _ := result.RowsAffected(); changed != 1 {
+		return errOvertaken
+	}
+	if _, err := tx.ExecContext(ctx, `INSERT INTO events (run, seq, type, json) VALUES (?, ?, ?, ?)`,
+		run, event.Seq, event.Data.Type(), asJSON(&event)); err != nil {
+		return err
+	}
+	switch data := event.Data.(type) {
+	case core.Verdict:
+		if data.Request != "" {
+			_, err = tx.ExecContext(ctx, `INSERT INTO requests (id, run) VALUES (?, ?)`, data.Request, run)
+		}
+	case core.Draft, core.Answer:
+		_, err = tx.ExecContext(ctx, `UPDATE runs SET answer = ? WHERE key = ?`, record.Text(), run)
+	case core.Start, core.End:
+		_, err = tx.ExecContext(ctx, `UPDATE conversations SET updated = ? WHERE id = ?`, event.Time.UnixMicro(), event.Conversation)
+	}
+	return err
+}
+
+func statusOf(record *core.Record) core.Status {
+	switch n := len(record.Steps); {
+	case n > 0 && record.Steps[n-1].Withdrawn:
+		return core.StatusCancelled
+	case record.End != nil:
+		return record.End.Status
+	}
+	return ""
+}
+
+// amend adds a person's event to a run that is not going on.
+func (s *Store) amend(ctx context.Context, tx *sql.Tx, run int64, data core.Payload) error {
+	record, err := loadRecord(ctx, tx, run)
+	if err != nil {
+		return err
+	}
+	return s.appendEvent(ctx, tx, run, &record, record.Next(data))
+}
+
+func eventColumn(event *core.Event) []any { return []any{asJSON(event)} }
+
+func loadRecord(ctx context.Context, q querier, run int64) (core.Record, error) {
+	events, err := collect(ctx, q, eventColumn, `SELECT json FROM events WHERE run = ? ORDER BY seq`, run)
+	return core.Replay(events), err
+}
