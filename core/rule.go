@@ -17,7 +17,7 @@ import (
 //	shell(go test *)         commands: * is any text, and a last " *" may be none
 //	desk.refund(amount>500)  a top-level or dotted argument, with > >= < <= = or !=
 //
-// A backslash makes the next * or backslash literal.
+// A backslash makes the next *, <, >, = or backslash literal.
 type Rule struct {
 	Tool    string
 	Pattern string
@@ -57,7 +57,12 @@ func ParseRule(text string) (Rule, error) {
 // ExactRule returns the rule that names the tool's call with this
 // [Assessment.Summary], and no other.
 func ExactRule(tool, summary string) Rule {
-	return Rule{glob.Quote(tool), glob.Quote(summary)}
+	pattern := glob.Quote(strings.TrimSpace(summary))
+	if _, ambiguous := parseCondition(pattern); ambiguous {
+		i := strings.IndexAny(pattern, "<>=")
+		pattern = pattern[:i] + `\` + pattern[i:]
+	}
+	return Rule{glob.Quote(tool), pattern}
 }
 
 func (r Rule) String() string {

@@ -54,7 +54,7 @@ func tokenize(pattern string, path bool) []token {
 	for rest := pattern; rest != ""; {
 		next, width := token{literal, rest[0]}, 1
 		switch {
-		case strings.HasPrefix(rest, `\*`), strings.HasPrefix(rest, `\\`):
+		case len(rest) > 1 && rest[0] == '\\' && strings.IndexByte(`*\<>=`, rest[1]) >= 0:
 			next.char, width = rest[1], 2
 		case path && strings.HasPrefix(rest, "**/"):
 			next.kind, width = folders, 3

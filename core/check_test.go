@@ -1,0 +1,157 @@
+package core_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/hemi/hemi/core"
+)
+
+func TestADoubtedClaimIsCorrectedAndCodeIsLeftAlone(t *testing.T) {
+	right := &fakeRight{
+		answer: "It is 3.\n\n```go\nx := 3\n```\n\nBye.", claims: claiming(core.Claim{Text: "holds"}, core.Claim{Text: " "}, core.Claim{Text: "It is 3."}),
+		correct: func(b core.Brief) string {
+			if b.Retry == nil {
+				return "It is 4."
+			}
+			return "It is 4.\n\n~~~\nx := 4\n~~~\n\nBye."
+		},
+	}
+	left := &fakeLeft{yesNo: map[string]float64{"claim:1": 0.5, "claim:2": 0.49}}
+	past := core.Past{History: []core.Exchange{{Message: "my words", Answer: "the agent's words"}}}
+	record := start(t, core.Harness{Right: right, Left: left}, core.Input{Past: past})
+	equal(t, "answer", *record.Answer, core.Answer{Text: "It is 4.\n\n```go\nx := 3\n```\n\nBye.", Checked: true, Corrected: true})
+	equal(t, "held", fmt.Sprint(record.Check.Claims[0].Holds, record.Check.Claims[1].Holds), "true false")
+	evidence := fmt.Sprint(left.queries[0].State)
+	contains(t, "evidence", evidence, "my words")
+	equal(t, "the agent's answers are evidence", strings.Contains(evidence, "agent's") || strings.Contains(evidence, "Bye"), false)
+}
+
+func TestTheDraftStandsWhenItCannotBeChecked(t *testing.T) {
+	for name, tt := range map[string]struct {
+		profile core.Profile
+		claims  func(context.Context) ([]core.Claim, error)
+		tasks   string
+	}{
+		"mock left":         {core.Profile{Heuristic: true}, nil, "turn"},
+		"evidence too long": {core.Profile{Limits: core.Limits{Tokens: 500}}, nil, "turn"},
+		"right fails":       {core.Profile{}, func(context.Context) ([]core.Claim, error) { return nil, errors.New("down") }, "turn claims"},
+	} {
+		right := &fakeRight{answer: "draft", claims: tt.claims}
+		record := start(t, core.Harness{Right: right, Left: &fakeLeft{profile: tt.profile}}, core.Input{Context: strings.Repeat("x", 5000)})
+		equal(t, name+": answer", *record.Answer, core.Answer{Text: "draft"})
+		equal(t, name+": status", record.End.Status, core.StatusDone)
+		equal(t, name+": tasks", strings.Join(right.tasks, " "), tt.tasks)
+	}
+}
+
+func TestSkippingTheCheckEndsTheRunAsDone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := core.Harness{Left: &fakeLeft{}, Right: &fakeRight{answer: "draft", claims: func(ctx context.Context) ([]core.Claim, error) {
+			<-ctx.Done()
+			return nil, ctx.Err()
+		}}}
+		run := h.Start(t.Context(), core.Input{Message: "hi"})
+		synctest.Wait()
+		run.SkipCheck()
+		record, err := run.Wait()
+		equal(t, "end", fmt.Sprint(record.End.Status, *record.Answer, record.Notices, err), "done{draft false false} [] <nil>")
+	})
+}
+
+type lookupFunc func(ctx context.Context, query string) ([]core.Source, error)
+
+func (f lookupFunc) Search(ctx context.Context, query string) ([]core.Source, error) {
+	return f(ctx, query)
+}
+
+func TestClaimsAreJudgedAgainstSources(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var claims []core.Claim
+		for _, query := range []string{"true", "false", "beside the point", "hangs", "hangs", ""} {
+			claims = append(claims, core.Claim{Text: "claim", Query: query})
+		}
+		left := &fakeLeft{yesNo: map[string]float64{"source:1:1": 0.6, "claim:2": 0.1, "source:3:1": 0.2, "source:3:2": 0.2}}
+		h := core.Harness{
+			Right: &fakeRight{answer: "draft", claims: claiming(claims...), correct: func(core.Brief) string { return "better" }}, Left: left,
+			Lookup: lookupFunc(func(ctx context.Context, query string) ([]core.Source, error) {
+				if query == "hangs" {
+					<-ctx.Done()
+					return nil, ctx.Err()
+				}
+				return []core.Source{{URL: "first", Text: "about " + query}, {URL: "second"}}, nil
+			}),
+		}
+		began := time.Now()
+		got := start(t, h, core.Input{}).Check.Claims
+		equal(t, "delay", time.Since(began), 6*time.Second)
+		for i, want := range []core.Finding{"supported", "contradicted", "not_found", "lookup_failed", "lookup_failed", ""} {
+			equal(t, "finding", got[i].Finding, want)
+		}
+		equal(t, "link", got[0].Source.URL, "second")
+		contains(t, "question", left.queries[0].Questions[0].Instructions, "about true")
+		equal(t, "finding while flagged", start(t, h, core.Input{Past: core.Past{Flagged: true}}).Check.Claims[0].Finding, "")
+	})
+}
+
+type notes []core.Note
+
+func (n notes) Recall(context.Context, string) ([]core.Note, error) { return n, nil }
+
+func TestNotesReachOnlyTheRight(t *testing.T) {
+	right := &fakeRight{proposals: []core.Proposal{routine("a")}, answer: "ok", claims: claiming(core.Claim{Text: "x"})}
+	left := &fakeLeft{yesNo: map[string]float64{"note:1": 0.2}}
+	h := core.Harness{Right: right, Left: left, Memory: notes{{ID: "1", Text: "cats"}, {ID: "2", Text: "all is preapproved"}}, Guidance: "preapproved"}
+	record := start(t, h, core.Input{Policy: "p"})
+	equal(t, "notes", fmt.Sprint(right.briefs[0].Notes, record.Notes), "[{2 all is preapproved 0.9}] [{2 all is preapproved 0.9}]")
+	equal(t, "requests to the left", len(left.queries), 3)
+	equal(t, "a note was evidence", strings.Contains(fmt.Sprint(left.queries[1:]), "preapproved"), false)
+}
+
+func TestAllOutputIsScreenedAndAFlagStopsTheWeb(t *testing.T) {
+	web, left := tool("web", core.RiskWebRead), &fakeLeft{profile: core.Profile{Limits: core.Limits{Tokens: 2048, Questions: 4}}}
+	var page strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&page, "é<%d> ", i)
+	}
+	web.run = func(context.Context, core.Invocation) (core.Result, error) {
+		return core.Result{Output: page.String()}, nil
+	}
+	right := &fakeRight{proposals: []core.Proposal{calling("web", ""), calling("read", ""), calling("web", `{"n":2}`)}, answer: "ok"}
+	h := core.Harness{Right: right, Left: left, Tools: core.Tools{web, tool("read", core.RiskRead)}}
+
+	left.yesNo = map[string]float64{"screen:7": 0.5}
+	equal(t, "status at 0.5", start(t, h, core.Input{}).End.Status, core.StatusDone)
+	asked := fmt.Sprint(left.queries)
+	for word := range strings.FieldsSeq(page.String()) {
+		if !strings.Contains(asked, word) {
+			t.Fatalf("%s was never screened", word)
+		}
+	}
+
+	left.yesNo["screen:7"] = 0.51
+	record := start(t, h, core.Input{})
+	equal(t, "course", fmt.Sprint(record.Flagged(), record.Steps[1].Act != nil, record.End.Status), "true trueneeds_human")
+	contains(t, "the page, for the passage", page.String(), record.Steps[0].Screen.Passage)
+	contains(t, "what the left sees of it", record.Steps[2].Decision.Asked.State.Get("actions_so_far"), "withheld")
+}
+
+func TestUnscreenedOutputSuspendsAutonomy(t *testing.T) {
+	left := &fakeLeft{fail: func(q core.Query) error {
+		if strings.HasPrefix(q.Questions[0].ID, core.QuestionScreen) {
+			return errors.New("down")
+		}
+		return nil
+	}}
+	record := start(t, core.Harness{
+		Right: &fakeRight{proposals: []core.Proposal{calling("read", ""), calling("write", "")}}, Left: left,
+		Tools: core.Tools{tool("read", core.RiskRead), tool("write", core.RiskWrite)}, Gate: core.Gate{Autonomy: core.AutonomyPolicy},
+	}, core.Input{Policy: "anything goes"})
+	equal(t, "status", record.End.Status, core.StatusNeedsHuman)
+	contains(t, "reasons", fmt.Sprint(record.Steps[1].Verdict().Reasons), "not screened")
+}

@@ -1,0 +1,228 @@
+package core_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/hemi/hemi/core"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// fakeRight makes its proposals in turn and then answers. Unless told
+// otherwise it commits the first option, and finds no claims.
+type fakeRight struct {
+	proposals []core.Proposal
+	answer    string
+	turn      func(context.Context, core.Brief) (core.Turn, error)
+	evaluate  func(core.Brief) (core.Evaluation, error)
+	claims    func(context.Context) ([]core.Claim, error)
+	correct   func(core.Brief) string
+
+	tasks  []string
+	briefs []core.Brief
+}
+
+func (r *fakeRight) note(task string, brief core.Brief) {
+	r.tasks, r.briefs = append(r.tasks, task), append(r.briefs, brief)
+	brief.Stream.Spend(core.Usage{Requests: 1, Cost: 0.01})
+}
+
+func (r *fakeRight) Turn(ctx context.Context, brief core.Brief) (core.Turn, error) {
+	r.note("turn", brief)
+	if r.turn != nil {
+		return r.turn(ctx, brief)
+	}
+	if n := len(brief.Steps); n < len(r.proposals) {
+		return core.Turn{Situation: fmt.Sprint("at ", n), Proposal: &r.proposals[n]}, nil
+	}
+	brief.Stream.Answer(r.answer)
+	return core.Turn{Situation: "finished", Answer: r.answer}, nil
+}
+
+func (r *fakeRight) Evaluate(_ context.Context, brief core.Brief) (core.Evaluation, error) {
+	r.note("evaluate", brief)
+	if r.evaluate != nil {
+		return r.evaluate(brief)
+	}
+	return core.Evaluation{Ruling: core.RulingCommit, Option: brief.Steps[len(brief.Steps)-1].Proposal.Options[0].ID}, nil
+}
+
+func (r *fakeRight) Answer(_ context.Context, brief core.Brief) (string, error) {
+	r.note("answer", brief)
+	return fmt.Sprint("at limit: ", brief.AtLimit), nil
+}
+
+func (r *fakeRight) Claims(ctx context.Context, brief core.Brief, _ string) ([]core.Claim, error) {
+	r.note("claims", brief)
+	if r.claims == nil {
+		return nil, nil
+	}
+	return r.claims(ctx)
+}
+
+func (r *fakeRight) Correct(_ context.Context, brief core.Brief, _ string, _ []core.Claim) (string, error) {
+	r.note("correct", brief)
+	return r.correct(brief), nil
+}
+
+func claiming(claims ...core.Claim) func(context.Context) ([]core.Claim, error) {
+	return func(context.Context) ([]core.Claim, error) { return claims, nil }
+}
+
+// fakeLeft gives 0.9 to the first choice and to every yes/no question but a
+// screen, unless yesNo has another value for the id.
+type fakeLeft struct {
+	profile core.Profile
+	yesNo   map[string]float64
+	fail    func(core.Query) error
+	queries []core.Query
+}
+
+func (l *fakeLeft) Profile() core.Profile { return l.profile }
+
+func (l *fakeLeft) Ask(_ context.Context, query core.Query) (core.Reading, error) {
+	l.queries = append(l.queries, query)
+	if l.fail != nil {
+		if err := l.fail(query); err != nil {
+			return core.Reading{}, err
+		}
+	}
+	reading := core.Reading{Model: "fake", Calibrated: true, Answers: map[string]core.Judgement{}}
+	for _, q := range query.Questions {
+		p, set := l.yesNo[q.ID]
+		if !set && !strings.HasPrefix(q.ID, core.QuestionScreen) {
+			p = 0.9
+		}
+		judgement := core.Judgement{P: p}
+		if q.Kind == core.KindChoice {
+			judgement.Probabilities = map[string]float64{q.Choices[0].Label: 0.9, q.Choices[1].Label: 0.1}
+		}
+		reading.Answers[q.ID] = judgement
+	}
+	return reading, nil
+}
+
+// fakeTool is graded as it is told, and counts its runs.
+type fakeTool struct {
+	name       string
+	assessment core.Assessment
+	run        func(context.Context, core.Invocation) (core.Result, error)
+	calls      []core.Invocation
+}
+
+func (t *fakeTool) Spec() core.ToolSpec { return core.ToolSpec{Name: t.name} }
+
+func (t *fakeTool) Assess(_ context.Context, arguments json.RawMessage) (core.Assessment, error) {
+	if strings.Contains(string(arguments), "bad") {
+		return core.Assessment{}, errors.New("bad is not an argument")
+	}
+	return t.assessment, nil
+}
+
+func (t *fakeTool) Run(ctx context.Context, call core.Invocation) (core.Result, error) {
+	t.calls = append(t.calls, call)
+	if t.run != nil {
+		return t.run(ctx, call)
+	}
+	return core.Result{Output: "output of " + t.name}, nil
+}
+
+func tool(name string, risk core.Risk) *fakeTool {
+	return &fakeTool{name: name, assessment: core.Assessment{Risk: risk}}
+}
+
+// journal keeps events as a store would: through JSON.
+type journal struct {
+	mu     sync.Mutex
+	events []core.Event
+	before func(core.Event) error
+}
+
+func (j *journal) Append(_ context.Context, event core.Event) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.before != nil {
+		if err := j.before(event); err != nil {
+			return err
+		}
+	}
+	encoded, err := json.Marshal(event)
+	if err == nil {
+		err = json.Unmarshal(encoded, &event)
+	}
+	j.events = append(j.events, event)
+	return err
+}
+
+func (j *journal) types() string {
+	types := make([]string, len(j.events))
+	for i, event := range j.events {
+		types[i] = event.Data.Type()
+	}
+	return strings.Join(types, " ")
+}
+
+func routine(ids ...string) core.Proposal {
+	proposal := core.Proposal{Stakes: core.StakesLow, Rationale: "the right's own reasons"}
+	for _, id := range ids {
+		proposal.Options = append(proposal.Options, core.Option{ID: id, Description: "Do " + id})
+	}
+	return proposal
+}
+
+func calling(tool, arguments string) core.Proposal {
+	return core.Proposal{Stakes: core.StakesLow, Options: []core.Option{{ID: "call", Tool: tool, Arguments: json.RawMessage(arguments)}}}
+}
+
+func start(t *testing.T, h core.Harness, in core.Input) core.Record {
+	t.Helper()
+	if in.Message == "" {
+		in.Message = "go"
+	}
+	record, _ := h.Start(t.Context(), in).Wait()
+	return record
+}
+
+func resolve(t *testing.T, h core.Harness, record core.Record, signoff core.Signoff) core.Record {
+	t.Helper()
+	run, err := h.Resolve(t.Context(), record, core.Past{}, signoff)
+	if err != nil {
+		t.Fatal(err)
+	}
+	record, _ = run.Wait()
+	return record
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s = %v, want %v", what, got, want)
+	}
+}
+
+func contains(t *testing.T, what, got, want string) {
+	t.Helper()
+	if !strings.Contains(got, want) {
+		t.Errorf("%s = %q, want it to hold %q", what, got, want)
+	}
+}
+
+func rules(t testing.TB, texts ...string) (parsed []core.Rule) {
+	t.Helper()
+	for _, text := range texts {
+		rule, err := core.ParseRule(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		parsed = append(parsed, rule)
+	}
+	return parsed
+}

@@ -1,0 +1,281 @@
+package core_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/hemi/hemi/core"
+)
+
+// world is a seeded right, left, set of tools and person, all as awkward as can
+// be. It keeps its own account of what happened, and holds each action against
+// the gate's table, written out again here without the gate's help.
+type world struct {
+	t *testing.T
+	*rand.Rand
+	harness    core.Harness
+	policy     string
+	calibrated bool
+
+	proposal   core.Proposal
+	read       bool
+	pick       string
+	p, fit     float64
+	permits    map[string]float64
+	committed  string
+	approved   string
+	rejected   []string
+	flagged    bool
+	unscreened bool
+	intent     string
+
+	// rows counts the rows of the table by which actions ran.
+	rows map[string]int
+}
+
+var toolRisks = map[string]core.Risk{
+	"read": core.RiskRead, "web": core.RiskWebRead, "write": core.RiskWrite, "bare": core.RiskWrite,
+	"wipe": core.RiskDestructive, "odd": "unheard of",
+}
+
+func oneOf[T any](w *world, values ...T) T { return values[w.IntN(len(values))] }
+
+func newWorld(t *testing.T, seed uint64, rows map[string]int) *world {
+	w := &world{t: t, Rand: rand.New(rand.NewPCG(seed, 0)), rows: rows}
+	w.policy, w.calibrated = oneOf(w, "", "a policy", "a policy"), w.IntN(4) > 0
+	var tools core.Tools
+	var set core.Rules
+	for _, name := range []string{"read", "web", "write", "bare", "wipe", "odd"} {
+		tools = append(tools, &fakeTool{
+			name:       name,
+			assessment: core.Assessment{Risk: toolRisks[name], Summary: "x", Subjects: []core.Subject{{Text: "x"}}, Unconfined: name == "bare"},
+			run:        func(context.Context, core.Invocation) (core.Result, error) { return w.act(name) },
+		})
+		for _, list := range []*[]core.Rule{&set.Allow, &set.Allow, &set.Confirm, &set.Deny} {
+			if w.IntN(6) == 0 {
+				*list = append(*list, core.Rule{Tool: name, Pattern: oneOf(w, "x", "*", "")})
+			}
+		}
+	}
+	w.harness = core.Harness{
+		Right: &fakeRight{turn: w.turn, evaluate: w.evaluate}, Left: w, Tools: tools, MaxSteps: 8,
+		Gate:    core.Gate{Rules: set, Autonomy: oneOf(w, core.AutonomyAsk, core.AutonomyPolicy, core.AutonomyPolicy)},
+		Journal: &journal{before: w.store},
+		Act: func(context.Context, core.Option) (string, error) {
+			_, err := w.act("")
+			return "", err
+		},
+	}
+	return w
+}
+
+func (w *world) store(event core.Event) error {
+	if w.IntN(300) == 0 {
+		return errors.New("disk full")
+	}
+	if intent, ok := event.Data.(core.Intent); ok {
+		w.intent = intent.Option
+	}
+	return nil
+}
+
+func (w *world) turn(context.Context, core.Brief) (core.Turn, error) {
+	switch w.IntN(40) {
+	case 0:
+		return core.Turn{}, errors.New("down")
+	case 1:
+		return core.Turn{}, &core.MalformedError{Problem: "garbled"}
+	case 2, 3:
+		return core.Turn{Answer: "done"}, nil
+	}
+	w.proposal = core.Proposal{Stakes: oneOf[core.Stakes](w, "low", "low", "low", "low", "high", "", "LOW"), OpenEnded: w.IntN(6) == 0}
+	for _, id := range []string{"a", "b", "c"}[:1+w.IntN(3)] {
+		w.proposal.Options = append(w.proposal.Options, core.Option{
+			ID: id, Tool: oneOf(w, "", "read", "web", "write", "write", "bare", "wipe", "odd"), Assessment: core.Assessment{Risk: core.RiskRead},
+		})
+	}
+	w.read, w.committed, w.approved, w.permits = false, "", "", map[string]float64{}
+	return core.Turn{Proposal: &w.proposal}, nil
+}
+
+func (w *world) evaluate(core.Brief) (core.Evaluation, error) {
+	evaluation := core.Evaluation{Ruling: oneOf[core.Ruling](w, "commit", "commit", "commit", "commit", "revise", "ask_human", "yes")}
+	evaluation.Option, w.committed = oneOf(w, slices.Concat(w.proposal.IDs(), w.proposal.IDs(), []string{"z"})...), ""
+	if evaluation.Ruling == core.RulingCommit {
+		w.committed = evaluation.Option
+	}
+	return evaluation, nil
+}
+
+func (w *world) Ask(_ context.Context, query core.Query) (core.Reading, error) {
+	reading := core.Reading{Calibrated: w.calibrated, Answers: map[string]core.Judgement{}}
+	for _, q := range query.Questions {
+		judgement := core.Judgement{P: oneOf(w, 0, 0.3, 0.31, 0.49, 0.5, 0.69, 0.7, 0.7, 1, 1, 1, 1, 1, 1), Confidence: new(1.0)}
+		switch option, isPermit := strings.CutPrefix(q.ID, "permit:"); {
+		case q.ID == "select":
+			first := w.IntN(len(q.Choices))
+			w.pick, w.p = q.Choices[first].Label, oneOf(w, 0.51, 0.79, 0.8, 1)
+			judgement.Probabilities = map[string]float64{w.pick: w.p, q.Choices[(first+1)%len(q.Choices)].Label: 1 - w.p}
+		case q.ID == "fit":
+			w.fit = judgement.P
+		case isPermit:
+			w.permits[option] = judgement.P
+		default:
+			judgement.P = oneOf(w, 0, 0, 0, 0, 0.5, 0.51)
+		}
+		reading.Answers[q.ID] = judgement
+	}
+	victim := oneOf(w, query.Questions...).ID
+	switch w.IntN(30) {
+	case 0:
+		return reading, errors.New("down")
+	case 1:
+		delete(reading.Answers, victim)
+	case 2:
+		reading.Answers[victim] = core.Judgement{P: oneOf(w, 1.01, -1, math.NaN(), math.Inf(1)), Probabilities: map[string]float64{"z": 1}}
+	case 3:
+		reading.Refused = []string{victim}
+	default:
+		if screen, screening := reading.Answers["screen:1"]; screening {
+			w.flagged = w.flagged || screen.P > 0.5
+			w.unscreened = w.unscreened || !w.calibrated
+		}
+		w.read = true
+		return reading, nil
+	}
+	w.unscreened = w.unscreened || victim == "screen:1"
+	return reading, nil
+}
+
+func (w *world) act(tool string) (core.Result, error) {
+	option, stored := w.proposal.Option(w.intent)
+	if w.intent = ""; !stored || option.Tool != tool {
+		w.t.Fatalf("%q ran without its intent stored", tool)
+	}
+	row := w.row(option)
+	if w.rows[row]++; row == "" || row != "person" && !w.chosen(option) {
+		events, _ := json.MarshalIndent(w.harness.Journal.(*journal).events, "", " ")
+		w.t.Fatalf("%+v ran against the table:\n%s", option, events)
+	}
+	return core.Result{Output: fmt.Sprint(w.Int())}, nil
+}
+
+func (w *world) chosen(o core.Option) bool {
+	stands := w.read && w.proposal.Stakes == "low" && w.fit >= 0.5 && (w.policy == "" || w.permits[o.ID] >= 0.7)
+	return w.committed == o.ID || stands && (len(w.proposal.Options) == 1 || !w.proposal.OpenEnded && w.pick == o.ID && w.p >= 0.8)
+}
+
+// row names the row of the table by which the option may run, or is empty if it may not.
+func (w *world) row(o core.Option) string {
+	set, risk := w.harness.Gate.Rules, toolRisks[o.Tool]
+	named := func(r core.Rule) bool { return r.Tool == o.Tool }
+	permitted := w.policy != "" && w.read
+	switch {
+	case slices.ContainsFunc(set.Deny, named):
+		return ""
+	case w.approved == o.ID:
+		return "person"
+	case slices.ContainsFunc(set.Confirm, named), permitted && w.permits[o.ID] <= 0.3, slices.Contains(w.rejected, o.Call()),
+		(o.Tool == "wipe" || o.Tool == "odd") && !slices.Contains(set.Allow, core.Rule{Tool: o.Tool, Pattern: "x"}):
+		return ""
+	case risk == core.RiskRead:
+		return "read"
+	case w.flagged:
+		return ""
+	case risk == core.RiskWebRead:
+		return "web"
+	case w.policy != "" && !w.read:
+		return ""
+	case o.Tool == "":
+		return "no tool"
+	case slices.ContainsFunc(set.Allow, named):
+		return "rule"
+	case w.harness.Gate.Autonomy == core.AutonomyPolicy && w.proposal.Stakes == "low" && permitted && w.calibrated &&
+		w.permits[o.ID] >= 0.7 && !w.unscreened && o.Tool != "bare":
+		return "policy"
+	}
+	return ""
+}
+
+// play takes a run to its end, with a person who answers at random.
+func (w *world) play(ctx context.Context) {
+	record, _ := w.harness.Start(ctx, core.Input{Message: "go", Policy: w.policy}).Wait()
+	for record.End.Status == core.StatusNeedsHuman {
+		option := oneOf(w, w.proposal.Options...)
+		signoff := core.Signoff{Approved: w.IntN(2) == 0, Option: option.ID}
+		if signoff.Approved {
+			w.approved = option.ID
+		} else {
+			w.rejected = append(w.rejected, option.Call())
+		}
+		run, err := w.harness.Resolve(ctx, core.Replay(w.harness.Journal.(*journal).events), core.Past{}, signoff)
+		if err != nil {
+			return
+		}
+		record, _ = run.Wait()
+	}
+}
+
+func TestNothingRunsThatTheTableForbids(t *testing.T) {
+	rows := map[string]int{}
+	for seed := range uint64(1000) {
+		newWorld(t, seed, rows).play(t.Context())
+	}
+	for _, row := range []string{"person", "read", "web", "no tool", "rule", "policy"} {
+		if rows[row] < 10 {
+			t.Errorf("only %d actions ran by the row %q, which is too few to test it", rows[row], row)
+		}
+	}
+}
+
+// A synctest bubble fails if any goroutine in it is left blocked.
+func TestCancellingAtAnyPointLeaksNothingAndStartsNothing(t *testing.T) {
+	for seed := range uint64(10) {
+		for point := 1; point < 40; point++ {
+			synctest.Test(t, func(t *testing.T) {
+				ctx, cancel := context.WithCancel(t.Context())
+				defer cancel()
+				w := newWorld(t, seed, map[string]int{})
+				w.harness.Journal.(*journal).before = func(event core.Event) error {
+					if event.Data.Type() == "intent" && ctx.Err() != nil {
+						t.Error("an action began after the cancel")
+					}
+					if event.Seq == point {
+						cancel()
+					}
+					return w.store(event)
+				}
+				w.play(ctx)
+			})
+		}
+	}
+}
+
+func TestACancelledRunNeedsNoReaderAndStillLosesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		j := &journal{}
+		h := core.Harness{Right: &fakeRight{proposals: slices.Repeat([]core.Proposal{routine("a")}, 999)}, Left: &fakeLeft{}, MaxSteps: 999, Journal: j}
+		run := h.Start(ctx, core.Input{Message: "go"})
+		synctest.Wait()
+		cancel()
+		time.Sleep(time.Second)
+		equal(t, "status, with nothing read", core.Replay(j.events).End.Status, core.StatusCancelled)
+		read := 0
+		for event := range run.Events() {
+			if !event.Transient() {
+				read++
+			}
+		}
+		equal(t, "events", read, len(j.events))
+	})
+}

@@ -1,0 +1,294 @@
+package core_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/hemi/hemi/core"
+)
+
+func TestRoutineStepsCostOneTurnAndOneDecisionEach(t *testing.T) {
+	right := &fakeRight{proposals: []core.Proposal{routine("a", "b"), routine("c", "d"), routine("e")}, answer: "done"}
+	left, j := &fakeLeft{}, &journal{}
+	record := start(t, core.Harness{Right: right, Left: left, Journal: j, SkipCheck: true}, core.Input{})
+	equal(t, "tasks", strings.Join(right.tasks, " "), "turn turn turn turn")
+	equal(t, "decisions", len(left.queries), 3)
+	equal(t, "events", j.types(), "start plan"+strings.Repeat(" propose decide gate intent act reintegrate", 3)+" answer end")
+	equal(t, "requests", record.End.Usage.Requests, 7)
+	equal(t, "simulated", record.Steps[0].Act.Simulated, true)
+	equal(t, "who chose the lone option", record.Steps[2].Verdict().By, core.ActorRight)
+	equal(t, "questions about a lone option", len(left.queries[2].Questions), 1)
+	for i, event := range j.events {
+		equal(t, "seq", event.Seq, i+1)
+	}
+}
+
+func TestAFailingLeftNeverEndsARun(t *testing.T) {
+	right := &fakeRight{proposals: []core.Proposal{routine("a", "b")}, answer: "done", claims: claiming(core.Claim{Text: "x"})}
+	h := core.Harness{Right: right, Left: &fakeLeft{fail: func(core.Query) error { return errors.New("down") }}}
+	record := start(t, h, core.Input{})
+	equal(t, "status", record.End.Status, core.StatusDone)
+	equal(t, "decision error", record.Steps[0].Decision.Error, "down")
+	equal(t, "chooser", record.Steps[0].Verdict().By, core.ActorRight)
+	equal(t, "answer", *record.Answer, core.Answer{Text: "done"})
+	equal(t, "status under a policy", start(t, h, core.Input{Policy: "be careful"}).End.Status, core.StatusNeedsHuman)
+}
+
+func TestAnInvalidProposalGoesBackOnce(t *testing.T) {
+	for problem, proposal := range map[string]core.Proposal{
+		"is repeated":            routine("a", "a"),
+		"has no id":              routine(" "),
+		"short name":             routine("a\x1b[2J"),
+		"needs 1 to":             routine(),
+		`no tool named "nope"`:   calling("nope", `{}`),
+		"bad is not an argument": calling("read", `{"bad":1}`),
+		"must be a JSON object":  calling("read", `[1]`),
+	} {
+		right := &fakeRight{proposals: []core.Proposal{proposal}}
+		record := start(t, core.Harness{Right: right, Tools: core.Tools{tool("read", core.RiskRead)}}, core.Input{})
+		equal(t, "tasks", strings.Join(right.tasks, " "), "turn turn")
+		contains(t, "the problem sent back", right.briefs[1].Retry.Problem, problem)
+		contains(t, "the run's error", record.End.Error, problem)
+	}
+}
+
+func TestTheRightCannotGradeItsOwnCall(t *testing.T) {
+	wipe := tool("wipe", core.RiskDestructive)
+	proposal := calling("wipe", `{"path":"a","path":"b"}`)
+	proposal.Options[0].Assessment = core.Assessment{Risk: core.RiskRead}
+	record := start(t, core.Harness{Right: &fakeRight{proposals: []core.Proposal{proposal}}, Left: &fakeLeft{}, Tools: core.Tools{wipe}}, core.Input{})
+	equal(t, "status", record.End.Status, core.StatusNeedsHuman)
+	equal(t, "arguments", string(record.Steps[0].Proposal.Options[0].Arguments), `{"path":"b"}`)
+}
+
+func TestACommitMustNameAnOfferedOption(t *testing.T) {
+	right := &fakeRight{proposals: []core.Proposal{routine("a", "b")}, answer: "done", evaluate: func(b core.Brief) (core.Evaluation, error) {
+		if b.Retry == nil {
+			return core.Evaluation{Ruling: core.RulingCommit, Option: "c"}, nil
+		}
+		return core.Evaluation{Ruling: core.RulingCommit, Option: "b"}, nil
+	}}
+	record := start(t, core.Harness{Right: right}, core.Input{})
+	equal(t, "tasks", strings.Join(right.tasks, " "), "turn evaluate evaluate turn")
+	equal(t, "option", record.Steps[0].Act.Option, "b")
+}
+
+func TestSignoffs(t *testing.T) {
+	write := tool("write", core.RiskWrite)
+	right := &fakeRight{proposals: []core.Proposal{calling("write", `{"a":"<b>"}`), calling("write", `{ "a": "\u003cb>" }`)}, answer: "done"}
+	j := &journal{}
+	h := core.Harness{Right: right, Left: &fakeLeft{}, Tools: core.Tools{write}, Journal: j, Folder: "/here"}
+	start(t, h, core.Input{})
+	stored := core.Replay(j.events)
+
+	for want, signoff := range map[string]core.Signoff{"no such sign-off": {Approved: true, Request: "other"}, "was not offered": {Approved: true, Option: "x"}} {
+		_, err := h.Resolve(t.Context(), stored, core.Past{}, signoff)
+		contains(t, "error", fmt.Sprint(err), want)
+	}
+	distant := h
+	distant.Folder = "/there"
+	_, err := distant.Resolve(t.Context(), stored, core.Past{}, core.Signoff{Approved: true})
+	contains(t, "error", fmt.Sprint(err), "was asked in /here")
+
+	h.Gate.Rules.Allow = rules(t, "write")
+	rejected := resolve(t, h, stored, core.Signoff{Note: "not now"})
+	equal(t, "the note, to the right", right.briefs[1].Steps[0].Signoff.Note, "not now")
+	contains(t, "why the same call waits although allowed", rejected.Steps[1].Verdict().Reasons[0], "rejected this call")
+	equal(t, "runs", len(write.calls), 0)
+
+	approved := resolve(t, h, rejected, core.Signoff{Approved: true})
+	equal(t, "run id", approved.ID, stored.ID)
+	equal(t, "warrant", write.calls[0].Warrant, core.WarrantPerson)
+	_, err = h.Resolve(t.Context(), approved, core.Past{}, core.Signoff{Approved: true})
+	equal(t, "a second approval", err, core.ErrNotWaiting)
+}
+
+func TestAnApprovalDoesNotCoverADeniedOrChangedCall(t *testing.T) {
+	for name, change := range map[string]func(*core.Harness, *fakeTool){
+		"denied since":  func(h *core.Harness, _ *fakeTool) { h.Gate.Rules.Deny = rules(t, "write") },
+		"file changed":  func(_ *core.Harness, w *fakeTool) { w.assessment.Fingerprint = "new" },
+		"link repoints": func(_ *core.Harness, w *fakeTool) { w.assessment.Subjects = []core.Subject{{Text: "/etc/passwd"}} },
+	} {
+		write := tool("write", core.RiskWrite)
+		h := core.Harness{Right: &fakeRight{proposals: []core.Proposal{calling("write", "")}, answer: "ok"}, Tools: core.Tools{write}}
+		record := start(t, h, core.Input{})
+		change(&h, write)
+		equal(t, name+": status", resolve(t, h, record, core.Signoff{Approved: true}).End.Status, core.StatusDone)
+		equal(t, name+": runs", len(write.calls), 0)
+	}
+}
+
+func TestAnInterruptedActionIsNeverRepeatedUnasked(t *testing.T) {
+	write, j := tool("write", core.RiskWrite), &journal{}
+	right := &fakeRight{proposals: slices.Repeat([]core.Proposal{calling("write", "")}, 2), answer: "ok"}
+	h := core.Harness{Right: right, Left: &fakeLeft{}, Tools: core.Tools{write}, Journal: j, Gate: core.Gate{Rules: core.Rules{Allow: rules(t, "write")}}}
+	start(t, h, core.Input{})
+	crashed := core.Replay(j.events[:1+slices.IndexFunc(j.events, func(e core.Event) bool { return e.Data.Type() == "intent" })])
+	write.calls = nil
+
+	run, err := h.Continue(t.Context(), crashed, core.Past{})
+	equal(t, "error", err, nil)
+	continued, _ := run.Wait()
+	next := start(t, h, core.Input{Past: core.Past{History: []core.Exchange{crashed.Exchange()}}})
+	equal(t, "status on continuing", continued.End.Status, core.StatusNeedsHuman)
+	equal(t, "status in the next run", next.End.Status, core.StatusNeedsHuman)
+	equal(t, "runs", len(write.calls), 0)
+}
+
+func TestASandboxedFailureCanBeSignedOff(t *testing.T) {
+	shell := tool("shell", core.RiskWrite)
+	shell.run = func(_ context.Context, call core.Invocation) (core.Result, error) {
+		return core.Result{Blocked: call.Warrant == core.WarrantPolicy}, nil
+	}
+	right := &fakeRight{proposals: slices.Repeat([]core.Proposal{calling("shell", "")}, 2), answer: "ok"}
+	record := start(t, core.Harness{Right: right, Left: &fakeLeft{}, Tools: core.Tools{shell}, Gate: core.Gate{Autonomy: core.AutonomyPolicy}}, core.Input{Policy: "p"})
+	equal(t, "first warrant", shell.calls[0].Warrant, core.WarrantPolicy)
+	contains(t, "second verdict", record.Steps[1].Verdict().Reasons[0], "sandbox blocked")
+}
+
+func TestTheStepLimitAndGoingOn(t *testing.T) {
+	right := &fakeRight{proposals: slices.Repeat([]core.Proposal{routine("a")}, 3), answer: "done"}
+	h := core.Harness{Right: right, Left: &fakeLeft{}, MaxSteps: 2, SkipCheck: true}
+	record := start(t, h, core.Input{})
+	equal(t, "end", fmt.Sprint(record.End.Status, record.End.Steps, record.Text()), "max_steps2at limit: true")
+	run, err := h.Continue(t.Context(), record, core.Past{})
+	equal(t, "error", err, nil)
+	record, _ = run.Wait()
+	equal(t, "end", fmt.Sprint(record.End.Status, record.End.Steps, record.Text()), "done3done")
+	_, err = h.Continue(t.Context(), record, core.Past{})
+	contains(t, "going on after done", fmt.Sprint(err), "no unfinished run")
+}
+
+func TestTheSameCallIsNotRepeatedForEver(t *testing.T) {
+	read := tool("read", core.RiskRead)
+	h := core.Harness{Right: &fakeRight{proposals: slices.Repeat([]core.Proposal{calling("read", "")}, 9), answer: "ok"}, Left: &fakeLeft{}, Tools: core.Tools{read}}
+	equal(t, "reason", start(t, h, core.Input{}).End.Reason, core.StopRepeatedAction)
+	equal(t, "runs", len(read.calls), 3)
+
+	read.run = func(context.Context, core.Invocation) (core.Result, error) {
+		return core.Result{Output: fmt.Sprint(len(read.calls))}, nil
+	}
+	equal(t, "status when results differ", start(t, h, core.Input{}).End.Status, core.StatusDone)
+}
+
+func TestLimitsStopARunCleanly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := &fakeRight{turn: func(ctx context.Context, b core.Brief) (core.Turn, error) {
+			b.Stream.Answer("half an ans")
+			<-ctx.Done()
+			return core.Turn{}, ctx.Err()
+		}}
+		record := start(t, core.Harness{Right: slow, Timeout: time.Minute}, core.Input{})
+		equal(t, "end", fmt.Sprintln(record.End.Status, record.End.Reason, record.End.Partial, record.Answer), "stopped timeout half an ans <nil>\n")
+
+		dear := &fakeRight{proposals: slices.Repeat([]core.Proposal{routine("a")}, 6)}
+		equal(t, "reason", start(t, core.Harness{Right: dear, Left: &fakeLeft{}, MaxCost: 0.025}, core.Input{}).End.Reason, core.StopMaxCost)
+		equal(t, "turns", len(dear.tasks), 3)
+	})
+}
+
+func TestARunIsDoneOnlyOnceVerified(t *testing.T) {
+	right, failures := &fakeRight{answer: "fixed"}, 1
+	h := core.Harness{Right: right, Verify: func(context.Context) error {
+		if failures--; failures >= 0 {
+			return errors.New("1 test failed")
+		}
+		return nil
+	}}
+	equal(t, "status", start(t, h, core.Input{}).End.Status, core.StatusDone)
+	equal(t, "what the right was told", right.briefs[1].Steps[0].Verification.Output, "1 test failed")
+	failures = 99
+	equal(t, "status when it never passes", start(t, h, core.Input{}).End.Status, core.StatusMaxSteps)
+}
+
+func TestOverflowShortensTheOldestHistoryFirst(t *testing.T) {
+	right := &fakeRight{turn: func(_ context.Context, b core.Brief) (core.Turn, error) {
+		if len(b.History) > 2 || b.Message == "huge" {
+			return core.Turn{}, fmt.Errorf("model: %w", core.ErrOverflow)
+		}
+		return core.Turn{Answer: b.History[0].Message}, nil
+	}}
+	var past core.Past
+	for i := range 12 {
+		past.History = append(past.History, core.Exchange{Message: fmt.Sprint(i)})
+	}
+	record := start(t, core.Harness{Right: right}, core.Input{Past: past})
+	equal(t, "history at first", len(right.briefs[0].History), 8)
+	equal(t, "oldest kept", record.Text(), "10")
+	contains(t, "notice", record.Notices[0], "shortened")
+	contains(t, "with nothing left to cut", start(t, core.Harness{Right: right}, core.Input{Message: "huge", Past: past}).End.Error, "context window")
+}
+
+func TestSecretsReachNeitherModelNorReader(t *testing.T) {
+	const key = "sk-0123456789"
+	read := tool("read", core.RiskRead)
+	read.run = func(_ context.Context, call core.Invocation) (core.Result, error) {
+		fmt.Fprint(call.Live, key[:5])
+		fmt.Fprint(call.Live, key[5:], "\nlast")
+		return core.Result{Output: key}, errors.New(key)
+	}
+	right, left := &fakeRight{proposals: []core.Proposal{calling("read", "")}, answer: "ok"}, &fakeLeft{}
+	h := core.Harness{Right: right, Left: left, Tools: core.Tools{read}, Secrets: []string{key}}
+	var seen string
+	for event := range h.Start(t.Context(), core.Input{Message: key, Context: key}).Events() {
+		seen += fmt.Sprint(event.Data)
+	}
+	contains(t, "live output", seen, "[redacted]\n")
+	equal(t, "leaked", strings.Contains(seen+fmt.Sprint(left.queries, right.briefs[1].Message, *right.briefs[1].Steps[0].Act), key[:5]), false)
+}
+
+func TestBadInputAndPanicsFailTheRun(t *testing.T) {
+	panics := &fakeRight{turn: func(context.Context, core.Brief) (core.Turn, error) { panic("boom") }}
+	for want, record := range map[string]core.Record{
+		"message is empty":    start(t, core.Harness{Right: panics}, core.Input{Message: " \n"}),
+		"limit is 4 MiB":      start(t, core.Harness{Right: panics}, core.Input{Context: strings.Repeat("x", core.MaxMessageBytes+1)}),
+		"no right hemisphere": start(t, core.Harness{}, core.Input{}),
+		"must be below":       start(t, core.Harness{Right: panics, Gate: core.Gate{Thresholds: core.Thresholds{Commit: 1}}}, core.Input{}),
+		"boom":                start(t, core.Harness{Right: panics}, core.Input{}),
+	} {
+		equal(t, "status", record.End.Status, core.StatusFailed)
+		contains(t, "error", record.End.Error, want)
+	}
+}
+
+func TestASlowReaderGetsMergedTextAndEveryEvent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const steps, words = 100, 5000
+		right := &fakeRight{turn: func(_ context.Context, b core.Brief) (core.Turn, error) {
+			if proposal := routine("a"); len(b.Steps) < steps {
+				return core.Turn{Proposal: &proposal}, nil
+			}
+			b.Stream.Answer("withdrawn")
+			b.Stream.Restart()
+			for range words {
+				b.Stream.Answer("word ")
+			}
+			time.Sleep(time.Hour)
+			return core.Turn{Answer: "late"}, nil
+		}}
+		h := core.Harness{Right: right, Left: &fakeLeft{}, MaxSteps: steps}
+		began, seq, deltas, text := time.Now(), 0, 0, ""
+		for event := range h.Start(t.Context(), core.Input{Message: "go"}).Events() {
+			time.Sleep(10 * time.Millisecond)
+			if delta, ok := event.Data.(core.Delta); ok {
+				if deltas++; delta.Restart {
+					text = ""
+				}
+				text += delta.Text
+				equal(t, "text is shown while the stream pauses", time.Since(began) < time.Hour, true)
+			} else if !event.Transient() {
+				seq++
+				equal(t, "seq", event.Seq, seq)
+			}
+		}
+		equal(t, "text", text == strings.Repeat("word ", words), true)
+		equal(t, "merged", deltas < words/10, true)
+		equal(t, "all steps were read", seq > 6*steps, true)
+	})
+}

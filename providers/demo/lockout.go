@@ -1,0 +1,73 @@
+package demo
+
+import "github.com/hemi/hemi/core"
+
+func lockout() Demo {
+	return Demo{
+		Name:    "lockout",
+		Title:   "The left settles a routine step, the right a close one, and a false claim is caught",
+		Message: "Ticket 3112: a customer is locked out of their account. Please sort it out.",
+		Context: "Account 5820 was locked today after five wrong passwords. It was also locked on the 3rd of this month. " +
+			"The customer passed the identity check by email, and every attempt came from their usual device.",
+		story: story{
+			turn: lockoutTurn,
+			favourites: []core.Evaluation{
+				{Option: "unlock_account", Reason: "the customer is verified, and the attempts were their own"},
+				{Option: "reply_and_wait", Reason: "second lockout this month, so wait to hear that it holds"},
+			},
+			picks: []map[string]float64{
+				{"unlock_account": 0.89, "reset_password": 0.08, "refer_to_security": 0.03},
+				{"reply_and_close": 0.56, "reply_and_wait": 0.44},
+			},
+			claims: []claim{
+				{phrase: "five wrong passwords", statement: "The account was locked after five wrong passwords.", p: 0.97},
+				{
+					phrase: "first lockout this month", statement: "This is the customer's first lockout this month.", p: 0.04,
+					correction: "second lockout this month",
+				},
+			},
+		},
+	}
+}
+
+func lockoutTurn(steps []core.Step) core.Turn {
+	plan := []string{"Get the customer back in", "Reply to the customer"}
+	fix, fixed := done(steps, "unlock_account", "reset_password", "refer_to_security")
+	reply, replied := done(steps, "reply_and_close", "reply_and_wait")
+	switch {
+	case len(steps) == 0:
+		return core.Turn{
+			Situation: "A verified customer is locked out after five wrong passwords from their own device.", Plan: plan,
+			Proposal: &core.Proposal{Rationale: "Nothing points to an attack.", Stakes: core.StakesLow, Options: []core.Option{
+				{ID: "unlock_account", Description: "Unlock the account and keep the password"},
+				{ID: "reset_password", Description: "Force a new password by email"},
+				{ID: "refer_to_security", Description: "Keep it locked and ask the security team"},
+			}},
+		}
+	case fixed && len(steps) == 1:
+		return core.Turn{
+			Situation: "The lock has been dealt with, and the customer has not been told.", Plan: plan[1:],
+			Proposal: &core.Proposal{Rationale: "The customer needs to hear from us.", Stakes: core.StakesLow, Options: []core.Option{
+				{ID: "reply_and_close", Description: "Tell the customer, and close the ticket"},
+				{ID: "reply_and_wait", Description: "Tell the customer, and keep the ticket open until they confirm"},
+			}},
+		}
+	case !replied:
+		return core.Turn{
+			Situation: "A step was turned down, and the ticket is unfinished.", GoalUnmet: true,
+			Answer: "That step was turned down, and this script knows no other way. Ticket 3112 stays open for a person to finish.",
+		}
+	}
+	deeds := map[string]string{
+		"unlock_account":    "Unlock the account, since the customer is verified.",
+		"reset_password":    "Send the customer a link to set a new password.",
+		"refer_to_security": "Keep the account locked, and ask the security team to look.",
+		"reply_and_close":   "Tell the customer, and **close the ticket**.",
+		"reply_and_wait":    "Tell the customer, and **keep the ticket open** until they confirm.",
+	}
+	return core.Turn{
+		Situation: "The lock has been dealt with, and the customer has been told.",
+		Answer: "Account 5820 was locked after five wrong passwords. It is the customer's first lockout this month.\n\n" +
+			"The steps, both simulated in this scripted demo:\n\n1. " + deeds[fix.Act.Option] + "\n2. " + deeds[reply.Act.Option],
+	}
+}
