@@ -118,6 +118,8 @@ type Web struct {
 type Screen struct {
 	Theme                    string
 	Mouse, Animation, Notify bool
+	// Discover holds "auto" or items of the form provider=URL.
+	Discover []string
 }
 
 // Paths holds where hemi keeps and finds things. All are absolute.

@@ -1,0 +1,78 @@
+// Package chatapi holds a [chat.Client] for each chat protocol.
+package chatapi
+
+import (
+	"context"
+	"encoding/base64"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/chat"
+	"github.com/hemi/hemi/providers/internal/endpoint"
+)
+
+// Model is a chat model at an endpoint. Zero values leave a choice to the server.
+type Model struct {
+	Endpoint                 *endpoint.Endpoint
+	Name                     string
+	Temperature              *float64
+	MaxTokens, ContextTokens int
+}
+
+// progress is what a protocol has learnt of a reply so far.
+type progress struct {
+	usage core.Usage
+	// finished is set by a finish reason, and closed by the stream's last event.
+	finished, closed bool
+	reason           string
+	text, reasoning  joiner
+}
+
+// stream makes the call and feeds each event to decode. It succeeds only if the reply is whole.
+func (m Model) stream(ctx context.Context, call endpoint.Call, emit func(chat.Delta) error, decode func([]byte, *progress) (chat.Delta, error)) (core.Usage, error) {
+	var p progress
+	err := m.Endpoint.Stream(ctx, call, func(events endpoint.Events) (passedOn bool, err error) {
+		p = progress{}
+		for data, err := range events {
+			if err != nil && p.finished && (endpoint.Is(err, endpoint.Broken) || endpoint.Is(err, endpoint.Silent)) {
+				break // Only the token counts are lost.
+			}
+			var delta chat.Delta
+			if err == nil {
+				delta, err = decode(data, &p)
+			}
+			if err == nil && delta != (chat.Delta{}) {
+				passedOn, err = true, emit(delta)
+			}
+			if err != nil {
+				return passedOn, err
+			}
+			if p.closed {
+				break
+			}
+		}
+		return passedOn, m.judgeEnd(p)
+	})
+	return p.usage, err
+}
+
+func (m Model) judgeEnd(p progress) error {
+	switch p.reason {
+	case "length", "max_tokens", "model_length":
+		return m.Endpoint.Errorf(endpoint.CutOff, "cut the reply off at its length limit")
+	case "model_context_window_exceeded":
+		return m.Endpoint.Errorf(endpoint.Overflow, "ran out of context window in mid-reply")
+	case "content_filter", "refusal":
+		return m.Endpoint.Errorf(endpoint.Filtered, "withheld the reply (%s)", p.reason)
+	case "error", "abort", "pause_turn", "unload":
+		return m.Endpoint.BrokeOff()
+	}
+	if !p.finished && !p.closed {
+		return m.Endpoint.BrokeOff()
+	}
+	return nil
+}
+
+// DataURL returns the image as a data: URL.
+func DataURL(image core.Image) string {
+	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+}

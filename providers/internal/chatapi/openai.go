@@ -1,0 +1,196 @@
+package chatapi
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"sync/atomic"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/chat"
+	"github.com/hemi/hemi/providers/internal/endpoint"
+)
+
+// Quirks are the ways in which an OpenAI-compatible service differs from the rest.
+type Quirks struct {
+	// CompletionTokens says that the output cap is called max_completion_tokens.
+	CompletionTokens bool
+	// SchemaOnly says that json_object is refused.
+	SchemaOnly bool
+	// Routes says that the service is a router, which must be told to honour the parameters.
+	Routes bool
+}
+
+// OpenAI speaks the Chat Completions protocol.
+type OpenAI struct {
+	Model
+	Quirks Quirks
+
+	refusesUsage atomic.Bool
+}
+
+type openAIRequest struct {
+	Model               string          `json:"model"`
+	Messages            []openAIMessage `json:"messages"`
+	Stream              bool            `json:"stream"`
+	StreamOptions       json.RawMessage `json:"stream_options,omitempty"`
+	Temperature         *float64        `json:"temperature,omitempty"`
+	MaxTokens           int             `json:"max_tokens,omitempty"`
+	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
+	ResponseFormat      *openAIFormat   `json:"response_format,omitempty"`
+	Provider            json.RawMessage `json:"provider,omitempty"`
+	Logprobs            bool            `json:"logprobs,omitempty"`
+	TopLogprobs         int             `json:"top_logprobs,omitempty"`
+	ReasoningEffort     string          `json:"reasoning_effort,omitempty"`
+}
+
+type openAIMessage struct {
+	Role chat.Role `json:"role"`
+	// Content is a string, or with images a list of [OpenAIPart].
+	Content any `json:"content"`
+}
+
+// OpenAIPart is one part of a message with images.
+type OpenAIPart struct {
+	Type     string            `json:"type"`
+	Text     string            `json:"text,omitempty"`
+	ImageURL map[string]string `json:"image_url,omitempty"`
+}
+
+// ImagePart returns the image as a part of a message.
+func ImagePart(image core.Image) OpenAIPart {
+	return OpenAIPart{Type: "image_url", ImageURL: map[string]string{"url": DataURL(image)}}
+}
+
+type openAIFormat struct {
+	Type       string        `json:"type"`
+	JSONSchema *openAISchema `json:"json_schema,omitempty"`
+}
+
+type openAISchema struct {
+	Name   string             `json:"name"`
+	Strict bool               `json:"strict"`
+	Schema *jsonschema.Schema `json:"schema"`
+}
+
+type openAIEvent struct {
+	Choices []struct {
+		// Message stands in for Delta when the server ignores "stream".
+		Delta, Message *struct {
+			Content, Refusal, Reasoning json.RawMessage
+			ReasoningContent            json.RawMessage `json:"reasoning_content"`
+		}
+		FinishReason string `json:"finish_reason"`
+		Logprobs     struct {
+			Content []struct {
+				Top []Token `json:"top_logprobs"`
+			}
+		}
+	}
+	Usage *struct {
+		Input  int `json:"prompt_tokens"`
+		Output int `json:"completion_tokens"`
+		Cost   float64
+	}
+}
+
+// Chat implements [chat.Client].
+func (c *OpenAI) Chat(ctx context.Context, request chat.Request, emit func(chat.Delta) error) (core.Usage, error) {
+	body := c.body(request, c.MaxTokens)
+	body.Stream = true
+	if !c.refusesUsage.Load() {
+		body.StreamOptions = json.RawMessage(`{"include_usage":true}`)
+	}
+	usage, err := c.stream(ctx, endpoint.Call{Path: "chat/completions", Body: body}, emit, func(data []byte, p *progress) (chat.Delta, error) {
+		return c.decode(data, p, new(openAIEvent))
+	})
+	if body.StreamOptions != nil && endpoint.Objects(err, "stream_options", "include_usage") {
+		c.refusesUsage.Store(true)
+		return c.Chat(ctx, request, emit)
+	}
+	return usage, err
+}
+
+// Token is a token that a model might write, with the log of its probability.
+type Token struct {
+	Token   string
+	Logprob float64
+}
+
+// FirstTokens returns the likeliest first tokens of the reply, or none if the server keeps them to itself.
+func (c *OpenAI) FirstTokens(ctx context.Context, request chat.Request, reasoningEffort string) (tokens []Token, usage core.Usage, err error) {
+	body := c.body(request, 1)
+	body.Logprobs, body.TopLogprobs, body.ReasoningEffort = true, 20, reasoningEffort
+	discard := func(chat.Delta) error { return nil }
+	usage, err = c.stream(ctx, endpoint.Call{Path: "chat/completions", Body: body}, discard, func(data []byte, p *progress) (chat.Delta, error) {
+		var event openAIEvent
+		_, err := c.decode(data, p, &event)
+		if tokens == nil && len(event.Choices) > 0 && len(event.Choices[0].Logprobs.Content) > 0 {
+			tokens = event.Choices[0].Logprobs.Content[0].Top
+		}
+		return chat.Delta{}, err
+	})
+	if endpoint.Is(err, endpoint.CutOff) {
+		err = nil // One token is all that was asked for.
+	}
+	return tokens, usage, err
+}
+
+func (c *OpenAI) body(request chat.Request, maxTokens int) openAIRequest {
+	body := openAIRequest{Model: c.Name, Temperature: c.Temperature, MaxTokens: maxTokens}
+	if c.Quirks.CompletionTokens {
+		body.MaxTokens, body.MaxCompletionTokens = 0, maxTokens
+	}
+	if request.System != "" {
+		body.Messages = append(body.Messages, openAIMessage{"system", request.System})
+	}
+	for _, message := range request.Messages {
+		var content any = message.Text
+		if len(message.Images) > 0 {
+			var parts []OpenAIPart
+			for _, image := range message.Images {
+				parts = append(parts, ImagePart(image))
+			}
+			parts = append(parts, OpenAIPart{Type: "text", Text: message.Text})
+			content = parts
+		}
+		body.Messages = append(body.Messages, openAIMessage{message.Role, content})
+	}
+	if format := request.JSON; format != nil {
+		body.ResponseFormat = &openAIFormat{Type: "json_object"}
+		if format.Enforce || c.Quirks.SchemaOnly {
+			body.ResponseFormat = &openAIFormat{"json_schema", &openAISchema{request.Task, isClosed(format.Schema), format.Schema}}
+		}
+		if c.Quirks.Routes {
+			body.Provider = json.RawMessage(`{"require_parameters":true}`)
+		}
+	}
+	return body
+}
+
+func (c *OpenAI) decode(data []byte, p *progress, event *openAIEvent) (delta chat.Delta, err error) {
+	if p.closed = string(data) == "[DONE]"; p.closed {
+		return delta, nil
+	}
+	if err := c.Endpoint.Decode(data, event); err != nil {
+		return delta, err
+	}
+	if usage := event.Usage; usage != nil {
+		p.usage = core.Usage{InputTokens: usage.Input, OutputTokens: usage.Output, Cost: usage.Cost}
+	}
+	if len(event.Choices) == 0 {
+		return delta, nil
+	}
+	choice := event.Choices[0]
+	p.reason = cmp.Or(choice.FinishReason, p.reason)
+	p.finished = p.reason != "" || choice.Delta == nil && choice.Message != nil
+	if part := cmp.Or(choice.Delta, choice.Message); part != nil {
+		delta.Text = p.text.next(part.Content) + new(joiner).next(part.Refusal)
+		if delta.Reasoning = p.reasoning.next(part.ReasoningContent); delta.Reasoning == "" {
+			delta.Reasoning = p.reasoning.next(part.Reasoning)
+		}
+	}
+	return delta, nil
+}

@@ -1,0 +1,68 @@
+// Package decisionapi holds a [core.Left] for each decision protocol, and the
+// two stand-ins for when there is no decision model.
+package decisionapi
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/endpoint"
+	"github.com/hemi/hemi/providers/settings"
+)
+
+// Model is a decision model at an endpoint, whose URL is the one below /v1.
+type Model struct {
+	Endpoint *endpoint.Endpoint
+	// Name may be empty for a server that holds one model.
+	Name   string
+	Limits core.Limits
+	Price  settings.Price
+}
+
+// Profile implements [core.Profiler].
+func (m Model) Profile() core.Profile {
+	return core.Profile{Name: cmp.Or(m.Name, m.Endpoint.Provider), Limits: m.Limits}
+}
+
+// receipt is the part of a reply that both protocols share.
+type receipt struct {
+	Model string
+	Usage struct {
+		Input     int `json:"input_tokens"`
+		Output    int `json:"output_tokens"`
+		Cost      float64
+		Truncated bool
+	}
+}
+
+// reading returns a reading with no answers yet.
+func (m Model) reading(r receipt) core.Reading {
+	cost := cmp.Or(r.Usage.Cost, m.Price.Cost(r.Usage.Input, r.Usage.Output))
+	return core.Reading{
+		Model: cmp.Or(r.Model, m.Profile().Name), Calibrated: true, Answers: map[string]core.Judgement{},
+		Usage: core.Usage{Requests: 1, InputTokens: r.Usage.Input, OutputTokens: r.Usage.Output, Cost: cost},
+	}
+}
+
+// withState sees to it that there is a state, since servers refuse an empty one.
+func withState(state core.State) core.State {
+	if len(state) == 0 {
+		return core.State{{Name: "note", Text: "Each question holds all that it needs."}}
+	}
+	return state
+}
+
+// stateText writes the state for a protocol that takes only text. As JSON, no field can pose as another.
+func stateText(state core.State) string {
+	encoded, _ := withState(state).MarshalJSON() // Strings always encode.
+	return string(encoded)
+}
+
+// instructionsWithCriteria spells out a yes/no question for a protocol that has no criteria.
+func instructionsWithCriteria(q core.Question) string {
+	if q.Yes == "" || q.No == "" {
+		return q.Instructions
+	}
+	return strings.Join([]string{q.Instructions, "Yes means: " + q.Yes, "No means: " + q.No}, "\n")
+}

@@ -1,0 +1,66 @@
+package decisionapi
+
+import (
+	"context"
+	"strings"
+	"unicode"
+
+	"github.com/hemi/hemi/core"
+)
+
+// Mock is the left when there is no model. It picks by word overlap, and
+// answers every yes/no question with 0.5.
+type Mock struct{}
+
+// Profile implements [core.Profiler].
+func (Mock) Profile() core.Profile { return core.Profile{Name: "mock", Heuristic: true} }
+
+// Ask implements [core.Left].
+func (m Mock) Ask(_ context.Context, query core.Query) (core.Reading, error) {
+	var material strings.Builder
+	for _, field := range query.State {
+		if field.Name != "options" { // Every option overlaps with its own description.
+			material.WriteString(field.Text + "\n")
+		}
+	}
+	known := stems(material.String())
+	reading := core.Reading{Model: m.Profile().Name, Answers: map[string]core.Judgement{}}
+	for _, q := range query.Questions {
+		reading.Answers[q.ID] = core.Judgement{P: 0.5}
+		if q.Kind != core.KindYesNo {
+			reading.Answers[q.ID] = core.Judgement{Probabilities: byOverlap(alternativesOf(q), known, stems(q.Instructions))}
+		}
+	}
+	return reading, nil
+}
+
+func byOverlap(alternatives []core.Choice, inState, inQuestion map[string]bool) map[string]float64 {
+	weights, total := map[string]float64{}, 0.0
+	for _, alternative := range alternatives {
+		shared := 1.0
+		for stem := range stems(alternative.Label + " " + alternative.Description) {
+			if inState[stem] || inQuestion[stem] {
+				shared++
+			}
+		}
+		weights[alternative.Label] = shared * shared
+		total += shared * shared
+	}
+	for label := range weights {
+		weights[label] /= total
+	}
+	return weights
+}
+
+// stems returns the first letters of each word that carries meaning, so that "refunds" meets "refunded".
+func stems(text string) map[string]bool {
+	const shortestWord, stemLength = 3, 5
+	const filler = " the and for with that this from what which are was has have not you your can will into "
+	found := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if runes := []rune(word); len(word) >= shortestWord && !strings.Contains(filler, " "+word+" ") {
+			found[string(runes[:min(len(runes), stemLength)])] = true
+		}
+	}
+	return found
+}

@@ -1,0 +1,70 @@
+package decisionapi
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"sync/atomic"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/catalog"
+)
+
+// Ollama is System One at an Ollama server, which loads a model on first use
+// and can say how large a window it loaded it with.
+type Ollama struct {
+	SystemOne
+	loadedWindow atomic.Int64
+}
+
+// Profile implements [core.Profiler]. A window in the limits beats the one learnt from the server.
+func (c *Ollama) Profile() core.Profile {
+	profile := c.SystemOne.Profile()
+	profile.Limits.Tokens = cmp.Or(profile.Limits.Tokens, int(c.loadedWindow.Load()), usualWindow(c.Name))
+	return profile
+}
+
+func usualWindow(model string) int {
+	switch {
+	case strings.HasPrefix(model, "clef"):
+		return 16384
+	case strings.HasPrefix(model, "nimble"):
+		return 8192
+	}
+	return 2048
+}
+
+// Warm implements [core.Warmer]. If it fails, the first real question will say why.
+func (c *Ollama) Warm(ctx context.Context) {
+	ctx, cancel := unattended(ctx)
+	defer cancel()
+	if loaded, err := c.learnWindow(ctx); loaded || err != nil {
+		return
+	}
+	question := core.Question{ID: "warm", Kind: core.KindYesNo, Instructions: "Is there a note?"}
+	if _, err := c.Ask(ctx, core.Query{Questions: core.Questions{question}}); err == nil {
+		_, _ = c.learnWindow(ctx)
+	}
+}
+
+// unattended ends with ctx but belongs to no run, so its retries show no countdown.
+func unattended(ctx context.Context) (context.Context, func()) {
+	detached, cancel := context.WithCancel(context.Background())
+	stop := context.AfterFunc(ctx, cancel)
+	return detached, func() { stop(); cancel() }
+}
+
+func (c *Ollama) learnWindow(ctx context.Context) (loaded bool, err error) {
+	running, err := catalog.Ollama(ctx, c.Endpoint, "api/ps")
+	window, loaded := running.Windows[c.Name]
+	if loaded {
+		c.loadedWindow.Store(int64(window))
+	}
+	return loaded, err
+}
+
+// Digest identifies the weights behind the model's name, which a new pull replaces.
+func (c *Ollama) Digest(ctx context.Context) (string, error) {
+	pulled, err := catalog.Ollama(ctx, c.Endpoint, "api/tags")
+	return pulled.Digests[c.Name], err
+}

@@ -1,0 +1,110 @@
+package decisionapi
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/chatapi"
+	"github.com/hemi/hemi/providers/internal/endpoint"
+)
+
+// ImageStyle is how a System One server takes images. The protocol leaves it open.
+type ImageStyle int
+
+// The styles.
+const (
+	ImagesAsList   ImageStyle = iota // Ollama: a top-level list of base64 strings
+	ImagesAsAssets                   // TypeSafe: a map of assets that the state refers to
+	ImagesInState                    // OpenRouter: parts of a state that is a list
+)
+
+// SystemOne speaks TypeSafe's System One protocol.
+type SystemOne struct {
+	Model
+	Images ImageStyle
+}
+
+type systemOneRequest struct {
+	Model string `json:"model,omitempty"`
+	// State is a [core.State], or a list for [ImagesInState].
+	State     any              `json:"state"`
+	Questions core.Questions   `json:"questions"`
+	Images    [][]byte         `json:"images,omitempty"`
+	Assets    map[string]asset `json:"assets,omitempty"`
+}
+
+type asset struct {
+	Type   string `json:"type"`
+	Format string `json:"format"`
+	Data   []byte `json:"data_base64"`
+}
+
+type systemOneReply struct {
+	receipt
+	Answers map[string]struct {
+		Type core.Kind
+		// Noul is a pointer so that a missing probability cannot pass for zero.
+		Noul, Confidence *float64
+		Choice           string
+		Score            float64
+		Probabilities    map[string]float64
+	}
+}
+
+// Ask implements [core.Left]. An answer of the wrong type counts as none.
+func (c *SystemOne) Ask(ctx context.Context, query core.Query) (core.Reading, error) {
+	var reply systemOneReply
+	if err := c.Endpoint.JSON(ctx, c.call(query), &reply); err != nil {
+		return core.Reading{}, err
+	}
+	reading := c.reading(reply.receipt)
+	if reply.Usage.Truncated {
+		return reading, c.Endpoint.Errorf(endpoint.Overflow, "cut the input to fit its window, so its answers cannot be used")
+	}
+	for _, q := range query.Questions {
+		switch answer, found := reply.Answers[q.ID]; {
+		case answer.Type == "refusal":
+			reading.Refused = append(reading.Refused, q.ID)
+		case !found || answer.Type != q.Kind && answer.Type != "":
+		case q.Kind != core.KindYesNo:
+			reading.Answers[q.ID] = core.Judgement{Pick: answer.Choice, Score: answer.Score, Probabilities: answer.Probabilities, Confidence: answer.Confidence}
+		case answer.Noul != nil:
+			reading.Answers[q.ID] = core.Judgement{P: *answer.Noul}
+		}
+	}
+	return reading, nil
+}
+
+func (c *SystemOne) call(query core.Query) endpoint.Call {
+	body := &systemOneRequest{Model: c.Name, State: withState(query.State), Questions: query.Questions}
+	call := endpoint.Call{Path: "v1/systemone", Body: body}
+	switch {
+	case len(query.Images) == 0:
+	case c.Images == ImagesAsAssets:
+		state := slices.Clone(query.State)
+		body.Assets = map[string]asset{}
+		for i, image := range query.Images {
+			// The server replaces a reference wherever it occurs, so no text may be able to guess one.
+			reference := rand.Text()
+			state = append(state, core.Field{Name: fmt.Sprintf("image_%d", i+1), Text: reference})
+			body.Assets[reference] = asset{"image", strings.TrimPrefix(image.MediaType, "image/"), image.Data}
+		}
+		body.State, call.Header = state, http.Header{"Typesafe-Danger-Zone-Images": {"true"}}
+	case c.Images == ImagesInState:
+		parts := []any{stateText(query.State)}
+		for _, image := range query.Images {
+			parts = append(parts, chatapi.ImagePart(image))
+		}
+		body.State = parts
+	default:
+		for _, image := range query.Images {
+			body.Images = append(body.Images, image.Data)
+		}
+	}
+	return call
+}

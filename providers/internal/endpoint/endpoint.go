@@ -1,0 +1,237 @@
+// Package endpoint calls a model service: it retries what is worth retrying,
+// bounds time and size, and turns each failure into a cause and a fix.
+package endpoint
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/hemi/hemi/core"
+)
+
+const (
+	retries       = 2
+	firstWait     = 500 * time.Millisecond
+	longestWait   = time.Minute
+	maxErrorBytes = 64 << 10
+	// MaxEventBytes limits one event of a stream, or a whole JSON body.
+	MaxEventBytes = 8 << 20
+	// MaxStreamBytes limits a stream with all its framing.
+	MaxStreamBytes = 64 << 20
+)
+
+// Endpoint is one service, as one hemisphere uses it.
+type Endpoint struct {
+	// Provider starts every error.
+	Provider string
+	// URL is the base of each path. Alternate, if set, is tried when nothing listens there.
+	URL, Alternate string
+	Key            string
+	// Header holds the headers that carry the key. Nil means a bearer token.
+	Header http.Header
+	Client *http.Client
+	// Timeout limits each silence of a stream, and the whole of any other call.
+	Timeout time.Duration
+	// Redact masks the user's other secrets in what a server says.
+	Redact func(string) string
+	Advice Advice
+	// NoRetry is for calls that someone is waiting on, and that can be done without.
+	NoRetry bool
+
+	useAlternate atomic.Bool
+}
+
+// Advice names what the user can change, for the fix in an error.
+type Advice struct {
+	// Side is "RIGHT" or "LEFT".
+	Side string
+	// The names of variables.
+	Key, URL, Model, Timeout string
+	// Start says how to start a local server, and Pull how to get the model.
+	Start, Pull string
+}
+
+// Call is one request. It is a GET if it has no body.
+type Call struct {
+	// Path may end in a query.
+	Path   string
+	Body   any
+	Header http.Header
+}
+
+// JSON makes a call and decodes its reply into result.
+func (e *Endpoint) JSON(ctx context.Context, call Call, result any) error {
+	return e.retrying(ctx, call, false, func(body io.Reader) error {
+		data, err := io.ReadAll(io.LimitReader(body, MaxEventBytes+1))
+		switch {
+		case err != nil:
+			return err
+		case len(data) > MaxEventBytes:
+			return e.tooLarge(MaxEventBytes)
+		}
+		return e.Decode(data, result)
+	})
+}
+
+// Decode unmarshals what the server sent, unless that is an error in spite of HTTP 200.
+func (e *Endpoint) Decode(data []byte, result any) error {
+	if bytes.Contains(data, []byte(`"error"`)) {
+		if report := parseReport(data); report.isError {
+			return e.refusal(report.status, report, data)
+		}
+	}
+	if err := json.Unmarshal(data, result); err != nil {
+		return e.Errorf(Garbled, "sent a reply that is not what its protocol says (%s)", e.quote(string(data)))
+	}
+	return nil
+}
+
+func (e *Endpoint) retrying(ctx context.Context, call Call, stream bool, read func(io.Reader) error) error {
+	payload, err := encode(call.Body)
+	if err != nil {
+		return err
+	}
+	for attempt := 0; ; attempt++ {
+		alternate := e.useAlternate.Load()
+		err := e.attempt(ctx, call, alternate, payload, stream, read)
+		if Is(err, Unreachable) && e.Alternate != "" {
+			if other := e.attempt(ctx, call, !alternate, payload, stream, read); !Is(other, Unreachable) {
+				e.useAlternate.Store(!alternate)
+				err = other
+			}
+		}
+		if err != nil && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		failure, ours := errors.AsType[*Error](err)
+		if !ours || !failure.retry || e.NoRetry || attempt == retries || failure.after > longestWait {
+			return err
+		}
+		wait := failure.after
+		if wait < 0 {
+			wait = firstWait << attempt
+			wait -= rand.N(wait / 4)
+		}
+		core.Retrying(ctx, e.Provider+" "+failure.cause, wait)
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func encode(body any) ([]byte, error) {
+	if body == nil {
+		return nil, nil
+	}
+	var payload bytes.Buffer
+	encoder := json.NewEncoder(&payload)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(body)
+	return payload.Bytes(), err
+}
+
+func (e *Endpoint) attempt(ctx context.Context, call Call, alternate bool, payload []byte, stream bool, read func(io.Reader) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(e.Timeout, func() { cancel(e.Errorf(Silent, "gave no answer for %s", e.Timeout)) })
+	defer watchdog.Stop()
+
+	request, err := e.newRequest(ctx, call, alternate, payload)
+	if err != nil {
+		return err
+	}
+	response, err := e.Client.Do(request)
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), e.dialFailure(request.URL, err))
+	}
+	defer response.Body.Close()
+
+	if response.StatusCode/100 != 2 {
+		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // The status alone will do.
+		failure := e.refusal(response.StatusCode, parseReport(body), body)
+		if failure.after = retryAfter(response.Header); failure.retry && failure.after > longestWait {
+			failure.fix = "It asks for a wait of " + failure.after.Round(time.Second).String() + "; try again then."
+		}
+		return failure
+	}
+	body, left := response.Body, MaxStreamBytes
+	return read(readerFunc(func(p []byte) (int, error) {
+		n, err := body.Read(p)
+		if stream && n > 0 {
+			watchdog.Reset(e.Timeout)
+		}
+		switch left -= n; {
+		case left < 0:
+			return 0, e.tooLarge(MaxStreamBytes)
+		case err != nil && err != io.EOF:
+			return n, cmp.Or[error](context.Cause(ctx), e.BrokeOff())
+		}
+		return n, err
+	}))
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func (e *Endpoint) newRequest(ctx context.Context, call Call, alternate bool, payload []byte) (*http.Request, error) {
+	base, method := e.URL, http.MethodPost
+	if alternate {
+		base = e.Alternate
+	}
+	if payload == nil {
+		method = http.MethodGet
+	}
+	address, err := url.Parse(base)
+	if err != nil {
+		return nil, e.Errorf(Garbled, "has an address that cannot be read")
+	}
+	path, query, _ := strings.Cut(call.Path, "?")
+	address = address.JoinPath(path)
+	address.RawQuery = strings.Trim(address.RawQuery+"&"+query, "&")
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(payload))
+	if err != nil {
+		return nil, err
+	}
+	if payload != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	if e.Header == nil && e.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+e.Key)
+	}
+	maps.Copy(request.Header, e.Header)
+	maps.Copy(request.Header, call.Header)
+	return request, nil
+}
+
+// retryAfter returns the wait that a server asks for, or a negative one if it asks for none.
+func retryAfter(header http.Header) time.Duration {
+	number := func(name string, unit time.Duration) (time.Duration, bool) {
+		n, err := strconv.ParseFloat(header.Get(name), 64)
+		return time.Duration(min(n, 1e9) * float64(unit)), err == nil && n >= 0
+	}
+	if wait, ok := number("Retry-After-Ms", time.Millisecond); ok {
+		return wait
+	}
+	if wait, ok := number("Retry-After", time.Second); ok {
+		return wait
+	}
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(0, time.Until(date))
+	}
+	return -1
+}

@@ -1,0 +1,203 @@
+package endpoint
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/transport"
+)
+
+// Kind sorts failures by their fix.
+type Kind int
+
+// The kinds of failure.
+const (
+	Rejected Kind = iota
+	Unreachable
+	Silent
+	Broken
+	Garbled
+	TooLarge
+	BadKey
+	NoCredit
+	NotFound
+	WrongModel
+	Busy
+	Overflow
+	CutOff
+	Filtered
+)
+
+// Error is a failed call. Its text names the provider, the cause and the fix, and holds no key.
+type Error struct {
+	provider, cause, fix string
+	kind                 Kind
+	retry                bool
+	after                time.Duration // negative if the server named no wait
+	body                 []byte
+	wrapped              error
+}
+
+func (e *Error) Error() string { return strings.TrimSpace(e.provider + " " + e.cause + ". " + e.fix) }
+
+func (e *Error) Unwrap() error { return e.wrapped }
+
+// Is reports whether err is a failure of that kind.
+func Is(err error, kind Kind) bool {
+	failure, ours := errors.AsType[*Error](err)
+	return ours && failure.kind == kind
+}
+
+// Objects reports whether err is a server's rejection of the request that mentions any of the fields.
+func Objects(err error, fields ...string) bool {
+	failure, ours := errors.AsType[*Error](err)
+	return ours && failure.body != nil && slices.ContainsFunc(fields, func(field string) bool {
+		return bytes.Contains(failure.body, []byte(field))
+	})
+}
+
+// Errorf returns a failure whose cause goes on from the provider's name.
+func (e *Endpoint) Errorf(kind Kind, format string, args ...any) *Error {
+	failure := &Error{provider: e.Provider, cause: fmt.Sprintf(format, args...), fix: e.Advice.fix(kind), kind: kind, after: -1}
+	failure.retry = kind == Unreachable || kind == Silent || kind == Broken || kind == Busy
+	if kind == Overflow {
+		failure.wrapped = core.ErrOverflow
+	}
+	return failure
+}
+
+// BrokeOff is the failure of a reply that ended before its finish marker.
+func (e *Endpoint) BrokeOff() *Error {
+	return e.Errorf(Broken, "broke off before its reply was complete")
+}
+
+func (e *Endpoint) tooLarge(limit int) *Error {
+	return e.Errorf(TooLarge, "sent more than the limit of %d MiB", limit>>20)
+}
+
+func (a Advice) fix(kind Kind) string {
+	models := "`hemi models " + strings.ToLower(a.Side) + "`"
+	switch kind {
+	case Unreachable:
+		return fmt.Sprintf("%s, or check %s.", cmp.Or(a.Start, "Check that the server is running and your connection is up"), a.URL)
+	case Silent:
+		return fmt.Sprintf("Try again, or raise %s for a slow model.", a.Timeout)
+	case Broken, Busy:
+		return "Try again in a moment."
+	case Garbled, TooLarge:
+		return fmt.Sprintf("Check that %s is the address of the API, and that %s_PROVIDER matches it.", a.URL, a.Side)
+	case BadKey:
+		return "Check " + a.Key + "."
+	case NoCredit:
+		return "Add credit to the account, or raise its quota."
+	case NotFound:
+		return strings.TrimSpace(fmt.Sprintf("%s Check %s against %s, and %s.", a.Pull, a.Model, models, a.URL))
+	case WrongModel:
+		return fmt.Sprintf("Set %s to one from %s.", a.Model, models)
+	case Overflow:
+		return fmt.Sprintf("Send less, or use a model with a larger window (see %s_CONTEXT_TOKENS).", a.Side)
+	case CutOff:
+		return "Ask for less at a time, or raise RIGHT_MAX_TOKENS or the model's window."
+	case Filtered:
+		return "Reword the message, or use another model."
+	}
+	return fmt.Sprintf("Check %s and the other %s_ settings.", a.Model, a.Side)
+}
+
+func (e *Endpoint) dialFailure(address *url.URL, err error) error {
+	// The outer error repeats the whole URL, which may hold a secret.
+	if outer, ok := errors.AsType[*url.Error](err); ok {
+		err = outer.Err
+	}
+	if errors.Is(err, transport.ErrLocalOnly) {
+		failure := e.Errorf(Rejected, "was not called: %v", err)
+		failure.fix, failure.wrapped = "Use a local provider, or unset HARNESS_LOCAL_ONLY.", transport.ErrLocalOnly
+		return failure
+	}
+	failure := e.Errorf(Unreachable, "cannot be reached at %s://%s (%s)", address.Scheme, address.Host, e.quote(innermost(err).Error()))
+	name, unresolved := errors.AsType[*net.DNSError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	failure.retry = !untrusted && !errors.Is(err, http.ErrSchemeMismatch) && (!unresolved || !name.IsNotFound)
+	if op, ok := errors.AsType[*net.OpError](err); failure.retry && (!ok || op.Op == "read" || op.Op == "write") {
+		return e.Errorf(Broken, "dropped the connection (%s)", e.quote(innermost(err).Error()))
+	}
+	return failure
+}
+
+func innermost(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
+
+// refusal makes a failure of what a server reported. The status is 0 if a stream's error gave none.
+func (e *Endpoint) refusal(status int, r report, body []byte) *Error {
+	detail := e.quote(cmp.Or(r.message, r.code, http.StatusText(status)))
+	if status != 0 {
+		detail = fmt.Sprintf("HTTP %d: %s", status, detail)
+	}
+	kind, cause := classify(status, strings.ToLower(r.message+" "+r.code))
+	failure := e.Errorf(kind, "%s (%s)", cause, detail)
+	if kind == Rejected {
+		failure.body = body
+	}
+	return failure
+}
+
+func classify(status int, text string) (Kind, string) {
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+	}
+	switch {
+	case status == http.StatusPaymentRequired,
+		says("insufficient_quota", "billing_error", "credit balance", "insufficient credits", "exceeded your current quota") && !says("retry in"):
+		return NoCredit, "has no credit or quota left for this key"
+	case status == http.StatusUnauthorized, status == http.StatusForbidden,
+		says("authentication_error", "invalid_api_key", "api key not valid", "incorrect api key", "valid api key"):
+		return BadKey, "refused the key"
+	case status == http.StatusTooManyRequests, says("rate_limit"):
+		return Busy, "is limiting the rate of requests"
+	case status == http.StatusRequestEntityTooLarge, says(
+		"max_tokens_exceeded", "context_length_exceeded", "exceeds the context window", "maximum context length",
+		"maximum prompt length", "exceeds the maximum number of tokens", "context size", "than the context length",
+		"exceeds the context length", "input is never truncated", "prompt is too long", "too large to process"):
+		return Overflow, "finds the request too long for the model's context window"
+	case status == http.StatusNotImplemented, says("decision model"):
+		return WrongModel, "cannot use this model for the job"
+	case says("format that is no longer supported"):
+		return NotFound, "needs the model downloaded again"
+	case status == http.StatusNotFound, says("model_not_found", "unknown model", "not a valid model", "invalid model"):
+		return NotFound, "does not know the model or the address"
+	case status == 0, status == http.StatusRequestTimeout, status >= 500:
+		return Busy, "failed on its side"
+	}
+	return Rejected, "rejected the request"
+}
+
+// quote makes a server's words fit for an error: one short line with no secret.
+func (e *Endpoint) quote(text string) string {
+	const shortestKey, longestQuote = 4, 300
+	if len(e.Key) >= shortestKey {
+		text = strings.ReplaceAll(text, e.Key, "••••")
+	}
+	if e.Redact != nil {
+		text = e.Redact(text)
+	}
+	if len(text) > longestQuote {
+		text = text[:longestQuote] + "…"
+	}
+	words := strings.FieldsFunc(strings.ToValidUTF8(text, ""), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	return strings.TrimSuffix(strings.Join(words, " "), ".")
+}

@@ -1,0 +1,120 @@
+package endpoint
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/tmaxmax/go-sse"
+)
+
+// Events yields the data of each event of a reply. An error is the last thing yielded.
+type Events = iter.Seq2[[]byte, error]
+
+// Stream makes a call and has read consume the reply, which may be an event
+// stream, JSON lines or one JSON body, whatever its content type says. A failed
+// attempt is retried only while read reports that it passed nothing on.
+func (e *Endpoint) Stream(ctx context.Context, call Call, read func(Events) (passedOn bool, err error)) error {
+	return e.retrying(ctx, call, true, func(body io.Reader) error {
+		passedOn, err := read(e.events(body))
+		if failure, ours := errors.AsType[*Error](err); ours && passedOn {
+			failure.retry = false
+		}
+		return err
+	})
+}
+
+func (e *Endpoint) events(body io.Reader) Events {
+	return func(yield func([]byte, error) bool) {
+		buffered := bufio.NewReaderSize(body, 64<<10)
+		first, err := skipBlank(buffered)
+		switch {
+		case errors.Is(err, io.EOF):
+		case err != nil:
+			yield(nil, err)
+		case first == '{' || first == '[':
+			e.jsonValues(buffered)(yield)
+		case first == '<':
+			yield(nil, e.Errorf(Garbled, "sent a web page, not a model's reply"))
+		default:
+			e.serverSentEvents(buffered)(yield)
+		}
+	}
+}
+
+func skipBlank(r *bufio.Reader) (first rune, err error) {
+	for {
+		if first, _, err = r.ReadRune(); err != nil {
+			return 0, err
+		}
+		if !strings.ContainsRune(" \t\r\n\ufeff", first) {
+			return first, r.UnreadRune()
+		}
+	}
+}
+
+func (e *Endpoint) jsonValues(r io.Reader) Events {
+	return func(yield func([]byte, error) bool) {
+		limited := &io.LimitedReader{R: r}
+		decoder := json.NewDecoder(limited)
+		for {
+			var value json.RawMessage
+			limited.N = MaxEventBytes
+			switch err := decoder.Decode(&value); {
+			case err != nil && limited.N == 0:
+				yield(nil, e.tooLarge(MaxEventBytes))
+			case err == io.EOF:
+			case err != nil:
+				yield(nil, e.readFailure(err))
+			case yield(value, nil):
+				continue
+			}
+			return
+		}
+	}
+}
+
+func (e *Endpoint) serverSentEvents(r io.Reader) Events {
+	return func(yield func([]byte, error) bool) {
+		// The parser drops a last event that lacks its blank line, and hides a failed read behind it.
+		var failure error
+		source := readerFunc(func(p []byte) (n int, err error) {
+			if n, err = r.Read(p); err != nil && err != io.EOF {
+				failure, err = err, io.EOF
+			}
+			return n, err
+		})
+		for event, err := range sse.Read(io.MultiReader(source, strings.NewReader("\n\n")), &sse.ReadConfig{MaxEventSize: MaxEventBytes}) {
+			data := []byte(strings.TrimSpace(event.Data))
+			switch {
+			case err != nil:
+				yield(nil, e.readFailure(err))
+			case event.Type == "error":
+				report := parseReport(data)
+				yield(nil, e.refusal(report.status, report, data))
+			case len(data) > 0 && data[0] == '{' && data[len(data)-1] != '}':
+				yield(nil, e.readFailure(failure))
+			case len(data) == 0 || yield(data, nil):
+				continue
+			}
+			return
+		}
+		if failure != nil {
+			yield(nil, failure)
+		}
+	}
+}
+
+func (e *Endpoint) readFailure(err error) error {
+	if _, ours := errors.AsType[*Error](err); ours {
+		return err
+	}
+	if errors.Is(err, bufio.ErrTooLong) {
+		return e.tooLarge(MaxEventBytes)
+	}
+	return e.BrokeOff()
+}

@@ -1,0 +1,61 @@
+package reply
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+)
+
+// Evaluation reads the reply to the task evaluate. The harness judges its values.
+func Evaluation(text string) (core.Evaluation, error) {
+	members := find(text, "verdict")
+	if members == nil {
+		return core.Evaluation{}, errors.New(`the reply must be a JSON object with "verdict", "option" and "reason"`)
+	}
+	ruling := strings.NewReplacer(" ", "_", "-", "_").Replace(members.word("verdict"))
+	return core.Evaluation{Ruling: core.Ruling(ruling), Option: members.text("option"), Reason: members.text("reason")}, nil
+}
+
+// Claims reads the reply to the task claims. A claim may be a bare string.
+func Claims(text string) ([]core.Claim, error) {
+	list := find(text, "claims")["claims"]
+	if list == nil {
+		list = mend(strings.TrimPrefix(strings.Trim(text, "` \t\r\n"), "json"))
+	}
+	var items []json.RawMessage
+	if json.Unmarshal(list, &items) != nil {
+		return nil, errors.New(`the reply must be a JSON object with a list under "claims"`)
+	}
+	var claims []core.Claim
+	for _, item := range items {
+		var members object
+		if json.Unmarshal(item, &members) != nil {
+			members = object{"text": item}
+		}
+		claims = append(claims, core.Claim{Text: members.text("text"), Query: members.text("query")})
+	}
+	return claims, nil
+}
+
+// find returns the first JSON object in text that has the key, or nil.
+func find(text, key string) object {
+	const mostTried = 16
+	for range mostTried {
+		at := strings.IndexByte(text, '{')
+		if at < 0 {
+			break
+		}
+		scanner := headerScanner{start: at}
+		_, end := scanner.scan(text, at)
+		var members object
+		if json.Unmarshal(mend(text[at:end]), &members) != nil {
+			end = at + 1
+		} else if members[key] != nil {
+			return members
+		}
+		text = text[end:]
+	}
+	return nil
+}

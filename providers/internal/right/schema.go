@@ -1,0 +1,95 @@
+package right
+
+import (
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/chat"
+	"github.com/hemi/hemi/providers/settings"
+)
+
+// jsonOnly reports whether a turn is one JSON object, with the answer inside it.
+func (r Right) jsonOnly() bool {
+	return r.Settings.JSONMode == settings.JSONObject || r.Settings.JSONMode == settings.JSONSchema
+}
+
+// format bounds every string and list that has no business being long, or a
+// small model would fill it for ever. The answer and the arguments are left
+// free, since a bound would cut them off unseen.
+func (r Right) format(task string, brief core.Brief) *chat.JSONFormat {
+	if !r.jsonOnly() {
+		return nil
+	}
+	var schema *jsonschema.Schema
+	switch task {
+	case taskTurn:
+		schema = object(
+			member{"situation", text(400)},
+			member{"plan", list(text(120), 6)},
+			member{"goal_met", typed("boolean")},
+			member{"proposal", &jsonschema.Schema{AnyOf: []*jsonschema.Schema{typed("null"), proposalSchema(brief.Tools)}}},
+			member{"answer", typed("string")})
+	case taskEvaluate:
+		schema = object(
+			member{"verdict", oneOf("commit", "revise", "ask_human")},
+			member{"option", oneOf(brief.Steps[len(brief.Steps)-1].Proposal.IDs()...)},
+			member{"reason", text(300)})
+	case taskClaims:
+		schema = object(member{"claims", list(object(member{"text", text(300)}, member{"query", text(80)}), 8)})
+	default:
+		return nil
+	}
+	return &chat.JSONFormat{Schema: schema, Enforce: r.Settings.JSONMode == settings.JSONSchema}
+}
+
+func proposalSchema(tools []core.ToolSpec) *jsonschema.Schema {
+	id := text(40)
+	id.MinLength = new(1)
+	option := []member{{"id", id}, {"description", text(300)}}
+	if len(tools) > 0 {
+		var names []string
+		for _, tool := range tools {
+			names = append(names, tool.Name)
+		}
+		arguments := typed("object")
+		arguments.AdditionalProperties = &jsonschema.Schema{}
+		option = append(option, member{"tool", oneOf(append(names, "none")...)}, member{"arguments", arguments})
+	}
+	options := list(object(option...), 4)
+	options.MinItems = new(1)
+	return object(member{"rationale", text(300)}, member{"stakes", oneOf("low", "high")}, member{"open_ended", typed("boolean")}, member{"options", options})
+}
+
+type member struct {
+	name   string
+	schema *jsonschema.Schema
+}
+
+// object keeps its members' order, which is the order in which a model must write them.
+func object(members ...member) *jsonschema.Schema {
+	nothing := &jsonschema.Schema{Not: &jsonschema.Schema{}}
+	schema := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: nothing}
+	for _, m := range members {
+		schema.Properties[m.name], schema.Required = m.schema, append(schema.Required, m.name)
+	}
+	schema.PropertyOrder = schema.Required
+	return schema
+}
+
+func typed(name string) *jsonschema.Schema { return &jsonschema.Schema{Type: name} }
+
+func text(longest int) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "string", MaxLength: &longest}
+}
+
+func list(items *jsonschema.Schema, most int) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "array", Items: items, MaxItems: &most}
+}
+
+func oneOf(words ...string) *jsonschema.Schema {
+	schema := typed("string")
+	for _, word := range words {
+		schema.Enum = append(schema.Enum, word)
+	}
+	return schema
+}

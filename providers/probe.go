@@ -1,0 +1,64 @@
+package providers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/chat"
+	"github.com/hemi/hemi/providers/internal/endpoint"
+	"github.com/hemi/hemi/providers/settings"
+)
+
+// Probe is the outcome of one small real call to a hemisphere.
+type Probe struct {
+	// Provider is the one in use, with "auto" settled.
+	Provider, Model string
+	// Latency is the time to the right's first word, or to the left's answer.
+	Latency time.Duration
+	// Calibrated says that a real decision model answered.
+	Calibrated bool
+}
+
+// ProbeRight asks the right's model for a word, and hangs up when it comes.
+// Its error names the cause and the fix.
+func ProbeRight(ctx context.Context, s *settings.Settings) (Probe, error) {
+	probe := Probe{Provider: s.Right.Provider, Model: s.Right.Model}
+	client, err := NewChat(s)
+	if err != nil {
+		return probe, err
+	}
+	heard := errors.New("the model has begun to answer")
+	request := chat.Request{Messages: []chat.Message{{Role: chat.User, Text: "Reply with the word OK."}}}
+	began := time.Now()
+	_, err = client.Chat(ctx, request, func(chat.Delta) error { return heard })
+	probe.Latency = time.Since(began)
+	if errors.Is(err, heard) || endpoint.Is(err, endpoint.CutOff) {
+		return probe, nil
+	}
+	return probe, err
+}
+
+// ProbeLeft asks the left one question. Its error names the cause and the fix.
+func ProbeLeft(ctx context.Context, s *settings.Settings) (Probe, error) {
+	plan, err := planLeft(ctx, s)
+	if err != nil {
+		return Probe{Provider: s.Left.Provider, Model: s.Left.Model}, err
+	}
+	probe := Probe{Provider: plan.provider, Model: plan.model}
+	left, err := plan.build(ctx, s)
+	if err != nil {
+		return probe, err
+	}
+	began := time.Now()
+	reading, err := core.Ask(ctx, left, core.Query{
+		State:     core.State{{Name: "message", Text: "Good morning!"}},
+		Questions: core.Questions{{ID: core.QuestionFit, Kind: core.KindYesNo, Instructions: "Is `message` a greeting?"}},
+	})
+	if probe.Latency = time.Since(began); err != nil {
+		return probe, err
+	}
+	probe.Model, probe.Calibrated = reading.Model, reading.Calibrated
+	return probe, nil
+}

@@ -1,0 +1,125 @@
+// Package providers makes hemispheres from settings.
+//
+//	right, err := providers.NewRight(s)
+//	...
+//	left, err := providers.NewLeft(ctx, s)
+//	...
+//	harness := core.Harness{Right: right, Left: left}
+//
+// A program can add a chat service of its own with [Register].
+package providers
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hemi/hemi/providers/chat"
+	"github.com/hemi/hemi/providers/internal/chatapi"
+	"github.com/hemi/hemi/providers/settings"
+)
+
+// Service is a chat service that RIGHT_PROVIDER can name. An OpenAI-compatible
+// one needs only a name and an endpoint.
+type Service struct {
+	Name    string
+	Aliases []string
+	// BaseURL is its own endpoint. Without one, an OpenAI-compatible service needs RIGHT_BASE_URL.
+	BaseURL string
+	// KeyVariable names its key, which is required at BaseURL and sent nowhere else.
+	KeyVariable string
+	// Connect makes the client of a service with a protocol of its own. It should not use the network.
+	Connect func(Connection) (chat.Client, error)
+
+	protocol protocol
+	quirks   chatapi.Quirks
+	// olderURL is where earlier versions of a local server listen, and start says how to start it.
+	olderURL, start string
+}
+
+// Connection is what a [Service] needs to make its client.
+type Connection struct {
+	// Right holds the settings, with BaseURL and APIKey set to the ones to use.
+	settings.Right
+	// HTTP honours the user's proxy and HARNESS_LOCAL_ONLY.
+	HTTP *http.Client
+}
+
+type protocol int
+
+const (
+	chatCompletions protocol = iota
+	anthropicMessages
+	ollamaChat
+)
+
+func builtIn() []Service {
+	return []Service{
+		{Name: "openai", BaseURL: "https://api.openai.com/v1", KeyVariable: "OPENAI_API_KEY", quirks: chatapi.Quirks{CompletionTokens: true}},
+		{Name: "anthropic", BaseURL: "https://api.anthropic.com", KeyVariable: "ANTHROPIC_API_KEY", protocol: anthropicMessages},
+		{Name: "gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyVariable: "GEMINI_API_KEY"},
+		{Name: "openrouter", BaseURL: "https://openrouter.ai/api/v1", KeyVariable: "OPENROUTER_API_KEY", quirks: chatapi.Quirks{Routes: true}},
+		{Name: "xai", Aliases: []string{"grok"}, BaseURL: "https://api.x.ai/v1", KeyVariable: "XAI_API_KEY"},
+		{Name: "nvidia", BaseURL: "https://integrate.api.nvidia.com/v1", KeyVariable: "NVIDIA_API_KEY"},
+		{Name: "ollama", BaseURL: "http://localhost:11434", protocol: ollamaChat, start: "Start it with `ollama serve`"},
+		{Name: "lmstudio", BaseURL: "http://localhost:1234/v1", quirks: chatapi.Quirks{SchemaOnly: true}, start: "Start it with `lms server start`"},
+		{Name: "vllm", BaseURL: "http://localhost:8000/v1", start: "Start it with `vllm serve`"},
+		{Name: "llamacpp", BaseURL: "http://localhost:9931/v1", olderURL: "http://localhost:8080/v1", start: "Start it with `llama-server`"},
+		{Name: "openai-compatible"},
+	}
+}
+
+var registry struct {
+	sync.Mutex
+	added []Service
+}
+
+// Register adds a chat service. Call it before cmd.Main. It panics if the name
+// is empty or taken, as that is a mistake in the program.
+func Register(service Service) {
+	registry.Lock()
+	defer registry.Unlock()
+	for _, name := range service.names() {
+		if _, taken := named(append(builtIn(), registry.added...), name); taken || name == "" {
+			panic(fmt.Sprintf("providers: the service name %q is empty or taken", name))
+		}
+	}
+	registry.added = append(registry.added, service)
+}
+
+// Services lists the chat services, the built-in ones first.
+func Services() []Service {
+	registry.Lock()
+	defer registry.Unlock()
+	return append(builtIn(), registry.added...)
+}
+
+// KeyVariables lists the services' key variables, for [settings.Inputs.ExtraKeys].
+func KeyVariables() []string {
+	var names []string
+	for _, service := range Services() {
+		if service.KeyVariable != "" {
+			names = append(names, service.KeyVariable)
+		}
+	}
+	return names
+}
+
+func (s Service) names() []string { return append([]string{s.Name}, s.Aliases...) }
+
+// named finds a service however its name is written: LM Studio, llama.cpp, openai_compatible.
+func named(services []Service, name string) (Service, bool) {
+	for _, service := range services {
+		if slices.ContainsFunc(service.names(), func(known string) bool { return sameName(known, name) }) {
+			return service, true
+		}
+	}
+	return Service{}, false
+}
+
+func sameName(a, b string) bool {
+	bare := strings.NewReplacer("-", "", "_", "", ".", "", " ", "")
+	return strings.EqualFold(bare.Replace(a), bare.Replace(b))
+}

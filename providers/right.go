@@ -1,0 +1,150 @@
+package providers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/chat"
+	"github.com/hemi/hemi/providers/internal/catalog"
+	"github.com/hemi/hemi/providers/internal/chatapi"
+	"github.com/hemi/hemi/providers/internal/endpoint"
+	"github.com/hemi/hemi/providers/internal/right"
+	"github.com/hemi/hemi/providers/settings"
+)
+
+// NewRight returns the right hemisphere that the settings describe, without
+// using the network. A missing model or key is a [*settings.Error].
+func NewRight(s *settings.Settings) (core.Right, error) {
+	client, err := NewChat(s)
+	if err != nil {
+		return nil, err
+	}
+	return right.Right{Client: client, Settings: s.Right}, nil
+}
+
+// NewChat returns the chat model behind the right hemisphere, for a program with prompts of its own.
+func NewChat(s *settings.Settings) (chat.Client, error) {
+	service, err := rightService(s)
+	if err != nil {
+		return nil, err
+	}
+	if s.Right.Model == "" {
+		return nil, s.Errorf("RIGHT_MODEL", "is not set. Set it to one from `hemi models right`, or run `hemi` and use /settings")
+	}
+	a, err := service.access(s)
+	if err != nil {
+		return nil, err
+	}
+	return service.client(s, a)
+}
+
+// RightModels lists the chat models at the right's endpoint. RIGHT_MODEL need not be set.
+func RightModels(ctx context.Context, s *settings.Settings) ([]string, error) {
+	service, err := rightService(s)
+	if err != nil {
+		return nil, err
+	}
+	a, err := service.access(s)
+	if err != nil {
+		return nil, err
+	}
+	models, err := service.catalog(ctx, s, a)
+	return models.Chat, err
+}
+
+func rightService(s *settings.Settings) (Service, error) {
+	services := Services()
+	service, known := named(services, s.Right.Provider)
+	if known {
+		return service, nil
+	}
+	var names []string
+	for _, service := range services {
+		names = append(names, service.Name)
+	}
+	return service, unknownProvider(s, "RIGHT_PROVIDER", s.Right.Provider, names)
+}
+
+func (service Service) access(s *settings.Settings) (access, error) {
+	a := access{provider: service.Name, url: cmp.Or(s.Right.BaseURL, service.BaseURL), key: s.Right.APIKey, timeout: s.Right.Timeout, advice: adviceFor("RIGHT")}
+	if a.url == "" && service.Connect == nil {
+		return a, s.Errorf("RIGHT_BASE_URL", "is not set, and %s needs it. It usually ends in /v1", service.Name)
+	}
+	if s.Right.BaseURL == "" {
+		a.alternate = service.olderURL
+	}
+	if a.advice.Start = service.start; service.protocol == ollamaChat {
+		a.advice.Pull = pullAdvice(s.Right.Model)
+	}
+	err := a.offerOwnKey(s, service.KeyVariable, service.BaseURL)
+	return a, err
+}
+
+func pullAdvice(model string) string {
+	if model == "" {
+		return ""
+	}
+	return fmt.Sprintf("Get it with `ollama pull %s`.", model)
+}
+
+// endpoint returns the endpoint at the path that the service's protocol builds on.
+func (service Service) endpoint(s *settings.Settings, a access) *endpoint.Endpoint {
+	switch service.protocol {
+	case anthropicMessages:
+		e := a.below("/messages").atV1().endpoint(s)
+		if e.Header = (http.Header{"Anthropic-Version": {"2023-06-01"}}); e.Key != "" {
+			e.Header.Set("X-Api-Key", e.Key)
+		}
+		return e
+	case ollamaChat:
+		return a.below("/v1", "/api").endpoint(s)
+	}
+	return a.below("/chat/completions").endpoint(s)
+}
+
+func (service Service) client(s *settings.Settings, a access) (chat.Client, error) {
+	if service.Connect != nil {
+		connection := Connection{Right: s.Right, HTTP: s.Network.Client()}
+		connection.BaseURL, connection.APIKey = a.url, a.key
+		return service.Connect(connection)
+	}
+	model := chatapi.Model{
+		Endpoint: service.endpoint(s, a), Name: s.Right.Model,
+		Temperature: s.Right.Temperature, MaxTokens: s.Right.MaxTokens, ContextTokens: s.Right.ContextTokens,
+	}
+	switch service.protocol {
+	case anthropicMessages:
+		return &chatapi.Anthropic{Model: model}, nil
+	case ollamaChat:
+		return &chatapi.Ollama{Model: model}, nil
+	}
+	return &chatapi.OpenAI{Model: model, Quirks: service.quirks}, nil
+}
+
+func (service Service) catalog(ctx context.Context, s *settings.Settings, a access) (models catalog.Catalog, err error) {
+	if service.Connect != nil {
+		client, err := service.client(s, a)
+		if lister, lists := client.(chat.ModelLister); lists && err == nil {
+			models.Chat, err = lister.Models(ctx)
+			return models, err
+		}
+		return models, cmp.Or(err, fmt.Errorf("%s cannot list its models; see its documentation for their names", service.Name))
+	}
+	e := forListing(service.endpoint(s, a))
+	switch service.protocol {
+	case anthropicMessages:
+		return catalog.Standard(ctx, e, "models?limit=1000")
+	case ollamaChat:
+		return catalog.Ollama(ctx, e, "api/tags")
+	}
+	return catalog.Standard(ctx, e, "models")
+}
+
+// forListing makes an endpoint quick to give up, since someone is waiting for the list.
+func forListing(e *endpoint.Endpoint) *endpoint.Endpoint {
+	e.NoRetry, e.Timeout = true, min(e.Timeout, listingTimeout)
+	return e
+}
