@@ -1,0 +1,33 @@
+// Package atomicfile replaces a file so that a reader, or a crash, finds all of the old or all of the new.
+package atomicfile
+
+import (
+	"cmp"
+	"crypto/rand"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Write replaces the file at path, keeping its mode and, where it may, its
+// owner. A new file gets mode, less the umask.
+func Write(path string, data []byte, mode fs.FileMode) error {
+	old, err := os.Stat(path)
+	if err == nil {
+		mode = 0o600 // nobody else sees the content before it has the old mode
+	}
+	temp, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".hemi-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	_, err = temp.Write(data)
+	if err == nil && old != nil {
+		keepOwner(temp, old)
+		err = temp.Chmod(old.Mode())
+	}
+	if err := cmp.Or(err, temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), path)
+}

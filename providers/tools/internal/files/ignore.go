@@ -1,0 +1,100 @@
+package files
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/providers/textfile"
+)
+
+const maxIgnoreFile = 1 << 20
+
+// An ignoreRule is one line of a .gitignore.
+type ignoreRule struct {
+	base        string // the folder that it speaks for, with a last separator
+	parts       []string
+	negated     bool
+	foldersOnly bool
+}
+
+// ignoreRules are in rising order of precedence.
+type ignoreRules []ignoreRule
+
+// with adds the rules in a file, if there is one, which speak for dir.
+func (rules ignoreRules) with(dir, name string) ignoreRules {
+	file := filepath.Join(dir, name)
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return rules
+	}
+	text, _ := textfile.Read(file, maxIgnoreFile) // git too goes on without one that it cannot read
+	rules = slices.Clip(rules)
+	for line := range strings.SplitSeq(text, "\n") {
+		if rule, ok := parseIgnoreRule(dir, line); ok {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+func parseIgnoreRule(dir, line string) (ignoreRule, bool) {
+	if trimmed := strings.TrimRight(line, " "); strings.HasSuffix(trimmed, `\`) && trimmed != line {
+		line = trimmed + " "
+	} else {
+		line = trimmed
+	}
+	if line == "" || line[0] == '#' {
+		return ignoreRule{}, false
+	}
+	rule := ignoreRule{base: strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator)}
+	line, rule.negated = strings.CutPrefix(line, "!")
+	line, rule.foldersOnly = strings.CutSuffix(line, "/")
+	if !strings.Contains(line, "/") {
+		line = "**/" + line
+	}
+	if strings.HasSuffix(line, "/**") {
+		line += "/*" // what is inside, and not the folder itself
+	}
+	rule.parts = strings.Split(strings.ReplaceAll(strings.TrimPrefix(line, "/"), "[!", "[^"), "/")
+	return rule, true
+}
+
+func (rules ignoreRules) ignores(abs string, isFolder bool) bool {
+	for _, rule := range slices.Backward(rules) {
+		if (isFolder || !rule.foldersOnly) && rule.matches(abs) {
+			return !rule.negated
+		}
+	}
+	return false
+}
+
+// matches goes back only to the last "**", so no pattern takes long.
+func (rule ignoreRule) matches(abs string) bool {
+	if len(rule.parts) == 2 && rule.parts[0] == "**" {
+		return matchesPart(rule.parts[1], filepath.Base(abs))
+	}
+	names := strings.Split(filepath.ToSlash(strings.TrimPrefix(abs, rule.base)), "/")
+	part, name, star, resume := 0, 0, -1, 0
+	for name < len(names) {
+		switch {
+		case part < len(rule.parts) && rule.parts[part] == "**":
+			star, resume = part, name
+			part++
+		case part < len(rule.parts) && matchesPart(rule.parts[part], names[name]):
+			part, name = part+1, name+1
+		case star >= 0:
+			resume++
+			part, name = star+1, resume
+		default:
+			return false
+		}
+	}
+	return part == len(rule.parts)
+}
+
+func matchesPart(pattern, name string) bool {
+	ok, _ := path.Match(pattern, name) // a malformed pattern matches nothing
+	return ok
+}

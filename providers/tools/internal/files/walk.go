@@ -1,0 +1,95 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
+)
+
+const maxListed = 500
+
+// walk visits what git would not ignore below start, nearest first, until visit
+// returns false. It follows no link, and enters no secret folder.
+func walk(ctx context.Context, folder *workspace.Folder, start workspace.Path, visit func(workspace.Path, fs.DirEntry) bool) error {
+	type pending struct {
+		dir   string
+		rules ignoreRules
+	}
+	for queue := []pending{{start.Abs, inheritedRules(folder.Root(), start.Abs)}}; len(queue) > 0; queue = queue[1:] {
+		dir := queue[0].dir
+		entries, err := os.ReadDir(dir)
+		if err != nil && dir == start.Abs {
+			return explain(start, err)
+		}
+		rules := queue[0].rules.with(dir, ".git/info/exclude").with(dir, ".gitignore")
+		for _, entry := range entries {
+			abs := filepath.Join(dir, entry.Name())
+			if entry.Name() == ".git" || rules.ignores(abs, entry.IsDir()) {
+				continue
+			}
+			p := folder.Classify(abs)
+			if ctx.Err() != nil || !visit(p, entry) {
+				return context.Cause(ctx)
+			}
+			if entry.IsDir() && !p.Secret {
+				queue = append(queue, pending{abs, rules})
+			}
+		}
+	}
+	return nil
+}
+
+// inheritedRules are those of the folders above dir, up to the working folder.
+// A folder that they ignore was asked for by name, and inherits none.
+func inheritedRules(root, dir string) ignoreRules {
+	if dir == root || !workspace.Within(root, dir) {
+		return nil
+	}
+	parent := filepath.Dir(dir)
+	rules := inheritedRules(root, parent).with(parent, ".git/info/exclude").with(parent, ".gitignore")
+	if rules.ignores(dir, true) {
+		return nil
+	}
+	return rules
+}
+
+type listArgs struct{ Path string }
+
+type lister struct{ folder *workspace.Folder }
+
+func (l lister) Assess(_ context.Context, args listArgs) (core.Assessment, error) {
+	return assessReading(l.folder, "list_files", args.Path), nil
+}
+
+func (l lister) Run(ctx context.Context, args listArgs, _ core.Invocation) (core.Result, error) {
+	start := l.folder.Judge(args.Path)
+	if _, err := statFile(start); err == nil {
+		return core.Result{Output: start.Name}, nil
+	}
+	var names []string
+	note := ""
+	err := walk(ctx, l.folder, start, func(p workspace.Path, entry fs.DirEntry) bool {
+		if len(names) == maxListed {
+			note = fmt.Sprintf("\n[only the nearest %d are listed; list a folder to see more]", maxListed)
+			return false
+		}
+		if entry.IsDir() {
+			p.Name += "/"
+		}
+		names = append(names, p.Name)
+		return true
+	})
+	if err != nil {
+		return core.Result{}, err
+	}
+	slices.Sort(names)
+	return core.Result{Output: cmp.Or(strings.Join(names, "\n"), "[no files]") + note}, nil
+}

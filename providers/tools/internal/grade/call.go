@@ -1,0 +1,208 @@
+package grade
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
+)
+
+// destroyers lose data, end other programs, act with more power, or arrange to run later.
+const destroyers = `rm unlink shred srm wipe wipefs truncate dd fdisk sfdisk parted mkswap blkdiscard diskutil
+	kill killall pkill shutdown reboot halt poweroff mount umount chroot nsenter unshare su pkexec
+	crontab at batch systemctl systemd-run launchctl service iptables nft passwd useradd userdel usermod
+	chattr dropdb rimraf`
+
+func programName(word string) string {
+	return strings.TrimSuffix(strings.ToLower(path.Base(filepath.ToSlash(word))), ".exe")
+}
+
+// call grades a simple command.
+func (w *walker) call(args []arg, st state) outcome {
+	unchanged := same(states{st})
+	w.spell(args)
+	if !args[0].known {
+		w.unreadable(args[0].text + " could be any program")
+		return unchanged
+	}
+	name, rest := w.program(args[0].text, st), args[1:]
+	switch {
+	case name == "cd" || name == "pushd":
+		return w.cd(name, args, st)
+	case name == "eval":
+		return same(w.eval(rest, st))
+	case name == "command" || name == "builtin":
+		return w.builtin(rest, st)
+	case oneOf(name, destroyers) || strings.HasPrefix(name, "mkfs"):
+		w.raise(Destructive, name+" cannot be undone")
+		w.mentionAll(rest, st)
+	case len(rest) == 1 && isVersionQuery(name, rest[0].text):
+	case w.wrapper(name, rest, st), w.reader(name, rest, st), w.writer(name, rest, st):
+	default:
+		w.unknown(name, rest, st)
+	}
+	return unchanged
+}
+
+// inner grades the command that a wrapper runs.
+func (w *walker) inner(args []arg, st state) outcome {
+	w.nesting++
+	defer func() { w.nesting-- }()
+	if len(args) == 0 || !w.spend() {
+		return same(states{st})
+	}
+	defer w.record(strings.Join(texts(args), " "))()
+	return w.call(args, st)
+}
+
+// program grades where a command's program comes from, and returns its name.
+func (w *walker) program(word string, st state) string {
+	name := programName(word)
+	file := w.locate(word, st)
+	dir := filepath.ToSlash(filepath.Dir(word))
+	switch {
+	case name == "hemi" || sameFile(file, w.Self):
+		w.raise(Destructive, "hemi itself can approve calls and change the gate")
+	case strings.Contains(word, "/") && !oneOf(dir, "/bin /usr/bin"), path.Base(word) != name:
+		w.raise(Write, word+" could do anything")
+		if p := w.Folder.JudgeFrom(st.dir, word); p.Secret {
+			w.raise(Destructive, p.Danger(false))
+		} else if !p.Outside && isShellScript(p.Abs) {
+			w.peek(p, st)
+		}
+	case file != "" && !w.Folder.Judge(file).Outside:
+		w.raise(Write, word+" is a program in the working folder")
+	}
+	return name
+}
+
+// locate finds the file that the shell would run, or returns "".
+func (w *walker) locate(word string, st state) string {
+	dirs := filepath.SplitList(w.Path)
+	if strings.Contains(word, "/") {
+		dirs = []string{""}
+	}
+	for _, dir := range dirs {
+		file := filepath.Join(dir, word)
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(st.dir, file)
+		}
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return file
+		}
+	}
+	return ""
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
+// isVersionQuery leaves out the programs that fetch and run whichever version the folder asks for.
+func isVersionQuery(name, option string) bool {
+	return option == "--version" && oneOf(name, "git node python python3 ruby perl gcc clang make cmake bash jq rg grep sed") ||
+		option == "version" && name == "go"
+}
+
+func (w *walker) unknown(name string, args []arg, st state) {
+	w.raise(Write, name+" is not known to be read-only")
+	if why := destructiveUse(name, args); why != "" {
+		w.raise(Destructive, why)
+	}
+	w.mentionAll(args, st)
+}
+
+func (w *walker) mentionAll(args []arg, st state) {
+	for _, a := range args {
+		w.mention(a, st)
+	}
+}
+
+// destructiveUse knows the verbs of common programs that cannot be taken back.
+func destructiveUse(name string, args []arg) string {
+	var verbs string
+	switch name {
+	case "docker", "podman":
+		verbs = "rm rmi prune kill push"
+	case "kubectl", "helm", "terraform", "tofu", "pulumi", "gh", "gcloud", "az", "aws":
+		verbs = "delete destroy uninstall apply drain rm rb token"
+	case "npm", "pnpm", "yarn", "cargo", "gem", "twine", "uv", "poetry":
+		verbs = "publish unpublish yank upload"
+	}
+	for _, a := range operands(args) {
+		if oneOf(a.text, verbs) {
+			return name + " " + a.text + " cannot be undone"
+		}
+	}
+	return ""
+}
+
+func (w *walker) cd(name string, args []arg, st state) outcome {
+	stayed := states{st}
+	if args[0].text != "cd" {
+		w.raise(Write, args[0].text+" changes folder in a way that is not followed")
+	}
+	p := usage{short: "LP"}.parse(args[1:])
+	if len(p.operands) == 0 {
+		p.operands = []arg{known("~")}
+	}
+	target := p.operands[0]
+	if !target.known || target.text == "-" || len(p.operands) > 1 || len(p.strange) > 0 {
+		w.unreadable(name + " could lead to any folder")
+		return same(stayed)
+	}
+	dest, ok := w.access(target, st, File{})
+	if !ok {
+		return same(stayed)
+	}
+	// The shell takes a later ".." back along the link, and the kernel does not.
+	if spelt := filepath.Clean(target.text); dest.Abs != spelt && dest.Abs != filepath.Join(st.dir, spelt) {
+		w.raise(Write, name+" follows a link")
+	}
+	moved := states{{dir: dest.Abs, vars: st.vars}}
+	if canEnter(dest) {
+		return outcome{ok: moved}
+	}
+	return outcome{ok: moved, failed: stayed}
+}
+
+func canEnter(dir workspace.Path) bool {
+	_, err := os.Stat(dir.Abs + string(filepath.Separator) + ".")
+	return err == nil
+}
+
+func (w *walker) eval(args []arg, st state) states {
+	w.raise(Write, "eval runs text as code")
+	if slices.ContainsFunc(args, func(a arg) bool { return !a.known }) {
+		w.unreadable("eval runs code that cannot be seen")
+		return states{st}
+	}
+	return w.script(strings.Join(texts(args), " "), w.POSIX, st)
+}
+
+func (w *walker) builtin(args []arg, st state) outcome {
+	p := usage{short: "pvV", ordered: true}.parse(args)
+	if p.has("v V") && w.harmless("command", parsed{strange: p.strange}, st) {
+		return same(states{st})
+	}
+	return w.inner(p.operands, st)
+}
+
+// harmless grades the options of a known program, and reports whether all of them were listed.
+func (w *walker) harmless(name string, p parsed, st state) bool {
+	for _, o := range p.options {
+		if o.value.text != "" {
+			w.stray(o.value, st)
+		}
+	}
+	for _, a := range p.strange {
+		w.raise(Write, name+" "+a.text+" is not known to be read-only")
+		w.mention(a, st)
+	}
+	return len(p.strange) == 0
+}

@@ -1,0 +1,274 @@
+package grade
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxStates bounds the ways through a line that are told apart.
+const maxStates = 32
+
+// A state is what is known of the shell at one point. Its map is never changed in place.
+type state struct {
+	dir  string
+	vars map[string]string
+}
+
+func (s state) with(name string, value arg) state {
+	s.vars = maps.Clone(s.vars)
+	if value.known {
+		s.vars[name] = value.text
+	} else {
+		delete(s.vars, name)
+	}
+	return s
+}
+
+// states are all that the shell could be in at one point.
+type states []state
+
+func (a states) or(b states) states {
+	all := slices.Clone(a)
+	for _, s := range b {
+		if !slices.ContainsFunc(all, func(t state) bool { return s.dir == t.dir && maps.Equal(s.vars, t.vars) }) {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// An outcome is where a command could leave the shell, by whether it succeeded.
+type outcome struct{ ok, failed states }
+
+func same(in states) outcome           { return outcome{in, in} }
+func (o outcome) either() states       { return o.ok.or(o.failed) }
+func (o outcome) or(p outcome) outcome { return outcome{o.ok.or(p.ok), o.failed.or(p.failed)} }
+
+func (w *walker) list(stmts []*syntax.Stmt, in states) outcome {
+	out := same(in)
+	for _, stmt := range stmts {
+		out = w.stmt(stmt, out.either())
+	}
+	return out
+}
+
+func (w *walker) stmt(stmt *syntax.Stmt, in states) outcome {
+	if len(in) > maxStates {
+		w.unreadable("the line is too involved to grade")
+		in = in[:1]
+	}
+	if !w.spend() {
+		return same(in)
+	}
+	var out outcome
+	for _, st := range in {
+		for _, redirect := range stmt.Redirs {
+			w.redirect(redirect, st)
+		}
+		out = out.or(w.command(stmt.Cmd, st))
+	}
+	if len(stmt.Redirs) > 0 {
+		out.failed = out.failed.or(in) // a redirection that fails skips the command
+	}
+	switch {
+	case stmt.Background:
+		return same(in)
+	case stmt.Negated:
+		return outcome{out.failed, out.ok}
+	}
+	return out
+}
+
+func (w *walker) command(cmd syntax.Command, st state) outcome {
+	in := states{st}
+	switch cmd := cmd.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		return w.callExpr(cmd, st)
+	case *syntax.BinaryCmd:
+		return w.binary(cmd, in)
+	case *syntax.Block:
+		return w.list(cmd.Stmts, in)
+	case *syntax.Subshell:
+		w.list(cmd.Stmts, in)
+	case *syntax.IfClause:
+		return w.ifClause(cmd, in)
+	case *syntax.ForClause:
+		return w.forClause(cmd, st)
+	case *syntax.TimeClause:
+		if cmd.Stmt != nil {
+			return w.stmt(cmd.Stmt, in)
+		}
+	case *syntax.DeclClause:
+		defer w.record(w.text(cmd))()
+		w.raise(Write, cmd.Variant.Value+" changes how later commands run")
+		return same(states{w.assign(cmd.Args, st)})
+	default:
+		return w.unfollowed(cmd, st)
+	}
+	return same(in)
+}
+
+// unfollowed grades a construct whose flow is not traced, such as a while loop or a function.
+func (w *walker) unfollowed(cmd syntax.Command, st state) outcome {
+	done := w.record(w.text(cmd))
+	w.raise(Write, "what the line does depends on how it runs")
+	done()
+	return same(w.inside(cmd, st))
+}
+
+// inside grades the outermost statements within a node.
+func (w *walker) inside(node syntax.Node, st state) states {
+	reached := states{st}
+	syntax.Walk(node, func(n syntax.Node) bool {
+		stmt, ok := n.(*syntax.Stmt)
+		if ok {
+			reached = reached.or(w.stmt(stmt, reached).either())
+		}
+		return !ok
+	})
+	return reached
+}
+
+func (w *walker) binary(cmd *syntax.BinaryCmd, in states) outcome {
+	first := w.stmt(cmd.X, in)
+	switch cmd.Op {
+	case syntax.AndStmt:
+		return w.stmt(cmd.Y, orElse(first.ok, in)).or(outcome{failed: first.failed})
+	case syntax.OrStmt:
+		return w.stmt(cmd.Y, orElse(first.failed, in)).or(outcome{ok: first.ok})
+	}
+	w.stmt(cmd.Y, in) // each side of a pipe is a shell of its own
+	return same(in)
+}
+
+// orElse keeps a branch that seems unreachable from going ungraded.
+func orElse(reached, fallback states) states {
+	if len(reached) == 0 {
+		return fallback
+	}
+	return reached
+}
+
+func (w *walker) ifClause(clause *syntax.IfClause, in states) outcome {
+	cond := w.list(clause.Cond, in)
+	out := w.list(clause.Then, orElse(cond.ok, in))
+	if clause.Else == nil {
+		return out.or(outcome{ok: cond.failed})
+	}
+	return out.or(w.ifClause(clause.Else, orElse(cond.failed, in)))
+}
+
+func (w *walker) forClause(clause *syntax.ForClause, st state) outcome {
+	loop, ok := clause.Loop.(*syntax.WordIter)
+	if !ok || clause.Select || !loop.InPos.IsValid() {
+		return w.unfollowed(clause, st)
+	}
+	w.variable(loop.Name.Value)
+	values := w.words(loop.Items, st)
+	if len(values) == 0 {
+		values = []arg{{}}
+	}
+	reached := states{st}
+	for _, value := range values {
+		var next states
+		for _, s := range reached {
+			next = next.or(states{s.with(loop.Name.Value, value)})
+		}
+		if reached = w.list(clause.Do, next).either(); !value.known {
+			reached = w.repeated(next, reached)
+		}
+	}
+	return same(reached)
+}
+
+// repeated accounts for a loop body that runs an unknown number of times.
+func (w *walker) repeated(before, after states) states {
+	all := before.or(after)
+	if len(all) > len(before) {
+		w.raise(Write, "what the line does depends on how it runs")
+	}
+	return all
+}
+
+func (w *walker) callExpr(expr *syntax.CallExpr, st state) outcome {
+	var written []string
+	for _, assign := range expr.Assigns {
+		written = append(written, w.text(assign))
+	}
+	for _, word := range expr.Args {
+		written = append(written, w.text(word))
+	}
+	defer w.record(strings.Join(written, " "))()
+	args := w.words(expr.Args, st)
+	assigned := w.assign(expr.Assigns, st)
+	if len(args) == 0 {
+		return same(states{assigned})
+	}
+	return w.call(args, st)
+}
+
+func (w *walker) assign(assigns []*syntax.Assign, st state) state {
+	for _, assign := range assigns {
+		if assign.Name == nil || assign.Naked || assign.Index != nil || assign.Array != nil || assign.Append {
+			w.raise(Write, "the line sets a variable in a way that cannot be followed")
+			w.inside(assign, st)
+			if assign.Name != nil && !assign.Naked {
+				st = st.with(assign.Name.Value, arg{})
+			}
+			continue
+		}
+		value := w.literal(assign.Value, st)
+		if !w.variable(assign.Name.Value) && assign.Name.Value != "PATH" {
+			w.mention(value, st)
+		}
+		st = st.with(assign.Name.Value, value)
+	}
+	return st
+}
+
+// variable grades setting a variable, and reports whether that is harmless. Programs heed the upper-case ones.
+func (w *walker) variable(name string) bool {
+	if name == strings.ToLower(name) && name != "_" || oneOf(name, "LANG LC_ALL LC_COLLATE LC_CTYPE NO_COLOR COLUMNS") {
+		return true
+	}
+	w.raise(Write, "setting "+name+" can change what a program does")
+	return false
+}
+
+func (w *walker) redirect(redirect *syntax.Redirect, st state) {
+	outer := w.current
+	w.current = -1
+	defer func() { w.current = outer }()
+	if redirect.N != nil && !isNumber(redirect.N.Value) {
+		w.raise(Write, "a redirection sets a variable")
+	}
+	written := true
+	switch redirect.Op {
+	case syntax.Hdoc, syntax.DashHdoc:
+		if redirect.Hdoc != nil {
+			w.static(redirect.Hdoc.Parts, st)
+		}
+		return
+	case syntax.WordHdoc:
+		w.literal(redirect.Word, st)
+		return
+	case syntax.DplIn, syntax.DplOut:
+		if target := redirect.Word.Lit(); target == "-" || isNumber(target) {
+			return
+		}
+	case syntax.RdrIn:
+		written = false
+	}
+	for _, target := range w.words([]*syntax.Word{redirect.Word}, st) {
+		if !target.known && !target.pipe {
+			w.unreadable("the line redirects to " + target.text + ", which could be any file")
+		}
+		w.access(target, st, File{Written: written, Redirect: true})
+	}
+}
+
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

@@ -1,0 +1,178 @@
+package grade
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
+)
+
+func isStream(a arg) bool {
+	return a.pipe || a.known && oneOf(a.text, "/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/zero /dev/random /dev/urandom")
+}
+
+// access grades reading or writing the file that an argument names. It reports false if that is no file, or unknown.
+func (w *walker) access(a arg, st state, file File) (workspace.Path, bool) {
+	if isStream(a) || a.text == "-" && !file.Redirect {
+		return file.Path, false
+	}
+	if !a.known {
+		w.raise(Write, a.text+" could be any file")
+		w.mention(a, st)
+		return file.Path, false
+	}
+	file.Path = w.Folder.JudgeFrom(st.dir, a.text)
+	if strings.HasPrefix(a.text, "~") && !exists(file.Abs) && !file.Outside {
+		file.Name, file.Outside = a.text, true // another user's home, or ~-
+	}
+	file.Tree = file.Tree && isFolder(file.Abs)
+	if !w.listed[file] {
+		w.listed[file] = true
+		w.line.Files = append(w.line.Files, file)
+	}
+	raise := w.raise
+	if file.Redirect { // it is judged as a file, apart from its command
+		raise = w.raiseLine
+	}
+	if danger := file.Danger(file.Written); danger != "" {
+		raise(Destructive, danger)
+	} else if file.Written {
+		raise(Write, "it writes to "+file.Name)
+	}
+	return file.Path, true
+}
+
+func (w *walker) read(args []arg, st state) {
+	for _, a := range args {
+		w.access(a, st, File{})
+	}
+}
+
+func (w *walker) write(args []arg, st state) {
+	for _, a := range args {
+		w.access(a, st, File{Written: true})
+	}
+}
+
+// readTree grades reading every file below an argument, or those whose names match one of the globs.
+func (w *walker) readTree(a arg, st state, followLinks bool, only []string) {
+	root, ok := w.access(a, st, File{Tree: true})
+	if !ok || root.Danger(false) != "" || !isFolder(root.Abs) {
+		return
+	}
+	survey := w.survey(root.Abs)
+	if survey.Partial {
+		w.raise(Destructive, root.Name+" is too large to check for secrets")
+	}
+	for _, secret := range survey.Secrets {
+		matches := func(glob string) bool {
+			ok, err := path.Match(glob, path.Base(secret.Name))
+			return ok || err != nil || strings.ContainsAny(glob, `[\/`)
+		}
+		if len(only) == 0 || isFolder(secret.Abs) || slices.ContainsFunc(only, matches) {
+			w.raise(Destructive, "it could reach the secret "+secret.Name+", which search_files would skip")
+		}
+	}
+	for _, link := range survey.Links {
+		if danger := link.Danger(false); followLinks && danger != "" {
+			w.raise(Destructive, "it could follow a link, and "+danger)
+		} else if followLinks && isFolder(link.Abs) {
+			w.raise(Write, "it could follow a link to "+link.Name)
+		}
+	}
+}
+
+// writeTree grades changing or moving every file below an argument.
+func (w *walker) writeTree(a arg, st state) {
+	root, ok := w.access(a, st, File{Written: true, Tree: true})
+	if !ok || root.Danger(true) != "" || !isFolder(root.Abs) {
+		return
+	}
+	survey := w.survey(root.Abs)
+	if survey.Partial {
+		w.raise(Destructive, root.Name+" is too large to check for secrets")
+	}
+	for _, p := range slices.Concat(survey.Secrets, survey.Protected) {
+		w.raise(Destructive, p.Danger(true))
+	}
+}
+
+func (w *walker) survey(dir string) workspace.Survey {
+	survey, ok := w.surveys[dir]
+	if !ok {
+		survey = w.Folder.Survey(dir)
+		w.surveys[dir] = survey
+	}
+	return survey
+}
+
+// mention grades an argument of unknown purpose. If it looks like a path, that
+// may be read or written; so may a secret that is named inside it, as in inline code.
+func (w *walker) mention(a arg, st state) {
+	if a.known && !isStream(a) {
+		for _, name := range pathsIn(a.text) {
+			if p := w.Folder.JudgeFrom(st.dir, name); !isStream(known(name)) && plausible(name, p) {
+				w.access(known(name), st, File{Written: p.Protected})
+			}
+		}
+	}
+	for _, token := range strings.FieldsFunc(a.text, func(r rune) bool { return strings.ContainsRune(" \t\n'\"`()[]{},;=<>|&@:", r) }) {
+		if !strings.ContainsAny(token, "./_") || !w.spend() {
+			continue
+		}
+		if p := w.Folder.JudgeFrom(st.dir, strings.Replace(token, "$HOME", "~", 1)); p.Secret && exists(p.Abs) {
+			w.raise(Destructive, p.Danger(false))
+		}
+	}
+}
+
+// pathsIn lists the ways in which an argument could name a file: as it is, or as an option's value.
+func pathsIn(text string) []string {
+	names := []string{strings.TrimPrefix(strings.TrimPrefix(text, "@"), "file://")}
+	if _, value, ok := strings.Cut(text, "="); ok {
+		names = append(names, strings.TrimPrefix(value, "@"))
+	}
+	if len(text) > 2 && text[0] == '-' && text[1] != '-' {
+		names = append(names, text[2:])
+	}
+	return names
+}
+
+// plausible tells a path from a pattern or a sentence, which can also start with a slash.
+func plausible(name string, p workspace.Path) bool {
+	switch parent := filepath.Dir(p.Abs); {
+	case name == "" || strings.Contains(name, "://"):
+		return false
+	case exists(p.Abs):
+		return true
+	case p.Outside:
+		return isFolder(parent) && filepath.Dir(parent) != parent || !strings.HasPrefix(name, "/")
+	}
+	return (p.Secret || p.Protected) && !strings.ContainsAny(name, " \n(")
+}
+
+// stray grades a word that should be a pattern or an option's value, but which another
+// version of the program might take for a file.
+func (w *walker) stray(a arg, st state) {
+	if !a.known {
+		w.raise(Write, a.text+" cannot be known before it runs")
+		return
+	}
+	p := w.Folder.JudgeFrom(st.dir, a.text)
+	if info, err := os.Stat(p.Abs); err == nil && info.Mode().IsRegular() && p.Danger(false) != "" {
+		w.raise(Destructive, p.Danger(false))
+	}
+}
+
+func exists(abs string) bool {
+	_, err := os.Lstat(abs)
+	return err == nil
+}
+
+func isFolder(abs string) bool {
+	info, err := os.Stat(abs)
+	return err == nil && info.IsDir()
+}

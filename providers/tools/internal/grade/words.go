@@ -1,0 +1,180 @@
+package grade
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// An arg is one argument after expansion.
+type arg struct {
+	text  string // the value if it is known, else the word as written
+	known bool
+	pipe  bool // a process substitution
+}
+
+func known(text string) arg { return arg{text: text, known: true} }
+
+func texts(args []arg) []string {
+	words := make([]string, len(args))
+	for i, a := range args {
+		words[i] = a.text
+	}
+	return words
+}
+
+// words expands braces, tildes, known variables and globs as the shell will.
+func (w *walker) words(words []*syntax.Word, st state) []arg {
+	var args []arg
+	for _, word := range words {
+		if !w.static(word.Parts, st) {
+			_, pipe := word.Parts[0].(*syntax.ProcSubst)
+			args = append(args, arg{text: w.text(word), pipe: pipe && len(word.Parts) == 1})
+			continue
+		}
+		if w.looseGlob(word, st) {
+			w.raise(Write, "shells differ on what "+w.text(word)+" matches")
+		}
+		// Brace expansion rewrites the word that it is given, and a loop visits a word again.
+		for field, err := range expand.FieldsSeq(w.config(st), &syntax.Word{Parts: word.Parts}) {
+			if err != nil || !w.spend() {
+				w.unreadable(w.text(word) + " expands to too much to grade")
+				return args
+			}
+			args = append(args, known(field))
+		}
+	}
+	return args
+}
+
+// literal expands a word that is neither split nor globbed, such as a variable's value.
+func (w *walker) literal(word *syntax.Word, st state) arg {
+	if word == nil {
+		return known("")
+	}
+	if w.static(word.Parts, st) && !strings.ContainsAny(w.text(word), `\~`) {
+		if text, err := expand.Literal(w.config(st), word); err == nil && len(text) <= MaxLine {
+			return known(text)
+		}
+	}
+	if args := w.homeRelative(word, st); len(args) == 1 {
+		return args[0]
+	}
+	return arg{text: w.text(word)}
+}
+
+// homeRelative expands the one use of a tilde in a value that every shell reads alike.
+func (w *walker) homeRelative(word *syntax.Word, st state) []arg {
+	if text := word.Lit(); strings.HasPrefix(text, "~/") && !strings.ContainsAny(text[1:], `\~*?[{`) {
+		return w.words([]*syntax.Word{word}, st)
+	}
+	return nil
+}
+
+func (w *walker) config(st state) *expand.Config {
+	return &expand.Config{
+		Env: expand.FuncEnviron(func(name string) string {
+			value, _ := w.lookup(name, st)
+			return value
+		}),
+		ReadDir2: func(dir string) ([]fs.DirEntry, error) {
+			if !w.spend() {
+				return nil, errors.New("too many folders")
+			}
+			return os.ReadDir(dir)
+		},
+	}
+}
+
+func (w *walker) lookup(name string, st state) (string, bool) {
+	switch name {
+	case "PWD":
+		return st.dir, true
+	case "HOME", "USERPROFILE":
+		return filepath.ToSlash(w.Folder.Home()), w.Folder.Home() != ""
+	}
+	value, ok := st.vars[name]
+	return value, ok
+}
+
+// static grades the commands inside a word, and reports whether its value can be known.
+func (w *walker) static(parts []syntax.WordPart, st state) bool {
+	all := true
+	for _, part := range parts {
+		all = w.staticPart(part, st) && all
+	}
+	return all
+}
+
+func (w *walker) staticPart(part syntax.WordPart, st state) bool {
+	switch part := part.(type) {
+	case *syntax.Lit:
+		return true
+	case *syntax.SglQuoted:
+		if part.Dollar && strings.Contains(part.Value, `\`) {
+			w.raise(Write, "the line spells a word with escape codes")
+		}
+		return true
+	case *syntax.DblQuoted:
+		return w.static(part.Parts, st)
+	case *syntax.ParamExp:
+		if text := w.text(part); part.Param != nil && (text == "$"+part.Param.Value || text == "${"+part.Param.Value+"}") {
+			_, ok := w.lookup(part.Param.Value, st)
+			return ok
+		}
+	case *syntax.CmdSubst:
+		if part.Backquotes && strings.Contains(w.text(part), `\`) {
+			w.unreadable("shells disagree on escapes inside backquotes")
+		}
+		w.substitute(part.Stmts, st)
+		return false
+	case *syntax.ProcSubst:
+		w.substitute(part.Stmts, st)
+		return false
+	case *syntax.ArithmExp:
+		if strings.Trim(w.text(part)[1:], "0123456789+-*/%() ") == "" {
+			return false
+		}
+	}
+	// Arithmetic and the operators of ${...} can assign, and can run what a variable holds.
+	w.raise(Write, w.text(part)+" cannot be known before it runs")
+	w.inside(part, st)
+	return false
+}
+
+func (w *walker) substitute(stmts []*syntax.Stmt, st state) {
+	outer := w.current
+	w.current = -1
+	w.list(stmts, states{st})
+	w.current = outer
+}
+
+// looseGlob finds the patterns that the shell may match more widely than the expander does:
+// ranges follow the locale, ".*" may match "..", and ".." after a link leads elsewhere.
+func (w *walker) looseGlob(word *syntax.Word, st state) bool {
+	var unquoted strings.Builder
+	for _, part := range word.Parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			unquoted.WriteString(part.Value)
+		case *syntax.ParamExp:
+			value, _ := w.lookup(part.Param.Value, st)
+			unquoted.WriteString(value)
+		}
+	}
+	pattern := unquoted.String()
+	if open := strings.IndexByte(pattern, '['); open >= 0 && strings.Contains(w.text(word)+pattern[open:], "]") {
+		return true
+	}
+	if !strings.ContainsAny(pattern, "*?") {
+		return false
+	}
+	spelt, _ := expand.Literal(w.config(st), word)
+	spelt = "/" + strings.NewReplacer(`\`, "", "{", "/", ",", "/", "}", "").Replace(spelt)
+	return strings.Contains(spelt, "..") || strings.Contains(spelt, "/.*") || strings.Contains(spelt, "/.?")
+}

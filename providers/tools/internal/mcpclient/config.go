@@ -1,0 +1,170 @@
+// Package mcpclient starts the user's MCP servers, and offers their tools to the harness.
+package mcpclient
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/textfile"
+)
+
+const maxConfig = 1 << 20
+
+// An Approval says when a server's tools need a sign-off.
+type Approval string
+
+// The approvals.
+const (
+	Always         Approval = "always"
+	UnlessReadOnly Approval = "unless_read_only"
+	Never          Approval = "never"
+)
+
+// Config is one server's entry in the file, before variables are expanded.
+type Config struct {
+	Name     string `json:"-"`
+	Type     string
+	Command  string
+	Args     []text
+	Env      map[string]text
+	Cwd      string
+	URL      string
+	Headers  map[string]text
+	Disabled bool
+	Approval Approval
+	Risk     map[string]core.Risk // by the server's own name for the tool
+	Timeout  float64              `json:"timeout_s"`
+}
+
+// text is a string that may have been written as a number or a truth value, as ports often are.
+type text string
+
+func (t *text) UnmarshalJSON(data []byte) error {
+	if strings.ContainsRune(`"[{n`, rune(data[0])) {
+		return json.Unmarshal(data, (*string)(t))
+	}
+	*t = text(data)
+	return nil
+}
+
+// ReadConfig reads a file with an mcpServers object. It returns the servers that are not disabled, by name.
+func ReadConfig(path string) ([]Config, error) {
+	content, err := textfile.Read(path, maxConfig)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the MCP file: %w", err)
+	}
+	configs, err := parseConfig(content)
+	if err != nil {
+		return nil, fmt.Errorf("the MCP file %s: %w", path, err)
+	}
+	return configs, nil
+}
+
+func parseConfig(content string) ([]Config, error) {
+	var file struct{ MCPServers, Servers map[string]json.RawMessage }
+	data := plainJSON(content)
+	err := json.Unmarshal(data, &file)
+	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("line %d is not valid JSON: %w", 1+strings.Count(content[:max(0, min(int(fault.Offset), len(content))-1)], "\n"), err)
+	}
+	if file.MCPServers == nil {
+		file.MCPServers = file.Servers // VS Code's name for it
+	}
+	if err != nil || file.MCPServers == nil {
+		return nil, errors.New(`it needs an "mcpServers" object, with an entry for each server`)
+	}
+	var configs []Config
+	for _, name := range slices.Sorted(maps.Keys(file.MCPServers)) {
+		config, err := parseServer(name, file.MCPServers[name])
+		if err != nil {
+			return nil, fmt.Errorf("server %q: %w", name, err)
+		}
+		if slices.ContainsFunc(configs, func(c Config) bool { return c.Name == config.Name }) {
+			return nil, fmt.Errorf("two servers would both be called %s; rename one", config.Name)
+		}
+		if !config.Disabled {
+			configs = append(configs, config)
+		}
+	}
+	return configs, nil
+}
+
+func parseServer(name string, entry json.RawMessage) (Config, error) {
+	// A dot would make "server.tool" ambiguous, and a space or bracket would not fit in a rule.
+	c := Config{Name: strings.ReplaceAll(safeName(strings.TrimSpace(name)), ".", "_")}
+	if err := json.Unmarshal(entry, &c); err != nil {
+		if fault, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return c, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(strings.ToLower(fault.Field), "its entry"), fault.Value)
+		}
+		return c, err
+	}
+	c.Approval = Approval(cmp.Or(keyword(string(c.Approval)), string(Always)))
+	for tool, risk := range c.Risk {
+		c.Risk[tool] = core.Risk(keyword(string(risk)))
+		if !slices.Contains([]core.Risk{core.RiskRead, core.RiskWrite, core.RiskDestructive}, c.Risk[tool]) {
+			return c, fmt.Errorf("the risk of %s is %q; use read, write or destructive", tool, risk)
+		}
+	}
+	c.Command, c.URL = strings.TrimSpace(c.Command), strings.TrimSpace(c.URL)
+	switch {
+	case c.Disabled:
+	case c.Name == "":
+		return c, errors.New("it needs a name")
+	case (c.Command == "") == (c.URL == ""):
+		return c, errors.New(`it needs either a "command" or a "url"`)
+	case !slices.Contains([]Approval{Always, UnlessReadOnly, Never}, c.Approval):
+		return c, fmt.Errorf("approval is %q; use always, unless_read_only or never", c.Approval)
+	case c.Timeout < 0 || c.Timeout > 86400:
+		return c, errors.New("timeout_s must be between 0 and 86400")
+	}
+	return c, nil
+}
+
+func keyword(word string) string {
+	return strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(word)))
+}
+
+func safeName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("_-./", r) {
+			return r
+		}
+		return '_'
+	}, name)
+}
+
+// plainJSON blanks the comments and trailing commas that editors allow, and keeps every other byte in its place.
+func plainJSON(content string) []byte {
+	data := []byte(content)
+	comma := -1 // the last comma, if only white space has come since
+	for i := 0; i < len(data); i++ {
+		switch rest := content[i:]; {
+		case strings.HasPrefix(rest, "//"), strings.HasPrefix(rest, "/*"):
+			closer := map[byte]string{'/': "\n", '*': "*/"}[rest[1]]
+			body, _, _ := strings.Cut(rest[2:], closer)
+			i += copy(data[i:], strings.Repeat(" ", 2+len(body)+len(closer))) - 1
+		case strings.ContainsRune(" \t\r\n", rune(rest[0])):
+		case rest[0] == ',':
+			comma = i
+		case rest[0] == '"':
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+			comma = -1
+		default:
+			if comma >= 0 && (rest[0] == '}' || rest[0] == ']') {
+				data[comma] = ' '
+			}
+			comma = -1
+		}
+	}
+	return data
+}

@@ -1,0 +1,169 @@
+package mcpclient
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/hemi/hemi/providers/tools/internal/process"
+	"github.com/hemi/hemi/providers/transport"
+)
+
+const (
+	maxMessage = 16 << 20
+	// exitGrace is how long a server has to leave: once its input is closed, and again once it is told to.
+	exitGrace = 300 * time.Millisecond
+)
+
+// A link is the way to one server.
+type link struct {
+	transport mcp.Transport
+	close     func()
+	// lastWords says how a server's process ended. It is only valid after close.
+	lastWords func() string
+}
+
+// An expander replaces ${NAME} and ${NAME:-default}, and notes what it put in, which may be a credential.
+type expander struct {
+	environ []string
+	values  process.Secrets
+	err     error
+}
+
+func (e *expander) expand(template string) string {
+	var out strings.Builder
+	for {
+		before, rest, _ := strings.Cut(template, "${")
+		inside, after, closed := strings.Cut(rest, "}")
+		if !closed {
+			return out.String() + template
+		}
+		name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(inside, "env:"), ":-")
+		value := ""
+		for _, entry := range e.environ {
+			if found, ok := strings.CutPrefix(entry, name+"="); ok {
+				value = found
+			}
+		}
+		if value == "" && !hasFallback {
+			e.err = fmt.Errorf("it needs the variable %s, which is not set", name)
+		}
+		if len(process.WithoutCredentials([]string{name + "=" + value})) == 0 {
+			e.values = append(e.values, value)
+		}
+		out.WriteString(before + cmp.Or(value, fallback))
+		template = after
+	}
+}
+
+func (h Host) linkProcess(c Config, e *expander) (link, error) {
+	args := make([]string, len(c.Args))
+	for i, arg := range c.Args {
+		args[i] = e.expand(string(arg))
+	}
+	command := e.expand(c.Command)
+	if rest, ok := strings.CutPrefix(command, "~/"); ok {
+		command = filepath.Join(h.Folder.Home(), rest)
+	}
+	cmd := exec.Command(command, args...)
+	cmd.Dir, cmd.Env = h.Folder.Judge(e.expand(c.Cwd)).Abs, append([]string{}, h.Environ...)
+	for name, value := range c.Env {
+		cmd.Env = append(cmd.Env, name+"="+e.expand(string(value)))
+	}
+	if e.err != nil {
+		return link{}, e.err
+	}
+	// Our own pipe, since the one from StdoutPipe is closed on exit with the last reply unread.
+	replies, stdout, err := os.Pipe()
+	if err != nil {
+		return link{}, err
+	}
+	defer stdout.Close()
+	stderr := process.NewOutput(600)
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	requests, err := cmd.StdinPipe()
+	var group *process.Group
+	if err == nil {
+		group, err = process.Start(cmd)
+	}
+	if err != nil {
+		replies.Close()
+		return link{}, err
+	}
+	return link{
+		transport: &mcp.IOTransport{Reader: replies, Writer: requests, MaxLineLength: maxMessage},
+		close: func() {
+			requests.Close()
+			select {
+			case <-group.Exited():
+			case <-time.After(exitGrace):
+				group.Stop(exitGrace)
+			}
+			replies.Close()
+		},
+		lastWords: func() string {
+			words := strings.Fields(stderr.String())
+			if cmd.ProcessState.ExitCode() > 0 {
+				words = append(words, "("+cmd.ProcessState.String()+")")
+			}
+			return strings.Join(words, " ")
+		},
+	}, nil
+}
+
+func (h Host) linkHTTP(c Config, e *expander) (link, error) {
+	endpoint, err := url.Parse(e.expand(c.URL))
+	header := http.Header{}
+	for name, value := range c.Headers {
+		header.Set(name, e.expand(string(value)))
+	}
+	switch {
+	case e.err != nil:
+		return link{}, e.err
+	case err != nil || !slices.Contains([]string{"http", "https"}, endpoint.Scheme):
+		return link{}, errors.New("its url is not an http or https address")
+	case keyword(c.Type) == "sse":
+		return link{}, errors.New("the older SSE transport is not supported; use the server's streamable HTTP address")
+	}
+	if endpoint.RawQuery != "" {
+		e.values = append(e.values, endpoint.RawQuery)
+	}
+	client := h.Network.Client()
+	closeIdle := (&http.Client{Transport: client.Transport}).CloseIdleConnections
+	client.Transport = withHeader{client.Transport, endpoint, header}
+	return link{
+		transport: &mcp.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: client, MaxEventSize: maxMessage},
+		close:     closeIdle,
+		lastWords: func() string { return "" },
+	}, nil
+}
+
+// withHeader adds the user's headers for the server itself, and for no host that it redirects to.
+type withHeader struct {
+	next     http.RoundTripper
+	endpoint *url.URL
+	header   http.Header
+}
+
+func (t withHeader) RoundTrip(req *http.Request) (*http.Response, error) {
+	if transport.SameOrigin(req.URL, t.endpoint) {
+		req = req.Clone(req.Context())
+		maps.Copy(req.Header, t.header)
+	}
+	resp, err := t.next.RoundTrip(req)
+	if err == nil && !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessage)
+	}
+	return resp, err
+}

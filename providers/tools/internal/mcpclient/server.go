@@ -1,0 +1,231 @@
+package mcpclient
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/hemi/hemi/providers/tools/internal/process"
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
+	"github.com/hemi/hemi/providers/transport"
+)
+
+const (
+	// defaultStartLimit leaves time for npx or uvx to download a server.
+	defaultStartLimit = 90 * time.Second
+	// slowAfter is when a server that is still starting is named to the user.
+	slowAfter = 3 * time.Second
+	maxPages  = 200
+	maxTools  = 2000
+)
+
+var errClosed = errors.New("it was shut down")
+
+// A Host is what servers are started with.
+type Host struct {
+	Folder *workspace.Folder
+	// Variables are what ${NAME} expands from, and Environ is what a server inherits.
+	Variables, Environ []string
+	Secrets            process.Secrets
+	Network            transport.Policy
+	// Notify, if set, is told of a server that is slow, fails or dies. It must not block.
+	Notify func(notice string)
+	// StartLimit is how long a server may take to list its tools. Zero is 90 seconds.
+	StartLimit time.Duration
+}
+
+// A Server is one MCP server, from its start to its end.
+type Server struct {
+	Config
+	host    Host
+	stop    context.CancelCauseFunc
+	started chan struct{} // closed once it is ready, or has failed
+	ended   chan struct{}
+
+	// These are set before started is closed.
+	life    context.Context
+	session *mcp.ClientSession
+	secrets process.Secrets
+
+	mu    sync.Mutex
+	tools []*Tool
+	err   error
+}
+
+// Start starts a server in the background. It must be closed.
+func (h Host) Start(config Config) *Server {
+	s := &Server{Config: config, host: h, started: make(chan struct{}), ended: make(chan struct{})}
+	s.life, s.stop = context.WithCancelCause(context.Background())
+	go s.live()
+	return s
+}
+
+// Wait returns once the server is ready, with nil, or has failed, or ctx has ended.
+func (s *Server) Wait(ctx context.Context) error {
+	select {
+	case <-s.started:
+		_, _, err := s.State()
+		return err
+	case <-ctx.Done():
+		return fmt.Errorf("the MCP server %s is still starting", s.Name)
+	}
+}
+
+// State returns the server's tools, whether it is still starting, and why it is gone, if it is.
+func (s *Server) State() (tools []*Tool, starting bool, err error) {
+	select {
+	case <-s.started:
+	default:
+		return nil, true, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.err != nil {
+		return nil, false, s.err
+	}
+	return s.tools, false, nil
+}
+
+// Close ends the server and all that it started, and waits for that.
+func (s *Server) Close() {
+	s.stop(errClosed)
+	<-s.ended
+}
+
+func (s *Server) notify(notice string) {
+	if s.host.Notify != nil {
+		s.host.Notify(notice)
+	}
+}
+
+func (s *Server) live() {
+	defer close(s.ended)
+	markStarted := sync.OnceFunc(func() { close(s.started) })
+	defer markStarted()
+
+	e := &expander{environ: s.host.Variables}
+	open := s.host.linkProcess
+	if s.URL != "" {
+		open = s.host.linkHTTP
+	}
+	link, err := open(s.Config, e)
+	s.secrets = slices.Concat(s.host.Secrets, e.values)
+	verb, words := "did not start", ""
+	if err == nil {
+		if s.serve(link, markStarted) {
+			verb = "stopped"
+		}
+		err, words = context.Cause(s.life), link.lastWords()
+	}
+	s.stop(err)
+	if words != "" {
+		words = ": " + words
+	}
+	failure := errors.New(s.secrets.Redact(fmt.Sprintf("the MCP server %s %s: %v%s", s.Name, verb, err, words)))
+	s.mu.Lock()
+	s.err = failure
+	s.mu.Unlock()
+	if !errors.Is(err, errClosed) {
+		s.notify(failure.Error())
+	}
+}
+
+// serve returns once the server's life has ended and its link is closed. It reports whether the server was ever ready.
+func (s *Server) serve(link link, markStarted func()) (wasReady bool) {
+	limit := cmp.Or(s.host.StartLimit, defaultStartLimit)
+	tooLate, slow := time.NewTimer(limit), time.NewTimer(slowAfter)
+	ready, left := make(chan struct{}), make(chan struct{})
+	// The SDK can block on a server that has stopped reading, so it is never waited for without a limit.
+	go func() {
+		defer close(left)
+		s.stop(s.converse(link.transport, ready))
+	}()
+	for ready := ready; s.life.Err() == nil; {
+		select {
+		case <-ready:
+			ready, wasReady = nil, true
+			tooLate.Stop()
+			slow.Stop()
+			markStarted()
+		case <-slow.C:
+			s.notify("the MCP server " + s.Name + " is still starting; its tools will join when it is ready")
+		case <-tooLate.C:
+			s.stop(fmt.Errorf("it did not list its tools within %s", limit))
+		case <-s.life.Done():
+		}
+	}
+	link.close()
+	select {
+	case <-left:
+	case <-time.After(exitGrace):
+	}
+	return wasReady
+}
+
+// converse connects, keeps the list of tools fresh, and returns why the session ended.
+func (s *Server) converse(transport mcp.Transport, ready chan<- struct{}) error {
+	changed := make(chan struct{}, 1)
+	client := mcp.NewClient(&mcp.Implementation{Name: "hemi", Version: "1"}, &mcp.ClientOptions{
+		Capabilities: &mcp.ClientCapabilities{},
+		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {
+			select {
+			case changed <- struct{}{}:
+			default:
+			}
+		},
+	})
+	session, err := client.Connect(s.life, transport, nil)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	s.session = session
+	if err := s.list(); err != nil {
+		s.stop(err) // now, since closing the session can block
+		return err
+	}
+	close(ready)
+	go func() { s.stop(cmp.Or(session.Wait(), errors.New("it closed the connection"))) }()
+	for {
+		select {
+		case <-changed:
+			_ = s.list() // the old list stands
+		case <-s.life.Done():
+			return nil
+		}
+	}
+}
+
+func (s *Server) list() error {
+	var tools []*Tool
+	params := &mcp.ListToolsParams{}
+	for range maxPages {
+		page, err := s.session.ListTools(s.life, params)
+		if err != nil {
+			return fmt.Errorf("listing its tools: %w", err)
+		}
+		for _, listed := range page.Tools {
+			if listed != nil && listed.Name != "" {
+				tools = append(tools, newTool(s, listed))
+			}
+		}
+		if len(tools) > maxTools {
+			break
+		}
+		if params = (&mcp.ListToolsParams{Cursor: page.NextCursor}); page.NextCursor == "" {
+			slices.SortStableFunc(tools, func(a, b *Tool) int { return strings.Compare(a.spec.Name, b.spec.Name) })
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.tools = slices.CompactFunc(tools, func(a, b *Tool) bool { return a.spec.Name == b.spec.Name })
+			return nil
+		}
+	}
+	return fmt.Errorf("it lists more than %d tools or %d pages", maxTools, maxPages)
+}

@@ -1,0 +1,96 @@
+// Package process runs child processes so that none outlives its call or this
+// program, with bounded output and an environment that holds no keys.
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"sync"
+	"time"
+)
+
+// drainLimit is how long a finished command's background children may keep its output open.
+const drainLimit = 250 * time.Millisecond
+
+// A Group is a started command together with everything that it starts.
+type Group struct {
+	cmd     *exec.Cmd
+	kill    func()
+	exited  chan struct{}
+	waitErr error
+}
+
+// Start starts cmd in a group of its own, away from the terminal. The group is
+// killed when cmd exits, and when this program does, however that happens.
+func Start(cmd *exec.Cmd) (*Group, error) {
+	cmd.WaitDelay = drainLimit
+	kill, err := startGroup(cmd)
+	if err != nil {
+		return nil, err
+	}
+	g := &Group{cmd: cmd, kill: sync.OnceFunc(kill), exited: make(chan struct{})}
+	go func() {
+		if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
+			g.waitErr = err
+		}
+		g.kill()
+		close(g.exited)
+	}()
+	return g, nil
+}
+
+// Exited is closed once the command has ended and the rest of its group was killed.
+func (g *Group) Exited() <-chan struct{} { return g.exited }
+
+// Wait waits for the command to end, and returns what [exec.Cmd.Wait] did.
+func (g *Group) Wait() error {
+	<-g.exited
+	return g.waitErr
+}
+
+// Stop asks the group to end, kills it after the grace period, and waits for it.
+func (g *Group) Stop(grace time.Duration) {
+	select {
+	case <-g.exited:
+		return
+	default:
+	}
+	terminate(g.cmd)
+	select {
+	case <-g.exited:
+	case <-time.After(grace):
+		g.kill()
+		<-g.exited
+	}
+}
+
+// Run runs cmd to its end, or to the end of ctx, and returns its exit code.
+// Both of its streams go to output, unless cmd already has its own.
+func Run(ctx context.Context, cmd *exec.Cmd, output io.Writer) (int, error) {
+	if ctx.Err() != nil {
+		return 0, context.Cause(ctx)
+	}
+	if cmd.Stdout == nil {
+		cmd.Stdout = output
+	}
+	if cmd.Stderr == nil {
+		cmd.Stderr = output
+	}
+	group, err := Start(cmd)
+	if err != nil {
+		return 0, fmt.Errorf("cannot start the command: %w", err)
+	}
+	select {
+	case <-group.Exited():
+	case <-ctx.Done():
+		group.Stop(500 * time.Millisecond)
+		return 0, context.Cause(ctx)
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](group.Wait()); ok && exit.Exited() {
+		return exit.ExitCode(), nil
+	}
+	return 0, group.Wait()
+}

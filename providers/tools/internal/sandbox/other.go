@@ -1,0 +1,14 @@
+//go:build !linux
+
+package sandbox
+
+import (
+	"errors"
+	"os/exec"
+)
+
+var errNotLinux = errors.New("the sandbox needs Linux")
+
+func probe(bool) (isolation, error)              { return shared, errNotLinux }
+func confine(*exec.Cmd, Policy, isolation) error { return errNotLinux }
+func becomeCommand(string, []string) error       { return errNotLinux }

@@ -1,0 +1,84 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/grade"
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
+)
+
+// assessment puts a graded line in the gate's terms. Commands that only read
+// need no allow rule, so "go test ./... | tail" is covered by a rule for go test.
+func assessment(folder *workspace.Folder, command string, line grade.Line) core.Assessment {
+	risks := [...]core.Risk{grade.Read: core.RiskRead, grade.Write: core.RiskWrite, grade.Destructive: core.RiskDestructive}
+	a := core.Assessment{Risk: risks[line.Risk], Why: line.Why, Summary: command}
+	onlyExact := line.Opaque || line.Risk == grade.Destructive
+	grant := func(rule core.Rule) {
+		if !slices.Contains(a.Grants, rule) {
+			a.Grants = append(a.Grants, rule)
+		}
+	}
+	for _, c := range line.Commands {
+		changes := c.Risk != grade.Read
+		a.Subjects = append(a.Subjects, core.Subject{
+			Text: c.Text, Incidental: !changes, Unknown: changes && c.Unknown,
+			Aliases: slices.DeleteFunc(c.Plain, func(plain string) bool { return plain == c.Text }),
+		})
+		if changes {
+			onlyExact = onlyExact || c.Unknown
+			grant(ruleFor(c.Text))
+		}
+	}
+	for _, file := range line.Files {
+		subject := folder.Restricted(workspace.ReadTool, file.Path)
+		if file.Written {
+			subject.Tool, subject.Incidental = workspace.WriteTool, !file.Redirect
+		}
+		subject.Unknown = file.Tree // a rule may name any file below it
+		if a.Subjects = append(a.Subjects, subject); !subject.Incidental {
+			grant(core.ExactRule(workspace.WriteTool, file.Name))
+		}
+	}
+	// The line as a whole, for a rule such as shell(curl * | sh), and for what could not be listed.
+	if line.Opaque || len(line.Commands) != 1 || line.Commands[0].Text != command {
+		a.Subjects = append(a.Subjects, core.Subject{Text: command, Incidental: !line.Opaque, Unknown: line.Opaque})
+	}
+	if onlyExact {
+		a.Grants = []core.Rule{core.ExactRule(name, command)}
+	}
+	return a
+}
+
+// ruleFor is "this kind of command": the program and its verb with any arguments,
+// where that is known to be one kind of thing, and otherwise just this command.
+func ruleFor(command string) core.Rule {
+	words := strings.Fields(command)
+	kept := 0
+	switch words[0] {
+	case "touch", "mkdir", "rmdir", "cp", "mv", "tee", "gofmt", "gofumpt", "pytest", "ruff", "black", "mypy",
+		"tsc", "eslint", "prettier", "jest", "vitest", "rustfmt", "shellcheck":
+		kept = 1
+	case "go", "git", "cargo", "npm", "pnpm", "yarn", "make", "just", "dotnet", "mvn", "gradle", "golangci-lint", "pip":
+		kept = 2
+		if len(words) > 1 && slices.Contains([]string{"run", "exec", "tool", "mod", "dlx", "x"}, words[1]) && words[0] != "golangci-lint" {
+			kept = 3
+		}
+	case "python", "python3":
+		if len(words) > 2 && words[1] == "-m" && (words[2] == "pytest" || words[2] == "unittest") {
+			return core.Rule{Tool: name, Pattern: strings.Join(words[:3], " ") + " *"}
+		}
+	}
+	if kept == 0 || kept > len(words) || slices.ContainsFunc(words[:kept], isNotVerb) {
+		return core.ExactRule(name, command)
+	}
+	return core.Rule{Tool: name, Pattern: strings.Join(words[:kept], " ") + " *"}
+}
+
+func isNotVerb(word string) bool {
+	return word[0] == '-' || strings.ContainsFunc(word, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_:", r)
+	})
+}

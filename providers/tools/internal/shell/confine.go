@@ -1,0 +1,77 @@
+package shell
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/sandbox"
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
+)
+
+// policy is the sandbox for a line that no person or rule vouched for.
+func (s *Shell) policy(reads bool) sandbox.Policy {
+	root, home := s.Folder.Root(), s.Folder.Home()
+	policy := sandbox.Policy{
+		Writable: []string{s.Folder.Judge(cmp.Or(s.getenv("TMPDIR"), "/tmp")).Abs},
+		ReadOnly: slices.Clone(s.Folder.KnownProtected()),
+		Hidden:   s.Folder.KnownSecrets(),
+	}
+	if home != "" && home != root {
+		policy.ReadOnly = append(policy.ReadOnly, home) // it may lie inside the temporary folder
+	}
+	if reads {
+		policy.ReadOnly = append(policy.ReadOnly, root)
+		policy.Writable = slices.DeleteFunc(policy.Writable, func(dir string) bool { return workspace.Within(root, dir) })
+		return policy
+	}
+	policy.Writable = slices.Concat(policy.Writable, []string{root, "/dev/shm"}, s.caches())
+	survey := s.Folder.Survey(root)
+	for _, p := range survey.Secrets {
+		policy.Hidden = append(policy.Hidden, p.Abs)
+	}
+	for _, p := range survey.Protected {
+		policy.ReadOnly = append(policy.ReadOnly, p.Abs)
+	}
+	for _, link := range survey.Links {
+		if info, err := os.Stat(link.Abs); err == nil && link.Secret && info.Mode().IsRegular() {
+			policy.Hidden = append(policy.Hidden, link.Abs)
+		} else if link.Protected && !link.Outside && link.Abs != root {
+			policy.ReadOnly = append(policy.ReadOnly, link.Abs)
+		}
+	}
+	return policy
+}
+
+// caches are where compilers keep their work. One that is missing is made, since the command could not make it.
+func (s *Shell) caches() []string {
+	general := s.getenv("XDG_CACHE_HOME")
+	if home := s.Folder.Home(); general == "" && home != "" {
+		general = filepath.Join(home, ".cache")
+	}
+	var caches []string
+	for _, dir := range []string{general, s.getenv("GOCACHE"), s.getenv("GOTMPDIR"), s.getenv("CARGO_TARGET_DIR"), s.getenv("CCACHE_DIR")} {
+		if filepath.IsAbs(dir) && os.MkdirAll(dir, 0o700) == nil {
+			caches = append(caches, s.Folder.Judge(dir).Abs)
+		}
+	}
+	return caches
+}
+
+// looksBlocked guesses from a command's words whether the sandbox was in its way. A wrong
+// yes only means that a person is asked about the next try.
+func looksBlocked(output string, failed bool, warrant core.Warrant) bool {
+	signs := []string{"read-only file system", "network is unreachable"}
+	if failed {
+		signs = append(signs, "permission denied", "operation not permitted", "device or resource busy", "eacces", "erofs",
+			"enetunreach", "eai_again", "econnrefused", "connection refused", "could not resolve", "name resolution", "no such host",
+			"failed to connect", "couldn't connect", "could not connect", "cannot connect", "unable to resolve")
+	} else if warrant == core.WarrantRead {
+		return false // it is quoting a file
+	}
+	output = strings.ToLower(output)
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) })
+}

@@ -1,0 +1,152 @@
+// Package shell is the tool that runs command lines.
+package shell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/grade"
+	"github.com/hemi/hemi/providers/tools/internal/process"
+	"github.com/hemi/hemi/providers/tools/internal/sandbox"
+	"github.com/hemi/hemi/providers/tools/internal/schema"
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
+)
+
+const (
+	name      = "shell"
+	maxOutput = 32 << 10
+)
+
+// A Shell runs lines in one working folder.
+type Shell struct {
+	Folder  *workspace.Folder
+	Sandbox *sandbox.Sandbox
+	Environ []string // already without provider keys
+	Secrets process.Secrets
+	Timeout time.Duration
+}
+
+type arguments struct{ Command string }
+
+// Tool returns the shell as a tool.
+func (s *Shell) Tool() core.Tool {
+	return schema.Tool(name, "Run a bash line in the working folder, with no input. Nothing outlives the call.",
+		`{"type":"object","properties":{"command":{"type":"string"}},"required":["command"]}`, handler{s})
+}
+
+type handler struct{ *Shell }
+
+func (h handler) Assess(_ context.Context, args arguments) (core.Assessment, error) {
+	command := strings.TrimSpace(args.Command)
+	switch {
+	case command == "":
+		return core.Assessment{}, errors.New("the command is empty")
+	case len(command) > grade.MaxLine:
+		return core.Assessment{}, fmt.Errorf("the command is over the limit of %d KiB; write it to a file first", grade.MaxLine>>10)
+	}
+	self, _ := os.Executable() // without it, hemi is still known by name
+	_, posix := h.interpreter()
+	line := grade.Grader{Folder: h.Folder, Path: h.getenv("PATH"), Self: self, POSIX: posix}.Grade(command)
+	a := assessment(h.Folder, command, line)
+	if line.Risk != grade.Read {
+		level, _ := h.Sandbox.Level()
+		a.Unconfined = level == sandbox.None || line.Unboxed
+	}
+	return a, nil
+}
+
+func (h handler) Run(ctx context.Context, args arguments, call core.Invocation) (core.Result, error) {
+	environ := h.Environ
+	var policy *sandbox.Policy
+	if call.Warrant != core.WarrantPerson && call.Warrant != core.WarrantRule {
+		environ = process.WithoutCredentials(environ)
+		reads := call.Warrant == core.WarrantRead
+		// A read is safe by its grade, and is confined as well where that is possible.
+		if level, _ := h.Sandbox.Level(); !reads || level != sandbox.None {
+			policy = new(h.policy(reads))
+		}
+	}
+	output, err := h.execute(ctx, strings.TrimSpace(args.Command), environ, policy, call.Live)
+	result := core.Result{Output: output}
+	if policy != nil && ctx.Err() == nil && looksBlocked(output, err != nil, call.Warrant) {
+		result.Blocked = true
+		err = fmt.Errorf("%w; the sandbox may be the cause: it has no network, hides secrets, and allows writes only to the "+
+			"working, temporary and cache folders. Propose the same command again to ask a person to run it outside",
+			cmp.Or(err, errors.New("part of the command failed")))
+	}
+	if output == "" && err == nil {
+		result.Output, result.Trusted = "[no output]", true
+	}
+	return result, err
+}
+
+// Verify runs a command that the user gave. Its error holds the output.
+func (s *Shell) Verify(ctx context.Context, command string) error {
+	output, err := s.execute(ctx, command, s.Environ, nil, nil)
+	if err != nil {
+		return fmt.Errorf("%s: %w\n%s", command, err, output)
+	}
+	return nil
+}
+
+func (s *Shell) execute(ctx context.Context, command string, environ []string, policy *sandbox.Policy, live io.Writer) (string, error) {
+	program, _ := s.interpreter()
+	if program == "" {
+		return "", errors.New("there is no bash or sh on the PATH; on Windows, install Git for Windows")
+	}
+	cmd := exec.Command(program, "-c", "--", command)
+	cmd.Dir = s.Folder.Root()
+	// Nobody is there to page, edit or type a password.
+	cmd.Env = append(process.WithoutShellHooks(environ), "PWD="+cmd.Dir,
+		"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "TERM=dumb", "NO_COLOR=1")
+	if home := s.Folder.Home(); home != "" {
+		cmd.Env = append(cmd.Env, "HOME="+home) // the one that the line was graded with
+	}
+	if policy != nil {
+		if err := s.Sandbox.Confine(cmd, *policy); err != nil {
+			return "", err
+		}
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout,
+		fmt.Errorf("the command was stopped after %s, the limit set by HARNESS_SHELL_TIMEOUT_S", s.Timeout))
+	defer cancel()
+	output := process.NewOutput(maxOutput)
+	code, err := process.Run(ctx, cmd, io.MultiWriter(output, cmp.Or(live, io.Discard)))
+	if err == nil && code != 0 {
+		err = fmt.Errorf("exit status %d", code)
+	}
+	return s.Secrets.Redact(output.String()), err
+}
+
+// interpreter finds bash, or else sh, and never one that the working folder supplies.
+func (s *Shell) interpreter() (program string, posix bool) {
+	dirs := append(filepath.SplitList(s.getenv("PATH")), "/bin", "/usr/bin")
+	for _, shell := range []string{"bash", "sh"} {
+		for _, dir := range dirs {
+			file, err := exec.LookPath(filepath.Join(dir, shell))
+			if err == nil && filepath.IsAbs(dir) && (s.Folder.Judge(file).Outside || dir == "/bin") {
+				return file, shell == "sh"
+			}
+		}
+	}
+	return "", false
+}
+
+func (s *Shell) getenv(variable string) string {
+	for _, entry := range slices.Backward(s.Environ) {
+		if key, value, _ := strings.Cut(entry, "="); key == variable || variable == "PATH" && key == "Path" {
+			return value
+		}
+	}
+	return ""
+}

@@ -1,0 +1,147 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/charset"
+)
+
+const (
+	requestLimit = 30 * time.Second
+	maxBody      = 4 << 20
+	maxExcerpt   = 24_000 // characters
+)
+
+// get returns a reply with up to maxBody bytes of its body, decompressed. Its
+// errors leave the address out, since that can hold a key.
+func get(ctx context.Context, client *http.Client, address string, header http.Header) (*reply, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, requestLimit, fmt.Errorf("no full reply came within %s", requestLimit))
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, WithoutAddress(err)
+	}
+	req.Header = header
+	resp, err := client.Do(req)
+	if err != nil {
+		return nil, WithoutAddress(err)
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxBody))
+	return &reply{resp.StatusCode, resp.Header.Get("Content-Type"), resp.Request.URL, body}, err
+}
+
+type reply struct {
+	status      int
+	contentType string
+	from        *url.URL // after redirects
+	body        []byte
+}
+
+// WithoutAddress strips the URL that net/http puts in front of its errors.
+func WithoutAddress(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+func fetch(ctx context.Context, client *http.Client, u *url.URL) (string, error) {
+	r, err := get(ctx, client, u.String(), http.Header{"Accept": {"text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5"}})
+	if err != nil {
+		return "", fmt.Errorf("cannot fetch from %s: %w", u.Host, err)
+	}
+	text, err := r.text()
+	if r.status >= http.StatusMultipleChoices {
+		return fmt.Sprintf("%.500s", text), fmt.Errorf("%s answered %d %s", u.Host, r.status, http.StatusText(r.status))
+	}
+	if err == nil && len(r.body) == maxBody {
+		text += fmt.Sprintf("\n[the page was cut at the limit of %d MiB]", maxBody>>20)
+	}
+	return text, err
+}
+
+func (r *reply) text() (string, error) {
+	kind, params, _ := mime.ParseMediaType(r.contentType)
+	if kind == "" || kind == "application/octet-stream" {
+		kind, _, _ = mime.ParseMediaType(http.DetectContentType(r.body))
+	}
+	isKind := func(word string) bool { return strings.Contains(kind, word) }
+	if !slices.ContainsFunc([]string{"text/", "json", "+xml", "/xml", "javascript", "yaml", "toml"}, isKind) {
+		return "", fmt.Errorf("the page is %s, which is not text", kind)
+	}
+	body := r.body
+	// The guesser looks only at the start, so it would take UTF-8 that opens in plain ASCII for Windows-1252.
+	if params["charset"] != "" || !utf8.Valid(body) && len(body) < maxBody {
+		encoding, _, _ := charset.DetermineEncoding(body, r.contentType)
+		if decoded, err := encoding.NewDecoder().Bytes(body); err == nil {
+			body = decoded
+		}
+	}
+	if !isKind("html") {
+		return string(body), nil
+	}
+	return markdown(body, r.from)
+}
+
+func markdown(page []byte, from *url.URL) (string, error) {
+	doc, err := html.Parse(bytes.NewReader(page))
+	if err != nil {
+		return "", fmt.Errorf("the page cannot be read as HTML: %w", err)
+	}
+	title := prune(doc)
+	conv := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin()))
+	text, err := conv.ConvertNode(doc, converter.WithDomain(from.String()))
+	if err != nil {
+		return "", fmt.Errorf("the page cannot be turned into Markdown: %w", err)
+	}
+	if title != "" && !bytes.Contains(text, []byte(title)) {
+		return "# " + title + "\n\n" + string(text), nil
+	}
+	return string(text), nil
+}
+
+// prune removes a page's furniture, and returns its title.
+func prune(doc *html.Node) (title string) {
+	var furniture []*html.Node
+	for node := range doc.Descendants() {
+		isInline := func(a html.Attribute) bool { return a.Key == "src" && strings.HasPrefix(a.Val, "data:") }
+		switch {
+		case node.Type != html.ElementNode:
+		case node.Data == "title" && title == "" && node.FirstChild != nil:
+			title = strings.TrimSpace(node.FirstChild.Data)
+		case slices.Contains([]string{"nav", "svg", "template", "select", "button"}, node.Data), slices.ContainsFunc(node.Attr, isInline):
+			furniture = append(furniture, node)
+		}
+	}
+	for _, node := range furniture {
+		node.Parent.RemoveChild(node)
+	}
+	return title
+}
+
+func excerpt(text string, offset int) string {
+	all := []rune(text)
+	from := min(max(offset, 0), len(all))
+	to := min(from+maxExcerpt, len(all))
+	if to == len(all) {
+		return string(all[from:])
+	}
+	return fmt.Sprintf("%s\n[of %d characters; go on with offset %d]", string(all[from:to]), len(all), to)
+}

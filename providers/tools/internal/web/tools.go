@@ -1,0 +1,160 @@
+// Package web holds the tools that search the web and fetch pages.
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/schema"
+)
+
+const (
+	maxQuery   = 400
+	maxAddress = 4 << 10
+	maxSnippet = 600
+	maxFound   = 2000 // addresses remembered from searches
+)
+
+// Tools returns web_search and fetch_url. The client must carry a [Guard].
+func Tools(search core.Lookup, guarded *http.Client) []core.Tool {
+	found := &addresses{}
+	return []core.Tool{
+		schema.Tool("web_search", "Search the web by keywords.",
+			`{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}`, searchTool{search, found}),
+		schema.Tool("fetch_url", "Read a web page as Markdown, from character offset.",
+			`{"type":"object","properties":{"url":{"type":"string"},"offset":{"type":"integer"}},"required":["url"]}`, fetchTool{guarded, found}),
+	}
+}
+
+// addresses are those that searches gave, which the model cannot have packed with data.
+type addresses struct {
+	mu   sync.Mutex
+	seen []string
+}
+
+func (a *addresses) add(address string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if u, err := parseAddress(address); err == nil {
+		a.seen = append(a.seen[max(0, len(a.seen)-maxFound):], u.String())
+	}
+}
+
+func (a *addresses) has(u *url.URL) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Contains(a.seen, u.String())
+}
+
+type searchArgs struct{ Query string }
+
+type searchTool struct {
+	search core.Lookup
+	found  *addresses
+}
+
+func (searchTool) Assess(_ context.Context, args searchArgs) (core.Assessment, error) {
+	query := strings.TrimSpace(args.Query)
+	if n := len([]rune(query)); n == 0 || n > maxQuery {
+		return core.Assessment{}, fmt.Errorf("the query must have 1 to %d characters", maxQuery)
+	}
+	return core.Assessment{Risk: core.RiskWebRead, Summary: query, Subjects: []core.Subject{{Text: query}}}, nil
+}
+
+func (t searchTool) Run(ctx context.Context, args searchArgs, _ core.Invocation) (core.Result, error) {
+	sources, err := t.search.Search(ctx, args.Query)
+	if err != nil {
+		return core.Result{}, err
+	}
+	if len(sources) == 0 {
+		return core.Result{Output: "[no results; try fewer words]", Trusted: true}, nil
+	}
+	var out strings.Builder
+	for i, source := range sources {
+		t.found.add(source.URL)
+		fmt.Fprintf(&out, "%d. %.200s\n%s\n%.*s\n\n", i+1, source.Title, source.URL, maxSnippet, source.Text)
+	}
+	return core.Result{Output: strings.TrimSpace(out.String())}, nil
+}
+
+type fetchArgs struct {
+	URL    string
+	Offset int
+}
+
+type fetchTool struct {
+	client *http.Client
+	found  *addresses
+}
+
+func (t fetchTool) Assess(ctx context.Context, args fetchArgs) (core.Assessment, error) {
+	u, err := parseAddress(args.URL)
+	if err != nil {
+		return core.Assessment{}, err
+	}
+	subject := core.Subject{Text: u.String(), Aliases: []string{u.Hostname(), u.Hostname() + u.RequestURI(), u.Scheme + "://" + u.Hostname() + u.Path}}
+	a := core.Assessment{Risk: core.RiskWebRead, Summary: u.String(), Subjects: []core.Subject{subject}}
+	if !t.found.has(u) && !slices.ContainsFunc(core.UserWords(ctx), func(words string) bool { return names(words, u) }) {
+		a.Risk, a.Why = core.RiskWrite, "neither the user nor a search gave this address, so it could carry data out"
+		site := core.ExactRule("fetch_url", u.Scheme+"://"+u.Host+"/")
+		site.Pattern += "*"
+		a.Grants = []core.Rule{site}
+	}
+	return a, nil
+}
+
+func (t fetchTool) Run(ctx context.Context, args fetchArgs, _ core.Invocation) (core.Result, error) {
+	u, err := parseAddress(args.URL)
+	if err != nil {
+		return core.Result{}, err
+	}
+	text, err := fetch(ctx, t.client, u)
+	return core.Result{Output: excerpt(text, args.Offset)}, err
+}
+
+// parseAddress gives each address one spelling, without the fragment, which is never sent.
+func parseAddress(address string) (*url.URL, error) {
+	if len(address) > maxAddress {
+		return nil, fmt.Errorf("the address is over the limit of %d bytes", maxAddress)
+	}
+	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	u, err := url.Parse(address)
+	switch {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+		return nil, errors.New("the url must be an http or https address")
+	case u.User != nil:
+		return nil, errors.New("the url may not hold a user name or password")
+	}
+	u.Host, u.Fragment, u.RawFragment = strings.TrimSuffix(strings.ToLower(u.Host), "."), "", ""
+	u.Host = strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	if u.Path == "" {
+		u.Path = "/"
+	}
+	return u, nil
+}
+
+// names reports whether text holds the whole address, and not merely something that starts with it.
+func names(text string, u *url.URL) bool {
+	isEdge := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("<>\"`", r) }
+	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(text, "](", " "), isEdge) {
+		if word = strings.TrimLeft(word, "(['*"); !strings.ContainsAny(word, ".:") {
+			continue
+		}
+		for _, spelling := range []string{word, strings.TrimRight(word, ".,;:!?'*"), strings.TrimRight(word, ".,;:!?'*)]")} {
+			if given, err := parseAddress(spelling); err == nil && strings.ContainsAny(given.Host, ".:") && given.String() == u.String() {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,88 @@
+package workspace
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// homeSecrets are the places in a home folder where programs keep credentials.
+var homeSecrets = []string{
+	".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".password-store", ".pki",
+	".netrc", ".git-credentials", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".vault-token", ".env",
+	".bash_history", ".zsh_history", ".python_history", ".psql_history", ".mysql_history",
+	".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml",
+	".gradle/gradle.properties", ".terraform.d", ".cache/huggingface/token", ".ollama/id_ed25519",
+	".config/hemi", ".config/gh", ".config/gcloud", ".config/op", ".config/rclone", ".config/sops",
+	".config/git/credentials", ".config/github-copilot", ".config/aichat", ".config/crush",
+	".config/google-chrome", ".config/chromium", ".config/BraveSoftware", ".mozilla", ".thunderbird",
+	".local/share/hemi", ".local/share/keyrings", ".local/share/crush", ".local/share/opencode",
+	".claude", ".claude.json", ".codex", ".gemini", "Library/Keychains",
+}
+
+// foldName undoes the spellings that macOS and Windows take for the same file.
+func foldName(name string) string {
+	name, _, _ = strings.Cut(name, ":")
+	return strings.TrimRight(strings.ToLower(name), ". ")
+}
+
+func isSecretFolder(name string) bool {
+	switch name {
+	case ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store", ".secrets":
+		return true
+	}
+	return false
+}
+
+func isSecretFile(name, abs string) bool {
+	switch name {
+	case ".envrc", ".netrc", "_netrc", ".git-credentials", ".npmrc", ".pypirc", ".pgpass", ".htpasswd",
+		".vault-token", ".dev.vars", "credentials.json", "service-account.json",
+		"secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml":
+		return true
+	case "credentials":
+		return !isFolder(abs)
+	}
+	switch filepath.Ext(name) {
+	case ".example", ".sample", ".template", ".dist", ".pub":
+		return false
+	case ".env":
+		return !isFolder(abs) // a folder of that name is a Python environment
+	case ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".ppk", ".tfstate":
+		return true
+	case ".pem":
+		return !isCertificate(abs)
+	}
+	for _, prefix := range []string{".env.", ".env-", ".env_", ".env~", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"} {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+func isProtectedName(name string) bool {
+	switch name {
+	case ".git", ".hg", ".gitconfig", ".githooks", ".husky", "agents.md", ".mcp.json", "mcp.json",
+		".hemi", ".claude", ".codex",
+		".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zshenv", ".zprofile":
+		return true
+	}
+	return false
+}
+
+func isFolder(abs string) bool {
+	info, err := os.Stat(abs)
+	return err == nil && info.IsDir()
+}
+
+// isCertificate tells a bundle of public certificates from a key in the same format.
+func isCertificate(abs string) bool {
+	const limit = 1 << 20
+	if info, err := os.Stat(abs); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
+		return false
+	}
+	data, err := os.ReadFile(abs)
+	return err == nil && bytes.Contains(data, []byte("BEGIN CERTIFICATE")) && !bytes.Contains(data, []byte("PRIVATE KEY"))
+}

@@ -1,0 +1,35 @@
+package workspace
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+)
+
+// The tools whose rules speak for every way of reading or writing a file.
+const (
+	ReadTool  = "read_file"
+	WriteTool = "write_file"
+)
+
+// Subject is the path as the rules of the calling tool see it.
+func (f *Folder) Subject(p Path) core.Subject {
+	aliases := []string{filepath.ToSlash(p.Abs), p.Spelt, strings.ToLower(p.Name)}
+	if f.home != "" && Within(f.home, p.Abs) {
+		rel, _ := filepath.Rel(f.home, p.Abs)
+		aliases = append(aliases, "~/"+filepath.ToSlash(rel))
+	}
+	slices.Sort(aliases)
+	aliases = slices.DeleteFunc(slices.Compact(aliases), func(alias string) bool { return alias == p.Name })
+	return core.Subject{Text: p.Name, Aliases: aliases, Path: true}
+}
+
+// Restricted is the path as the deny and confirm rules of another tool see it,
+// so that what is denied to one tool cannot be had through the next.
+func (f *Folder) Restricted(tool string, p Path) core.Subject {
+	subject := f.Subject(p)
+	subject.Tool, subject.Incidental = tool, true
+	return subject
+}

@@ -1,0 +1,169 @@
+// Package workspace judges paths: where one really leads, and whether that is
+// outside the working folder, a secret, or a file that steers the gate.
+package workspace
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// maxLinks is the number of links that Linux follows before it gives up.
+const maxLinks = 40
+
+// A Folder is a working folder, with the places that tools must treat with care.
+type Folder struct {
+	root, home         string
+	secrets, protected []string
+}
+
+// New returns the folder at dir. Secrets may be neither read nor written
+// without a person, and protected paths may not be written.
+func New(dir, home string, secrets, protected []string) (*Folder, error) {
+	abs, err := filepath.Abs(dir)
+	if err == nil {
+		abs, err = filepath.EvalSymlinks(abs)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s as the working folder: %w", dir, err)
+	}
+	if info, err := os.Stat(abs); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("cannot use %s as the working folder: it is not a folder", dir)
+	}
+	f := &Folder{root: abs}
+	if home != "" {
+		f.home, _ = follow(abs, home)
+		for _, name := range homeSecrets {
+			f.secrets = append(f.secrets, filepath.Join(f.home, filepath.FromSlash(name)))
+		}
+	}
+	f.secrets = append(f.secrets, f.resolveAll(secrets)...)
+	f.protected = f.resolveAll(protected)
+	return f, nil
+}
+
+func (f *Folder) resolveAll(names []string) []string {
+	var resolved []string
+	for _, name := range names {
+		if name != "" {
+			abs, _ := follow(f.root, name)
+			resolved = append(resolved, abs)
+		}
+	}
+	return resolved
+}
+
+// Root is the working folder, with its links resolved.
+func (f *Folder) Root() string { return f.root }
+
+// Home is the user's home folder, or "" if it is unknown.
+func (f *Folder) Home() string { return f.home }
+
+// A Path is a judged path.
+type Path struct {
+	Abs       string // where it leads, with every link resolved
+	Name      string // Abs with forward slashes, relative to the working folder if inside it
+	Spelt     string // Name as it would be if no link were followed
+	Outside   bool
+	Secret    bool
+	Protected bool
+}
+
+// Danger says why only a person may allow the access, or "" if nothing speaks against it.
+func (p Path) Danger(write bool) string {
+	switch {
+	case p.Secret:
+		return p.Name + " is a secret"
+	case p.Outside:
+		return p.Name + " is outside the working folder"
+	case write && p.Protected:
+		return p.Name + " steers the gate or runs code later"
+	}
+	return ""
+}
+
+// Judge judges a path that is absolute or relative to the working folder.
+func (f *Folder) Judge(name string) Path { return f.JudgeFrom(f.root, name) }
+
+// JudgeFrom judges a path that is absolute or relative to dir, which must hold no links.
+func (f *Folder) JudgeFrom(dir, name string) Path {
+	if f.home != "" && (name == "~" || strings.HasPrefix(name, "~/")) {
+		name = f.home + name[1:]
+	}
+	abs, ok := follow(dir, name)
+	p := f.Classify(abs)
+	p.Outside = p.Outside || !ok
+
+	// A link called .env is a secret, whatever the file behind it is called.
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(dir, name)
+	}
+	if spelt := filepath.Clean(name); spelt != abs {
+		written := f.Classify(spelt)
+		p.Spelt = written.Name
+		p.Secret = p.Secret || written.Secret
+		p.Protected = p.Protected || written.Protected
+	}
+	return p
+}
+
+// Classify judges an absolute path that is known to hold no links.
+func (f *Folder) Classify(abs string) Path {
+	p := Path{Abs: abs, Name: filepath.ToSlash(abs), Outside: !Within(f.root, abs)}
+	if !p.Outside {
+		rel, _ := filepath.Rel(f.root, abs)
+		p.Name = filepath.ToSlash(rel)
+	}
+	p.Spelt = p.Name
+	holds := func(dir string) bool { return Within(dir, abs) }
+	parts := strings.Split(p.Name, "/")
+	for i, part := range parts {
+		parts[i] = foldName(part)
+	}
+	p.Secret = slices.ContainsFunc(f.secrets, holds) || slices.ContainsFunc(parts, isSecretFolder) ||
+		isSecretFile(parts[len(parts)-1], abs)
+	p.Protected = slices.ContainsFunc(f.protected, holds) || slices.ContainsFunc(parts, isProtectedName)
+	return p
+}
+
+// Within reports whether path is dir or lies below it. Both must be clean and absolute.
+func Within(dir, path string) bool {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		dir, path = strings.ToLower(dir), strings.ToLower(path)
+	}
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
+}
+
+// follow resolves name as the kernel would, a part at a time, so that ".." after
+// a link leaves the link's target. Parts that do not exist yet are kept as they
+// are. It reports false for a loop of links.
+func follow(dir, name string) (string, bool) {
+	var pending []string
+	enter := func(name string) {
+		if volume := filepath.VolumeName(name); volume != "" {
+			dir, name = volume+string(filepath.Separator), name[len(volume):]
+		} else if name != "" && os.IsPathSeparator(name[0]) {
+			dir = filepath.VolumeName(dir) + string(filepath.Separator)
+		}
+		pending = append(strings.Split(filepath.ToSlash(name), "/"), pending...)
+	}
+	enter(name)
+	for links := 0; len(pending) > 0; {
+		next := filepath.Join(dir, pending[0])
+		pending = pending[1:]
+		target, err := os.Readlink(next)
+		if err != nil {
+			dir = next
+			continue
+		}
+		if links++; links > maxLinks {
+			return next, false
+		}
+		enter(target)
+	}
+	return dir, true
+}

@@ -1,0 +1,98 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/mcpclient"
+)
+
+// Listing describes a tool to a person. An MCP tool's description is the server's own text.
+type Listing struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Risk is that of an ordinary call, and Note says when it is otherwise.
+	Risk core.Risk `json:"risk"`
+	Note string    `json:"note,omitempty"`
+	// Server is empty for a built-in tool.
+	Server string `json:"server,omitempty"`
+}
+
+// List describes every tool that is ready.
+func (b *Toolbox) List() []Listing {
+	var list []Listing
+	for _, spec := range b.builtin.Specs() {
+		risk, note := usualRisk(spec.Name)
+		list = append(list, Listing{Name: spec.Name, Description: spec.Description, Risk: risk, Note: note})
+	}
+	for _, server := range b.servers {
+		tools, _, _ := server.State()
+		for _, tool := range tools {
+			listing := Listing{Name: tool.Spec().Name, Description: tool.Spec().Description, Risk: tool.Risk(), Server: server.Name}
+			if server.Approval == mcpclient.Never && listing.Risk == core.RiskWrite {
+				listing.Note = "allowed by its server's approval setting"
+			}
+			list = append(list, listing)
+		}
+	}
+	return list
+}
+
+func usualRisk(tool string) (core.Risk, string) {
+	switch tool {
+	case "read_file", "list_files", "search_files":
+		return core.RiskRead, "destructive for a secret, or outside the working folder"
+	case "write_file", "edit_file":
+		return core.RiskWrite, "destructive for a secret or protected file, or outside the working folder"
+	case "shell":
+		return core.RiskWrite, "read, write or destructive, by what the line does"
+	case "web_search":
+		return core.RiskWebRead, ""
+	case "fetch_url":
+		return core.RiskWebRead, "write for an address that neither you nor a search gave"
+	}
+	return core.RiskWrite, ""
+}
+
+// ServerState is where an MCP server is in its life.
+type ServerState string
+
+// The states of a server.
+const (
+	ServerStarting ServerState = "starting"
+	ServerReady    ServerState = "ready"
+	ServerFailed   ServerState = "failed"
+)
+
+// Server is the state of one MCP server.
+type Server struct {
+	Name  string      `json:"name"`
+	State ServerState `json:"state"`
+	Tools int         `json:"tools"`
+	// Problem says why it failed. It may quote the server.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Servers returns the state of each MCP server now.
+func (b *Toolbox) Servers() []Server {
+	var servers []Server
+	for _, server := range b.servers {
+		tools, starting, err := server.State()
+		state := Server{Name: server.Name, State: ServerReady, Tools: len(tools)}
+		if starting {
+			state.State = ServerStarting
+		} else if err != nil {
+			state.State, state.Problem = ServerFailed, err.Error()
+		}
+		servers = append(servers, state)
+	}
+	return servers
+}
+
+// WaitForServers returns their states once none is starting, or ctx has ended.
+func (b *Toolbox) WaitForServers(ctx context.Context) []Server {
+	for _, server := range b.servers {
+		_ = server.Wait(ctx) // a failure is in its state
+	}
+	return b.Servers()
+}

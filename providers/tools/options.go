@@ -1,0 +1,97 @@
+package tools
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/hemi/hemi/providers/settings"
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
+	"github.com/hemi/hemi/providers/transport"
+)
+
+// The groups of built-in tools.
+const (
+	Files = "files"
+	Shell = "shell"
+	Web   = "web"
+)
+
+// Options configure a [Toolbox].
+type Options struct {
+	// Folder is the working folder. Empty is the current one.
+	Folder string
+	// Groups are the groups that are on. With none there are no tools at all, not even from MCP or for remembering.
+	Groups []string
+	// Home is the folder whose secrets are guarded. Empty is the user's own.
+	Home string
+	// DataDir keeps the backups for [Toolbox.Undo], and ConfigDir the user's rules. What
+	// is in either is a secret. Without them there are no backups, or no stored rules.
+	DataDir, ConfigDir string
+	// SecretPaths may not be read, and ProtectedPaths not written, without a person.
+	SecretPaths, ProtectedPaths []string
+
+	// Environ is the environment for commands and servers. Nil is this process's.
+	Environ []string
+	// Secrets are values, and SecretNames variables, that are kept from commands and servers.
+	Secrets, SecretNames []string
+	// ShellTimeout bounds one command. Zero is five minutes.
+	ShellTimeout time.Duration
+
+	Web     settings.Web
+	Network transport.Policy
+	// MCPFile names a JSON file with an mcpServers object.
+	MCPFile string
+
+	// Remember, if set, stores a note for the remember tool.
+	Remember func(ctx context.Context, text string) error
+	// Notify, if set, is told of an MCP server that is slow, fails or dies. It is called
+	// from other goroutines until Close returns, and must not block. The text may
+	// quote the server, so clean it before it reaches a terminal.
+	Notify func(notice string)
+}
+
+// OptionsFrom returns the options that the settings ask for. Remember and Notify are left to the caller.
+func OptionsFrom(s *settings.Settings) Options {
+	opts := Options{
+		Folder: s.Paths.WorkDir, Groups: s.Harness.Tools, Home: s.Paths.Home,
+		DataDir: s.Paths.DataDir, ConfigDir: s.Paths.ConfigDir, ProtectedPaths: slices.Clone(s.Paths.InUse),
+		Secrets: s.Secrets(), SecretNames: s.SecretNames(), ShellTimeout: s.Harness.ShellTimeout,
+		Web: s.Web, Network: s.Network, MCPFile: s.Harness.MCPConfig,
+	}
+	for _, value := range s.Values() {
+		// A settings file can hold keys, whatever it is called.
+		if value.Source.Origin == settings.FromProjectFile && !slices.Contains(opts.SecretPaths, value.Source.Name) {
+			opts.SecretPaths = append(opts.SecretPaths, value.Source.Name)
+		}
+	}
+	return opts
+}
+
+func (o Options) workspace() (*workspace.Folder, error) {
+	home := o.Home
+	if home == "" {
+		home, _ = os.UserHomeDir() // without one, there are no home secrets to guard
+	}
+	plain, err := workspace.New(o.Folder, home, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	secrets := slices.Clone(o.SecretPaths)
+	for _, dir := range []string{o.DataDir, o.ConfigDir} {
+		if dir == "" {
+			continue
+		}
+		if abs := plain.Judge(dir).Abs; !workspace.Within(abs, plain.Root()) {
+			secrets = append(secrets, abs)
+			continue
+		}
+		// It holds the working folder too, so only hemi's own files in it are secrets.
+		for _, name := range []string{"hemi.db", "hemi.db-wal", "hemi.db-shm", "env", "trusted", rulesName, undoName} {
+			secrets = append(secrets, filepath.Join(dir, name))
+		}
+	}
+	return workspace.New(o.Folder, home, secrets, append(slices.Clone(o.ProtectedPaths), o.MCPFile))
+}

@@ -1,0 +1,43 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/process"
+	"github.com/hemi/hemi/providers/tools/internal/schema"
+)
+
+const maxNote = 2000
+
+func rememberTool(store func(context.Context, string) error, secrets process.Secrets) core.Tool {
+	return schema.Tool("remember", "Keep a short note about the user for later conversations.",
+		`{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`, rememberer{store, secrets})
+}
+
+type note struct{ Text string }
+
+type rememberer struct {
+	store   func(context.Context, string) error
+	secrets process.Secrets
+}
+
+func (r rememberer) Assess(_ context.Context, n note) (core.Assessment, error) {
+	text := strings.TrimSpace(n.Text)
+	if length := len([]rune(text)); length == 0 || length > maxNote {
+		return core.Assessment{}, fmt.Errorf("a note must have 1 to %d characters", maxNote)
+	}
+	return core.Assessment{
+		Risk: core.RiskWrite, Why: "the note will reach later conversations", Summary: text,
+		Subjects: []core.Subject{{Text: text}}, Grants: []core.Rule{{Tool: "remember"}},
+	}, nil
+}
+
+func (r rememberer) Run(ctx context.Context, n note, _ core.Invocation) (core.Result, error) {
+	if err := r.store(ctx, r.secrets.Redact(strings.TrimSpace(n.Text))); err != nil {
+		return core.Result{Trusted: true}, fmt.Errorf("the note was not kept: %w", err)
+	}
+	return core.Result{Output: "Remembered.", Trusted: true}, nil
+}

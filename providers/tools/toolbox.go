@@ -1,0 +1,168 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/files"
+	"github.com/hemi/hemi/providers/tools/internal/mcpclient"
+	"github.com/hemi/hemi/providers/tools/internal/process"
+	"github.com/hemi/hemi/providers/tools/internal/sandbox"
+	"github.com/hemi/hemi/providers/tools/internal/shell"
+	"github.com/hemi/hemi/providers/tools/internal/undo"
+	"github.com/hemi/hemi/providers/tools/internal/web"
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
+)
+
+const (
+	defaultShellTimeout = 5 * time.Minute
+	// findPatience is how long a call waits for a server that is still starting.
+	findPatience = 30 * time.Second
+	undoName     = "undo"
+)
+
+// Toolbox is the tools for one working folder. It implements [core.Toolbox], and is safe for concurrent use.
+type Toolbox struct {
+	folder    *workspace.Folder
+	configDir string
+	journal   *undo.Journal
+	shell     *shell.Shell
+	builtin   core.Tools
+	servers   []*mcpclient.Server
+	closeIdle []func()
+}
+
+// Open returns at once: MCP servers start in the background. Its errors are faults in the options.
+func Open(opts Options) (*Toolbox, error) {
+	folder, err := opts.workspace()
+	if err != nil {
+		return nil, err
+	}
+	if opts.Environ == nil {
+		opts.Environ = os.Environ()
+	}
+	secrets := process.Secrets(opts.Secrets)
+	childEnviron := slices.DeleteFunc(secrets.Environment(opts.Environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(opts.SecretNames, name)
+	})
+	b := &Toolbox{folder: folder, configDir: opts.ConfigDir, shell: &shell.Shell{
+		Folder: folder, Sandbox: &sandbox.Sandbox{}, Environ: childEnviron, Secrets: secrets,
+		Timeout: cmp.Or(opts.ShellTimeout, defaultShellTimeout),
+	}}
+	if opts.DataDir != "" {
+		b.journal = undo.New(filepath.Join(folder.Judge(opts.DataDir).Abs, undoName), folder.Root())
+	}
+	if len(opts.Groups) == 0 {
+		return b, nil
+	}
+	if err := b.addBuiltin(opts); err != nil {
+		return nil, err
+	}
+	if opts.MCPFile != "" {
+		configs, err := mcpclient.ReadConfig(folder.Judge(opts.MCPFile).Abs)
+		if err != nil {
+			return nil, err
+		}
+		host := mcpclient.Host{
+			Folder: folder, Variables: opts.Environ, Environ: childEnviron, Secrets: secrets, Network: opts.Network, Notify: opts.Notify,
+		}
+		for _, config := range configs {
+			b.servers = append(b.servers, host.Start(config))
+		}
+	}
+	return b, nil
+}
+
+func (b *Toolbox) addBuiltin(opts Options) error {
+	for _, group := range opts.Groups {
+		if !slices.Contains([]string{Files, Shell, Web, "mcp"}, group) {
+			return fmt.Errorf("there is no group of tools named %q; use files, shell, web or mcp", group)
+		}
+	}
+	if slices.Contains(opts.Groups, Files) {
+		b.builtin = append(b.builtin, files.Tools(b.folder, b.journal, opts.Secrets)...)
+	}
+	if slices.Contains(opts.Groups, Shell) {
+		b.builtin = append(b.builtin, b.shell.Tool())
+	}
+	if slices.Contains(opts.Groups, Web) {
+		guarded := opts.Network
+		guarded.Guard = web.Guard(opts.Web.FetchAllow)
+		searching, fetching := opts.Network.Client(), guarded.Client()
+		search, err := web.NewSearch(opts.Web.Search, opts.Web, searching)
+		if err != nil {
+			return err
+		}
+		b.builtin = append(b.builtin, web.Tools(search, fetching)...)
+		b.closeIdle = []func(){searching.CloseIdleConnections, fetching.CloseIdleConnections}
+	}
+	if opts.Remember != nil {
+		b.builtin = append(b.builtin, rememberTool(opts.Remember, opts.Secrets))
+	}
+	return nil
+}
+
+// Close ends the MCP servers and all that they started, and waits for that.
+func (b *Toolbox) Close() {
+	var closing sync.WaitGroup
+	for _, server := range b.servers {
+		closing.Go(server.Close)
+	}
+	for _, closeIdle := range b.closeIdle {
+		closeIdle()
+	}
+	closing.Wait()
+}
+
+// Folder is the working folder with its links resolved, for [core.Harness.Folder].
+func (b *Toolbox) Folder() string { return b.folder.Root() }
+
+// Specs implements [core.Toolbox].
+func (b *Toolbox) Specs() []core.ToolSpec {
+	specs := b.builtin.Specs()
+	for _, server := range b.servers {
+		tools, _, _ := server.State()
+		for _, tool := range tools {
+			specs = append(specs, tool.Spec())
+		}
+	}
+	return specs
+}
+
+// Find implements [core.Toolbox]. It waits up to 30 seconds for a server that is still starting.
+func (b *Toolbox) Find(ctx context.Context, name string) (core.Tool, error) {
+	for _, server := range b.servers {
+		if !strings.HasPrefix(name, server.Name+".") {
+			continue
+		}
+		ctx, cancel := context.WithTimeout(ctx, findPatience)
+		err := server.Wait(ctx)
+		cancel()
+		if err != nil {
+			return nil, err
+		}
+		tools, _, _ := server.State()
+		if i := slices.IndexFunc(tools, func(t *mcpclient.Tool) bool { return t.Spec().Name == name }); i >= 0 {
+			return tools[i], nil
+		}
+	}
+	return b.builtin.Find(ctx, name)
+}
+
+// Verifier returns a [core.Harness.Verify] that runs the user's command in the working
+// folder, outside the sandbox. For an empty command it returns nil.
+func (b *Toolbox) Verifier(command string) func(ctx context.Context) error {
+	if strings.TrimSpace(command) == "" {
+		return nil
+	}
+	return func(ctx context.Context) error { return b.shell.Verify(ctx, command) }
+}

@@ -1,0 +1,96 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/web"
+	"github.com/hemi/hemi/providers/transport"
+)
+
+const webhookLimit = 10 * time.Second
+
+// Webhook tells an address when a run waits for a person.
+type Webhook struct {
+	URL     string
+	Network transport.Policy
+}
+
+type waitingMessage struct {
+	Text         string          `json:"text"`
+	Status       core.Status     `json:"status"`
+	Conversation string          `json:"conversation"`
+	Run          string          `json:"run"`
+	Request      string          `json:"request"`
+	Option       string          `json:"option"`
+	Options      []waitingOption `json:"options"`
+	Reasons      []string        `json:"reasons"`
+	Folder       string          `json:"folder"`
+}
+
+// waitingOption leaves out the arguments, which can hold a whole file.
+type waitingOption struct {
+	ID          string    `json:"id"`
+	Description string    `json:"description"`
+	Tool        string    `json:"tool,omitempty"`
+	Call        string    `json:"call,omitempty"`
+	Risk        core.Risk `json:"risk,omitempty"`
+}
+
+// Notify posts the sign-off that the run is waiting for, and takes at most ten seconds. It does
+// nothing if the run is not waiting, or there is no URL. Errors leave out the URL, which is often a credential.
+func (w Webhook) Notify(ctx context.Context, record core.Record) error {
+	request, waiting := record.Waiting()
+	if !waiting || w.URL == "" {
+		return nil
+	}
+	verdict := request.Verdict
+	message := waitingMessage{
+		Status: core.StatusNeedsHuman, Conversation: record.Conversation, Run: record.ID,
+		Request: request.ID, Option: verdict.Option, Reasons: verdict.Reasons, Folder: verdict.Folder,
+	}
+	lines := []string{"hemi is waiting for a sign-off, request " + request.ID + ":"}
+	for _, o := range request.Step.Proposal.Options {
+		message.Options = append(message.Options, waitingOption{o.ID, o.Description, o.Tool, fmt.Sprintf("%.1000s", o.Assessment.Summary), o.Assessment.Risk})
+		lines = append(lines, fmt.Sprintf("%s: %.200s", o.ID, o.Description))
+	}
+	// Chat services would take a model's <!channel> or <url|label> for markup.
+	message.Text = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(strings.Join(lines, "\n"))
+	if err := w.post(ctx, message); err != nil {
+		return fmt.Errorf("HARNESS_WEBHOOK_URL could not be told of the sign-off: %w", web.WithoutAddress(err))
+	}
+	return nil
+}
+
+func (w Webhook) post(ctx context.Context, message waitingMessage) error {
+	body, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, webhookLimit)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, w.URL, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	client := w.Network.Client()
+	defer client.CloseIdleConnections()
+	// A redirect would turn the POST into a GET, or take the message to another host.
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	resp, err := client.Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode/100 != 2 {
+		return fmt.Errorf("it answered %d", resp.StatusCode)
+	}
+	return nil
+}
