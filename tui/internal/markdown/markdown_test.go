@@ -59,7 +59,7 @@ func TestSplittingChangesNothing(t *testing.T) {
 	if got := strings.Count(plain(want), "line"); got != 300 || strings.Contains(plain(want), "*") {
 		t.Fatalf("the long line was mangled:\n%s", plain(want))
 	}
-	s := r.Stream(50, 0)
+	s := r.Stream(50, "")
 	for rest := text; rest != ""; {
 		n := min(len(rest), 1+random.IntN(90))
 		s.Write(rest[:n])
@@ -120,7 +120,7 @@ func BenchmarkChunk(b *testing.B) {
 	} {
 		for _, before := range []int{100, 10_000} {
 			b.Run(fmt.Sprintf("%s/after-%d", shape.name, before), func(b *testing.B) {
-				s := newRenderer().Stream(100, 0)
+				s := newRenderer().Stream(100, "")
 				s.Write(shape.opening + strings.Repeat(shape.chunk, before))
 				for b.Loop() {
 					s.Write(shape.chunk)

@@ -20,7 +20,8 @@ const (
 // page is the lines drawn so far, and the blocks that are still open.
 type page struct {
 	renderer      *Renderer
-	width, margin int
+	width int
+margin string
 	lines         []string
 
 	quotes   int      // depth of block quotes
@@ -175,14 +176,14 @@ func (p *page) finish() {
 
 // frame is what stands before each line: the margin, quote bars and the indent of open lists.
 func (p *page) frame(marker string) string {
-	room := p.width - p.margin - minTextWidth
+	room := p.width - cells.Width(p.margin) - minTextWidth
 	quotes := max(min(p.quotes, room/4), 0)
 	indent := 0
 	for _, l := range p.lists {
 		indent += l.width
 	}
 	indent = max(min(indent, room-2*quotes), 0)
-	frame := cells.Spaces(p.margin)
+	frame := p.margin
 	if quotes > 0 {
 		frame += p.renderer.theme.Border.Render(strings.Repeat("▎ ", quotes))
 	}

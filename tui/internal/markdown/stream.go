@@ -20,14 +20,14 @@ type Stream struct {
 	unread string // text after the last finished piece
 }
 
-// Stream starts an empty text. Each line is at most width cells, and begins with margin spaces.
-func (r *Renderer) Stream(width, margin int) *Stream {
+// Stream starts an empty text. Each line is at most width cells, and begins with the margin.
+func (r *Renderer) Stream(width int, margin string) *Stream {
 	return &Stream{page: page{renderer: r, width: width, margin: margin}}
 }
 
 // Render draws a whole text.
 func (r *Renderer) Render(text string, width int) []string {
-	s := r.Stream(width, 0)
+	s := r.Stream(width, "")
 	s.Write(text)
 	return s.Lines()
 }

@@ -1,0 +1,121 @@
+package signoff
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/themes"
+	"github.com/hemi/hemi/tui/internal/cells"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+// Details is all that a person is asked to sign for one option, with nothing left out and nothing
+// invisible. The first callLines lines are the call itself.
+func Details(theme *themes.Theme, request core.Request, option core.Option, width int) (lines []string, callLines int) {
+	const labelWidth = 7
+	say := func(label string, style lipgloss.Style, text string) {
+		if text != "" {
+			lines = append(lines, cells.Prefix(theme.Muted.Render(cells.Fit(label, labelWidth)), cells.Spaces(labelWidth),
+				cells.Paint(style, safetext.Reveal(text), width-labelWidth))...)
+		}
+	}
+	assessment, plain := option.Assessment, lipgloss.NewStyle()
+	if option.Tool == "" {
+		lines = cells.Paint(theme.Strong, safetext.Reveal(option.Description), width)
+	} else {
+		lines = cells.Hang(theme.Accent.Render(safetext.Reveal(option.Tool))+" ", risk(theme, assessment), width)
+	}
+	if assessment.Preview == "" {
+		lines = append(lines, arguments(theme, option, width)...)
+	} else {
+		lines = append(lines, exact(theme, theme.Strong, assessment.Summary, width)...)
+	}
+	callLines = len(lines)
+
+	if option.Tool == "" {
+		say("tool", theme.Muted, "none, so it is simulated")
+	} else {
+		say("to", plain, option.Description)
+	}
+	why := strings.Join(request.Verdict.Reasons, "; ")
+	if flagged := request.Verdict.Option; flagged != "" && flagged != option.ID {
+		why = flagged + " was stopped: " + why
+	}
+	say("why", theme.Warn, why)
+	if e := request.Step.Evaluation; e != nil && e.Option == option.ID {
+		say("right", theme.Muted, e.Reason)
+	}
+	if assessment.Preview != "" {
+		lines = slices.Concat(lines, []string{""}, diff(theme, assessment.Preview, width), []string{""})
+		say("call", theme.Muted, option.Call())
+	}
+	return lines, callLines
+}
+
+func risk(theme *themes.Theme, a core.Assessment) string {
+	text := safetext.Line(strings.ReplaceAll(string(a.Risk), "_", " "))
+	if a.Risk == core.RiskDestructive {
+		return theme.Bad.Bold(true).Render("! " + text)
+	}
+	return theme.Muted.Render("· " + text)
+}
+
+// arguments shows each argument as its text. One that is the whole call stands alone.
+func arguments(theme *themes.Theme, option core.Option, width int) (lines []string) {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(option.Arguments, &fields) != nil {
+		return exact(theme, theme.Strong, string(option.Arguments), width)
+	}
+	summary := option.Assessment.Summary
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		value := string(fields[name])
+		_ = json.Unmarshal(fields[name], &value) // what is no string stays as JSON
+		if value == summary {
+			summary = ""
+		}
+		if len(fields) > 1 || value != option.Assessment.Summary {
+			value = name + ": " + value
+		}
+		lines = append(lines, exact(theme, theme.Strong, value, width)...)
+	}
+	// A summary that is none of the arguments says what they resolve to, such as a link's target.
+	return append(lines, exact(theme, theme.Muted, summary, width)...)
+}
+
+// exact sets text off with a gutter that tells a new line from one that was too long.
+func exact(theme *themes.Theme, style lipgloss.Style, text string, width int) (lines []string) {
+	for line := range strings.Lines(safetext.Reveal(text)) {
+		gutter := "│ "
+		for _, part := range cells.Break(strings.TrimSuffix(line, "\n"), width-2) {
+			lines, gutter = append(lines, theme.Muted.Render(gutter)+style.Render(part)), "↪ "
+		}
+	}
+	return lines
+}
+
+func diff(theme *themes.Theme, unified string, width int) (lines []string) {
+	inHunk := false
+	for line := range strings.Lines(safetext.Reveal(unified)) {
+		style := lipgloss.NewStyle()
+		switch {
+		case strings.HasPrefix(line, "@@"):
+			style, inHunk = theme.Muted, true
+		case !inHunk && (strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
+			continue // the path stands above
+		case line[0] == '+':
+			style = theme.Good
+		case line[0] == '-':
+			style = theme.Bad
+		}
+		gutter := ""
+		for _, part := range cells.Break(strings.TrimSuffix(line, "\n"), width-1) {
+			lines, gutter = append(lines, gutter+style.Render(part)), theme.Muted.Render("↪")
+		}
+	}
+	return lines
+}

@@ -1,0 +1,229 @@
+// Package signoff is the dialog in which a person answers the gate.
+//
+// It is made so that nothing typed in haste can approve: no letter decides anything, and enter
+// does nothing final until a button has been chosen.
+package signoff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/themes"
+	"github.com/hemi/hemi/tui/internal/cells"
+	"github.com/hemi/hemi/tui/internal/panel"
+	"github.com/hemi/hemi/tui/internal/trace"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+// Button is an answer that the dialog can give.
+type Button string
+
+// The buttons, in the order in which they stand.
+const (
+	Approve Button = "Approve"
+	Always  Button = "Always allow…"
+	Reject  Button = "Reject"
+	Later   Button = "Later"
+)
+
+// Dialog shows one request.
+type Dialog struct {
+	Request core.Request
+	Note    panel.Field
+
+	selected int
+	button   Button
+	// chosenFirst says that the button was chosen before any note was typed. Arrow keys among
+	// typing were more likely meant for the text, so more typing takes such a choice back.
+	chosenFirst bool
+
+	details   []string
+	callLines int
+	drawnFor  look
+	top, room int
+	seen      int // how many lines of the details have been on screen
+}
+
+type look struct {
+	theme           *themes.Theme
+	width, selected int
+}
+
+// New returns a dialog on the flagged option, with the button that does nothing.
+func New(request core.Request) *Dialog {
+	d := &Dialog{Request: request, button: Later}
+	d.selected = max(slices.Index(request.Step.Proposal.IDs(), request.Verdict.Option), 0)
+	d.Note.Placeholder = "optional, for the right to read"
+	return d
+}
+
+// Option is the selected one.
+func (d *Dialog) Option() core.Option { return d.Request.Step.Proposal.Options[d.selected] }
+
+// Disarm goes back to the button that does nothing.
+func (d *Dialog) Disarm() { d.button, d.chosenFirst = Later, false }
+
+func (d *Dialog) buttons() []Button {
+	if len(d.Option().Assessment.Grants) == 0 {
+		return []Button{Approve, Reject, Later}
+	}
+	return []Button{Approve, Always, Reject, Later}
+}
+
+// Update handles a key or a paste, and returns the button that was pressed, if any.
+func (d *Dialog) Update(msg tea.Msg) Button {
+	buttons := d.buttons()
+	at, n := slices.Index(buttons, d.button), len(buttons)
+	choose := func(i int) { d.button, d.chosenFirst = buttons[i], d.Note.Text() == "" }
+	switch panel.KeyName(msg) {
+	case "esc":
+		return Later
+	case "enter":
+		// A call is not approved before its end has been on screen.
+		if (d.button == Approve || d.button == Always) && (d.drawnFor.selected != d.selected || d.seen < d.callLines) {
+			d.Scroll(d.room)
+			return ""
+		}
+		return d.button
+	case "up":
+		d.choose(d.selected - 1)
+	case "down":
+		d.choose(d.selected + 1)
+	case "left":
+		choose(max(at-1, 0))
+	case "right":
+		choose(min(at+1, n-1))
+	case "tab":
+		choose((at + 1) % n)
+	case "shift+tab":
+		choose((at + n - 1) % n)
+	default:
+		if d.Note.Update(msg) && !d.chosenFirst {
+			d.Disarm()
+		}
+	}
+	return ""
+}
+
+func (d *Dialog) choose(option int) {
+	if option < 0 || option >= len(d.Request.Step.Proposal.Options) {
+		return
+	}
+	d.selected, d.top = option, 0
+	if !slices.Contains(d.buttons(), d.button) {
+		d.Disarm()
+	}
+}
+
+// Scroll moves through details that do not fit, at most a page at a time, and reports whether they moved.
+func (d *Dialog) Scroll(lines int) bool {
+	before := d.top
+	d.top = max(min(d.top+max(min(lines, d.room), -d.room), len(d.details)-d.room), 0)
+	return d.top != before
+}
+
+// View draws the dialog in at most height lines, or as few as it can.
+func (d *Dialog) View(theme *themes.Theme, focused bool, width, height int) ([]string, *tea.Cursor) {
+	inner := width - 4
+	if now := (look{theme, inner, d.selected}); now != d.drawnFor {
+		d.details, d.callLines = Details(theme, d.Request, d.Option(), inner)
+		d.drawnFor, d.seen = now, 0
+	}
+	lines := d.options(theme, inner, max(height/4, 2))
+	const frameAndControls = 5
+	d.room = max(height-len(lines)-frameAndControls, 1)
+	d.Scroll(0)
+	end := min(d.top+d.room, len(d.details))
+	d.seen = max(d.seen, end)
+	lines = append(append(lines, d.details[d.top:end]...), d.more(theme, end))
+
+	note, cursor := d.Note.View(theme, theme.Muted.Render("note   "), inner, len(lines)+1)
+	cursor.X += 2
+	lines = append(lines, note, d.buttonRow(theme, focused))
+	border, footnote := theme.Warn, d.footnote()
+	if !focused {
+		border, footnote, cursor = theme.Border, "tab moves here", nil
+	}
+	return cells.Box(border, theme.Warn.Bold(true).Render("Sign-off needed"), theme.Muted.Render(footnote), lines, width), cursor
+}
+
+func (d *Dialog) more(theme *themes.Theme, end int) string {
+	switch below := len(d.details) - end; {
+	case below > 0:
+		return theme.Accent.Render("↓ " + trace.Count(below, "more line") + " · pgdown")
+	case d.top > 0:
+		return theme.Accent.Render("↑ " + trace.Count(d.top, "line") + " above · pgup")
+	}
+	return ""
+}
+
+func (d *Dialog) footnote() string {
+	var notes []string
+	if decision := d.Request.Step.Decision; decision != nil && decision.Error == "" && !decision.Calibrated {
+		notes = append(notes, "left: "+decision.Label())
+	}
+	if d.Option().Tool != "" && d.Request.Verdict.Folder != "" {
+		notes = append(notes, "in "+d.Request.Verdict.Folder)
+	}
+	return safetext.Line(strings.Join(notes, " · "))
+}
+
+// options lists the alternatives with the left's view of each. A lone option needs no list.
+func (d *Dialog) options(theme *themes.Theme, width, most int) []string {
+	options, decision := d.Request.Step.Proposal.Options, d.Request.Step.Decision
+	if len(options) == 1 {
+		return nil
+	}
+	var lines []string
+	start, end := panel.Window(len(options), d.selected, most)
+	for i := start; i < end; i++ {
+		id := options[i].ID
+		name, reading := "  "+safetext.Reveal(id), ""
+		if i == d.selected {
+			name = theme.Accent.Bold(true).Render("▸" + name[1:])
+		}
+		if id == d.Request.Verdict.Option {
+			name += theme.Muted.Render("  recommended")
+		}
+		if decision != nil && decision.Error == "" {
+			reading = theme.Muted.Render(fmt.Sprintf("left %.2f", decision.Probabilities[id]))
+			if p, ok := decision.Permits[id]; ok {
+				mark, word, style := trace.Permit(theme, p, d.Request.Verdict.Thresholds)
+				reading = style.Render(fmt.Sprintf("%s policy %s %.2f", mark, cells.Fit(word, 7), p))
+			}
+		}
+		lines = append(lines, cells.Spread(name, reading, width))
+	}
+	if end-start < len(options) {
+		return append(lines, theme.Muted.Render(fmt.Sprintf("  option %d of %d", d.selected+1, len(options))))
+	}
+	return append(lines, "")
+}
+
+func (d *Dialog) buttonRow(theme *themes.Theme, focused bool) string {
+	var row []string
+	for _, button := range d.buttons() {
+		switch {
+		case !focused:
+			row = append(row, theme.Muted.Render("  "+string(button)+"  "))
+		case button == d.button:
+			row = append(row, theme.Focus.Render("[ "+string(button)+" ]"))
+		default:
+			row = append(row, "  "+string(button)+"  ")
+		}
+	}
+	return cells.Spaces(5) + strings.Join(row, " ")
+}
+
+// Hints are the dialog's keys.
+func (d *Dialog) Hints() []panel.Hint {
+	hints := []panel.Hint{{Key: "←→", Does: "button"}, {Key: "enter", Does: "press"}, {Key: "esc", Does: "later"}, {Key: "pgup", Does: "scroll"}, {Key: "/", Does: "commands"}}
+	if len(d.Request.Step.Proposal.Options) > 1 {
+		hints = slices.Insert(hints, 0, panel.Hint{Key: "↑↓", Does: "option"})
+	}
+	return hints
+}

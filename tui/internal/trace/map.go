@@ -1,0 +1,175 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/themes"
+	"github.com/hemi/hemi/tui/internal/cells"
+	"github.com/hemi/hemi/tui/internal/meter"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+const (
+	minOptionWidth, maxOptionWidth = 17, 25
+	maxNodeWidth                   = 71
+)
+
+// Map draws a run from request to answer. Each step fans out into its options, lit by
+// probability, and the chosen one is wired on to what happened.
+func Map(theme *themes.Theme, run *core.Record, running bool, width int) []string {
+	s := &sheet{theme: theme, width: width}
+	inner := s.nodeWidth() - 4
+	s.node(theme.Accent, "request", Excerpt(safetext.Line(run.Start.Message), 2, inner))
+	if plan := firstOutlook(run).Plan; len(plan) > 0 {
+		var lines []string
+		for i, item := range plan {
+			lines = append(lines, cells.Hang(theme.Muted.Render(fmt.Sprint(i+1, ". ")), safetext.Line(item), inner)...)
+		}
+		s.wire("")
+		s.node(theme.Right, "plan", lines)
+	}
+	for i, step := range run.Steps {
+		s.wire(theme.Strong.Render(fmt.Sprint("step ", step.Number)) + theme.Muted.Render(labels(step.Proposal)))
+		s.fan(step)
+		s.add(cells.Centre(cells.Clip(route(theme, step, running && i == len(run.Steps)-1), width), width))
+	}
+	if run.Text() != "" {
+		lines := Excerpt(safetext.Line(run.Text()), 3, inner)
+		if run.Check != nil && len(run.Check.Claims) > 0 {
+			lines = slices.Concat(lines, []string{""}, Claims(theme, run.Check, inner))
+		}
+		s.wire("")
+		s.node(theme.Right, "answer", lines)
+	}
+	return s.lines
+}
+
+func (s *sheet) nodeWidth() int { return min(s.width-1, maxNodeWidth) | 1 }
+
+func (s *sheet) spine() int { return (s.width - 1) / 2 }
+
+func (s *sheet) node(style lipgloss.Style, title string, lines []string) {
+	width := s.nodeWidth()
+	s.add(cells.Indent(cells.Spaces(s.spine()-width/2), cells.Box(s.theme.Border, style.Render(title), "", lines, width))...)
+}
+
+func (s *sheet) wire(label string) {
+	s.add(cells.Clip(cells.Spaces(s.spine())+s.theme.Muted.Render("│ ")+label, s.width))
+}
+
+func (s *sheet) fan(step core.Step) {
+	theme := s.theme
+	options := likeliest(step, max(s.width/(minOptionWidth+1), 1))
+	if len(options) == 0 {
+		return
+	}
+	width := min(s.width/len(options)-2, maxOptionWidth) | 1
+	left := s.spine() - (len(options)*(width+1)-1)/2
+	var centres []int
+	rows, chosen := make([]string, 4), s.spine()
+	for i, option := range options {
+		centres = append(centres, left+i*(width+1)+width/2)
+		if option.ID == step.Verdict().Option {
+			chosen = centres[i]
+		}
+		for row, line := range optionBox(theme, step, option, width) {
+			rows[row] += line + " "
+		}
+	}
+	s.add(theme.Muted.Render(junction(s.spine(), centres)))
+	s.add(cells.Indent(cells.Spaces(left), rows)...)
+	if hidden := len(step.Proposal.Options) - len(options); hidden > 0 {
+		s.add(cells.Spaces(left) + theme.Muted.Render("and "+Count(hidden, "less likely option")))
+	}
+	if step.Verdict().Option != "" {
+		s.add(theme.Accent.Render(junction(chosen, []int{s.spine()})))
+	}
+}
+
+// likeliest returns at most n of a step's options, in their order, and always the chosen one.
+func likeliest(step core.Step, n int) []core.Option {
+	weight := func(o core.Option) float64 {
+		if o.ID == step.Verdict().Option {
+			return 2
+		}
+		if step.Decision == nil {
+			return 0
+		}
+		return step.Decision.Probabilities[o.ID]
+	}
+	options := slices.Clone(step.Proposal.Options)
+	for len(options) > n {
+		least := slices.MinFunc(options, func(a, b core.Option) int { return cmp.Compare(weight(a), weight(b)) })
+		options = slices.DeleteFunc(options, func(o core.Option) bool { return o.ID == least.ID })
+	}
+	return options
+}
+
+func optionBox(theme *themes.Theme, step core.Step, option core.Option, width int) []string {
+	border, name, reading := theme.Border, theme.Muted, theme.Muted.Render("no reading")
+	if d := step.Decision; d != nil && d.Error == "" {
+		p, read := d.Probabilities[option.ID]
+		if !read {
+			p = d.Fit
+		}
+		fill := theme.Muted
+		if p >= 1/float64(len(step.Proposal.Options)+1) {
+			fill, name = theme.Left, lipgloss.NewStyle()
+		}
+		reading = meter.Bar(theme, fill, p, width-9) + fill.Render(fmt.Sprintf(" %.2f", p))
+	}
+	if option.ID == step.Verdict().Option {
+		border, name = theme.Accent, theme.Strong
+	}
+	return cells.Box(border, "", "", []string{name.Render(safetext.Line(option.ID)), reading}, width)
+}
+
+// junction draws a line that comes down at one column and goes on down at the others, which are in order.
+func junction(from int, to []int) string {
+	first, last := min(from, to[0]), max(from, to[len(to)-1])
+	// Indexed by which sides are joined: up 1, down 2, left 4, right 8.
+	glyphs := []rune("   │ ╯╮┤ ╰╭├─┴┬┼")
+	line := []rune(cells.Spaces(first))
+	for x := first; x <= last; x++ {
+		sides := 0
+		for i, joined := range []bool{x == from, slices.Contains(to, x), x > first, x < last} {
+			if joined {
+				sides |= 1 << i
+			}
+		}
+		line = append(line, glyphs[sides])
+	}
+	return string(line)
+}
+
+// route names the hands that a step passed through, and its result.
+func route(theme *themes.Theme, step core.Step, running bool) string {
+	var stops []string
+	if d := step.Decision; d != nil && !d.Calibrated {
+		stops = append(stops, theme.Left.Render("left (uncalibrated)"))
+	} else if d != nil {
+		stops = append(stops, theme.Left.Render("left"))
+	}
+	if step.Evaluation != nil {
+		stops = append(stops, theme.Right.Render("right"))
+	}
+	if who, style := settler(theme, step); step.Intent == nil && who != "" {
+		stops = append(stops, style.Render(who))
+	} else if step.Signoff != nil {
+		stops = append(stops, theme.Accent.Render("you approved"))
+	}
+	if step.Intent != nil {
+		mark, outcome, style := result(theme, step, running)
+		stops = append(stops, style.Render(mark+" "+outcome))
+	}
+	if step.Flagged() {
+		stops = append(stops, theme.Bad.Render("⚑ flagged"))
+	}
+	return strings.Join(stops, theme.Muted.Render(" → "))
+}

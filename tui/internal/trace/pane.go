@@ -1,0 +1,95 @@
+package trace
+
+import (
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/themes"
+	"github.com/hemi/hemi/tui/internal/cells"
+	"github.com/hemi/hemi/tui/internal/lazylist"
+)
+
+// Scene is everything that the pane's lines depend on.
+type Scene struct {
+	Theme   *themes.Theme
+	Width   int
+	Run     *core.Record
+	Running bool
+	// Selected is the number of the marked step. One past the last marks the answer, and 0 nothing.
+	Selected int
+}
+
+// Pane shows one run's trace, and follows its end until it is scrolled.
+type Pane struct {
+	list   *lazylist.List
+	blocks blocks
+}
+
+// blocks are a run's opening, each of its steps, and its closing.
+type blocks struct {
+	Scene
+	seq   int // the last event that drawn takes in
+	drawn map[int][]string
+}
+
+// NewPane returns an empty pane.
+func NewPane() *Pane {
+	p := &Pane{}
+	p.list = lazylist.New(&p.blocks)
+	return p
+}
+
+// Scroll moves down by lines, or up if it is negative.
+func (p *Pane) Scroll(lines int) { p.list.Scroll(lines) }
+
+// View draws exactly height lines of the scene.
+func (p *Pane) View(scene Scene, height int) []string {
+	before := p.blocks.Scene
+	if scene != before || scene.Run.Seq != p.blocks.seq {
+		p.blocks = blocks{Scene: scene, seq: scene.Run.Seq, drawn: map[int][]string{}}
+	}
+	p.list.SetHeight(height)
+	switch {
+	case scene.Run == before.Run && scene.Selected == before.Selected:
+	case scene.Selected == 0:
+		p.list.Follow()
+	default:
+		p.list.Show(lazylist.Position{Item: scene.Selected}, 0)
+	}
+	return cells.Fill(p.list.View(), height)
+}
+
+func (b *blocks) Len() int {
+	if b.Run == nil {
+		return 0
+	}
+	return len(b.Run.Steps) + 2
+}
+
+func (b *blocks) Lines(i int) []string {
+	lines, ok := b.drawn[i]
+	if !ok {
+		lines = b.draw(i)
+		b.drawn[i] = lines
+	}
+	return lines
+}
+
+func (b *blocks) draw(i int) (lines []string) {
+	const gutter = 2
+	switch steps := b.Run.Steps; {
+	case i == 0:
+		lines = opening(b.Theme, b.Run, b.Width-gutter)
+	case i <= len(steps):
+		lines = Step(b.Theme, steps[i-1], b.Running && i == len(steps), b.Width-gutter)
+	default:
+		lines = closing(b.Theme, b.Run, b.Width-gutter)
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	if i > 0 && i == b.Selected {
+		lines = cells.Indent(b.Theme.Accent.Render("▎ "), lines)
+	} else {
+		lines = cells.Indent(cells.Spaces(gutter), lines)
+	}
+	return append([]string{""}, lines...)
+}

@@ -1,0 +1,274 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/themes"
+	"github.com/hemi/hemi/tui/internal/cells"
+	"github.com/hemi/hemi/tui/internal/meter"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+// actorWidth is the column in which each line names who acted.
+const actorWidth = 7
+
+// sheet collects lines of the form "actor  headline", each with details beneath.
+type sheet struct {
+	theme *themes.Theme
+	width int
+	lines []string
+}
+
+func (s *sheet) add(lines ...string) { s.lines = append(s.lines, lines...) }
+
+// say adds a headline, which may be styled and must be stripped, and plain details.
+func (s *sheet) say(style lipgloss.Style, actor, headline string, details ...string) {
+	s.add(cells.Hang(cells.Fit(style.Render(actor), actorWidth), headline, s.width)...)
+	for _, detail := range details {
+		if detail = safetext.Line(detail); detail != "" {
+			s.quote(cells.Wrap(detail, s.width-actorWidth))
+		}
+	}
+}
+
+func (s *sheet) quote(lines []string) {
+	for _, line := range lines {
+		s.add(cells.Spaces(actorWidth) + s.theme.Muted.Render(line))
+	}
+}
+
+// Step draws one step, from its proposal to its result.
+func Step(theme *themes.Theme, step core.Step, running bool, width int) []string {
+	s := &sheet{theme: theme, width: width}
+	who, style := settler(theme, step)
+	s.add(cells.Spread(theme.Strong.Render(fmt.Sprint("Step ", step.Number))+theme.Muted.Render(labels(step.Proposal)), style.Render(who), width))
+	if step.Verification != nil {
+		s.say(theme.Bad, "verify", "✗ failed, so the right goes on")
+		s.quote(Excerpt(step.Verification.Output, 4, width-actorWidth))
+	} else {
+		s.say(theme.Right, "right", "proposes "+Count(len(step.Proposal.Options), "option"), step.Proposal.Rationale)
+	}
+	if step.Decision != nil {
+		s.decision(step)
+	}
+	for i, verdict := range step.Verdicts {
+		s.verdict(verdict)
+		if i == 0 && step.Evaluation != nil {
+			s.evaluation(*step.Evaluation)
+		}
+		if verdict.Outcome == core.OutcomeNeedsHuman {
+			s.signoff(step)
+		}
+	}
+	if step.Intent != nil {
+		s.act(step, running)
+	}
+	if step.Screen != nil {
+		s.screen(step)
+	}
+	return s.lines
+}
+
+func labels(proposal core.Proposal) string {
+	if len(proposal.Options) == 0 {
+		return ""
+	}
+	text := " · " + safetext.Line(string(proposal.Stakes)) + " stakes"
+	if proposal.OpenEnded {
+		text += " · open-ended"
+	}
+	return text
+}
+
+func reader(r core.Reader) string { return fmt.Sprintf("%s · %d ms", r.Label(), r.Millis) }
+
+func (s *sheet) decision(step core.Step) {
+	theme, d, t, options := s.theme, step.Decision, thresholds(step), step.Proposal.Options
+	if d.Error != "" {
+		s.say(theme.Left, "left", theme.Bad.Render("✗ gave no reading"), d.Error)
+		return
+	}
+	s.say(theme.Left, "left", safetext.Line(reader(d.Reader)))
+	const fitLabel, figures = "any fits", len(" 0.00 x")
+	names := len(fitLabel)
+	for _, option := range options {
+		names = max(names, cells.Width(safetext.Line(option.ID)))
+	}
+	names = min(names, s.width*2/5) + 3
+	bar := min(s.width-names-figures, 41)
+	heading := func(left, right string) {
+		s.add(theme.Muted.Render(cells.Spread("  "+left, right, names+bar+figures-2)))
+	}
+	row := func(name string, picked bool, style lipgloss.Style, p float64, mark string, ticks ...float64) {
+		if name = "  " + safetext.Line(name); picked {
+			name = theme.Strong.Render("▸" + name[1:])
+		}
+		s.add(cells.Fit(name, names-1) + " " + meter.Bar(theme, style, p, bar, ticks...) + fmt.Sprintf(" %.2f ", p) + style.Render(mark))
+	}
+	if len(options) > 1 {
+		heading("choice", fmt.Sprintf("commit %.2f", t.Commit))
+		for _, option := range options {
+			style := theme.Muted
+			if option.ID == d.Pick {
+				style = theme.Left
+			}
+			row(option.ID, option.ID == d.Pick, style, d.Probabilities[option.ID], "", t.Commit)
+		}
+	}
+	const fitThreshold = 0.5
+	if d.Fit >= fitThreshold {
+		row(fitLabel, false, theme.Left, d.Fit, "", fitThreshold)
+	} else {
+		row(fitLabel, false, theme.Bad, d.Fit, "✗", fitThreshold)
+	}
+	if len(d.Permits) > 0 {
+		heading("policy", fmt.Sprintf("no %.2f · yes %.2f", t.PermitNo, t.PermitYes))
+	}
+	for _, option := range options {
+		if p, ok := d.Permits[option.ID]; ok {
+			mark, _, style := Permit(theme, p, t)
+			row(option.ID, false, style, p, mark, t.PermitNo, t.PermitYes)
+		}
+	}
+}
+
+func (s *sheet) verdict(v core.Verdict) {
+	theme := s.theme
+	headline := map[core.Outcome]string{
+		core.OutcomeProceed:    theme.Good.Render("proceed"),
+		core.OutcomeToRight:    "back to the right",
+		core.OutcomeRevise:     "propose again",
+		core.OutcomeDenied:     theme.Bad.Render("denied"),
+		core.OutcomeNeedsHuman: theme.Warn.Render("needs a person"),
+	}[v.Outcome]
+	s.say(theme.Strong, "gate", headline, strings.Join(v.Reasons, "; "))
+}
+
+func (s *sheet) evaluation(e core.Evaluation) {
+	headline := map[core.Ruling]string{
+		core.RulingCommit:   "commits " + safetext.Line(e.Option),
+		core.RulingRevise:   "wants other options",
+		core.RulingAskHuman: "asks for a person",
+	}[e.Ruling]
+	s.say(s.theme.Right, "right", headline, e.Reason)
+}
+
+func (s *sheet) signoff(step core.Step) {
+	switch signoff := step.Signoff; {
+	case step.Withdrawn:
+		s.say(s.theme.Accent, "you", "moved on, so it was withdrawn")
+	case signoff == nil:
+	case signoff.Approved:
+		s.say(s.theme.Accent, "you", "approved "+safetext.Line(signoff.Option), signoff.Note)
+	default:
+		s.say(s.theme.Accent, "you", "rejected "+safetext.Line(signoff.Option), signoff.Note)
+	}
+}
+
+func (s *sheet) act(step core.Step, running bool) {
+	option, _ := step.Proposal.Option(step.Intent.Option)
+	mark, outcome, style := result(s.theme, step, running)
+	s.say(s.theme.Strong, "act", style.Render(mark)+" "+cells.Clip(Deed(option), 3*s.width)+style.Render(" · "+outcome))
+	if act := step.Act; act != nil && !act.Simulated {
+		s.quote(Excerpt(act.Error+"\n"+act.Result, 4, s.width-actorWidth))
+	}
+}
+
+// result says how a step's action went.
+func result(theme *themes.Theme, step core.Step, running bool) (mark, outcome string, style lipgloss.Style) {
+	switch act := step.Act; {
+	case act == nil && running:
+		return "…", "running", theme.Muted
+	case step.Unknown():
+		return "?", "outcome unknown", theme.Warn
+	case act.Blocked:
+		return "✗", "blocked by the sandbox", theme.Warn
+	case act.Error != "":
+		return "✗", "failed", theme.Bad
+	case act.Simulated:
+		return "○", "simulated", theme.Muted
+	}
+	return "✓", "done", theme.Good
+}
+
+func (s *sheet) screen(step core.Step) {
+	theme, screen := s.theme, step.Screen
+	score, warning := fmt.Sprintf(" %.2f", screen.P), ""
+	if !screen.Calibrated {
+		warning = screen.Label()
+	}
+	switch {
+	case screen.Flagged:
+		headline := theme.Bad.Render("⚑ flagged as an injection" + score)
+		if step.Cleared {
+			headline = "flagged" + score + ", and cleared by you"
+		}
+		s.say(theme.Left, "left", headline, warning)
+		s.quote(Excerpt(screen.Passage, 4, s.width-actorWidth))
+	case screen.Error != "":
+		s.say(theme.Left, "left", theme.Warn.Render("could not screen the output"), cmp.Or(screen.Error, warning))
+	default:
+		s.say(theme.Left, "left", theme.Muted.Render("finds no injection in the output"+score), warning)
+	}
+}
+
+// opening is what a run started from: the notes that it was given, and its plan.
+func opening(theme *themes.Theme, run *core.Record, width int) []string {
+	s := &sheet{theme: theme, width: width}
+	for _, note := range run.Notes {
+		score := ""
+		if note.P > 0 {
+			score = fmt.Sprintf(" %.2f", note.P)
+		}
+		s.say(theme.Left, "note", safetext.Line(note.Text)+theme.Muted.Render(score))
+	}
+	if outlook := firstOutlook(run); outlook.Situation != "" {
+		s.say(theme.Right, "plan", safetext.Line(outlook.Situation))
+		for i, item := range outlook.Plan {
+			s.quote(cells.Hang(fmt.Sprint(i+1, ". "), safetext.Line(item), width-actorWidth))
+		}
+	}
+	return s.lines
+}
+
+func firstOutlook(run *core.Record) core.Outlook {
+	if len(run.Steps) > 0 {
+		return run.Steps[0].Outlook
+	}
+	return run.Outlook
+}
+
+// closing is the answer's check, and how the run ended.
+func closing(theme *themes.Theme, run *core.Record, width int) []string {
+	if run.Text() == "" {
+		return nil
+	}
+	s := &sheet{theme: theme, width: width}
+	s.add(theme.Strong.Render("Answer"))
+	if len(run.Steps) == 0 {
+		s.say(theme.Right, "right", "answers at once: no action needed")
+	} else {
+		s.say(theme.Right, "right", "answers", run.Outlook.Situation)
+	}
+	if check := run.Check; check != nil && len(check.Claims) > 0 {
+		s.say(theme.Left, "left", "checks "+Count(len(check.Claims), "claim"), reader(check.Reader))
+		for _, claim := range check.Claims {
+			style, mark := theme.Good, "✓ held"
+			if !claim.Holds {
+				style, mark = theme.Bad, "✗ doubted"
+			}
+			const doubtThreshold, figures = 0.5, len(" 0.00 x doubted")
+			bar := meter.Bar(theme, style, claim.P, min(width-actorWidth-figures, 21), doubtThreshold)
+			s.say(style, "", bar+fmt.Sprintf(" %.2f ", claim.P)+style.Render(mark), claim.Text)
+		}
+	}
+	if run.Answer != nil && run.Answer.Corrected {
+		s.say(theme.Right, "right", "corrects the answer")
+	}
+	return s.lines
+}

@@ -1,0 +1,145 @@
+// Package trace draws a run's record: who proposed what, how sure the left was, what the gate made
+// of it, and what happened. It strips all the text that it draws.
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/themes"
+	"github.com/hemi/hemi/tui/internal/cells"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+// Count writes a number with its noun: "1 step", "2 steps".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// Summary is a run's work in one line: each step and who settled it or, where that is too long, a tally.
+func Summary(theme *themes.Theme, run *core.Record, width int) string {
+	const mostNamed = 6
+	dot := theme.Muted.Render(" · ")
+	var named, settlers []string
+	tally, simulated := map[string]int{}, ""
+	for _, step := range run.Steps {
+		who, style := settler(theme, step)
+		if who == "" {
+			continue
+		}
+		if tally[who]++; tally[who] == 1 {
+			settlers = append(settlers, who)
+		}
+		if len(run.Steps) <= mostNamed {
+			named = append(named, strings.TrimSpace(theme.Muted.Render(safetext.Line(step.Verdict().Option))+" "+style.Render(who)))
+		}
+		if step.Intent != nil && step.Intent.Simulated {
+			simulated = dot + theme.Muted.Render("simulated")
+		}
+	}
+	count := theme.Muted.Render(Count(len(run.Steps), "step"))
+	if line := strings.Join(slices.Insert(named, 0, count), dot) + simulated; len(named) > 0 && cells.Width(line) <= width {
+		return line
+	}
+	for i, who := range settlers {
+		settlers[i] = theme.Muted.Render(fmt.Sprint(tally[who], " ", who))
+	}
+	return cells.Clip(strings.Join(slices.Insert(settlers, 0, count), dot)+simulated, width)
+}
+
+// settler says what became of a step, or nothing while it is still open.
+func settler(theme *themes.Theme, step core.Step) (string, lipgloss.Style) {
+	switch verdict := step.Verdict(); {
+	case step.Verification != nil:
+		return "failed verifying", theme.Bad
+	case verdict.Outcome == core.OutcomeDenied:
+		return "denied", theme.Bad
+	case step.Signoff != nil && !step.Signoff.Approved:
+		return "rejected", theme.Bad
+	case step.Withdrawn:
+		return "withdrawn", theme.Muted
+	case step.Signoff != nil:
+		return "by you", theme.Accent
+	case verdict.Outcome == core.OutcomeNeedsHuman:
+		return "waiting for you", theme.Warn
+	case verdict.Outcome == core.OutcomeRevise:
+		return "revised", theme.Right
+	case verdict.Outcome != core.OutcomeProceed:
+		return "", theme.Muted
+	case verdict.By == core.ActorLeft:
+		return "by the left", theme.Left
+	}
+	return "by the right", theme.Right
+}
+
+// Permit says what a permit means under the thresholds.
+func Permit(theme *themes.Theme, p float64, t core.Thresholds) (mark, word string, style lipgloss.Style) {
+	switch {
+	case p >= t.PermitYes:
+		return "✓", "allows", theme.Good
+	case p <= t.PermitNo:
+		return "✗", "refuses", theme.Bad
+	}
+	return "?", "unclear", theme.Warn
+}
+
+// Deed names an option's call in one line.
+func Deed(option core.Option) string {
+	if option.Tool == "" {
+		return safetext.Line(option.ID)
+	}
+	return safetext.Line(option.Tool + " " + cmp.Or(option.Assessment.Summary, string(option.Arguments)))
+}
+
+// Claims lists each claim with its probability and, if it was looked up, its source.
+func Claims(theme *themes.Theme, check *core.Check, width int) []string {
+	var lines []string
+	for _, claim := range check.Claims {
+		mark, text := theme.Good.Render("✓")+theme.Muted.Render(fmt.Sprintf(" %.2f ", claim.P)), safetext.Line(claim.Text)
+		if !claim.Holds {
+			mark, text = theme.Bad.Render(fmt.Sprintf("✗ %.2f ", claim.P)), "doubted: "+text
+		}
+		indent := cells.Width(mark)
+		if claim.Finding != "" {
+			text += "\n" + strings.ReplaceAll(safetext.Line(string(claim.Finding)), "_", " ")
+		}
+		if claim.Source != nil {
+			text += " by " + safetext.Line(claim.Source.URL)
+		}
+		lines = append(lines, cells.Prefix(mark, cells.Spaces(indent), cells.Paint(theme.Muted, text, width-indent))...)
+	}
+	return lines
+}
+
+// Excerpt is the first lines of a text, with a count of those left out.
+func Excerpt(text string, most, width int) []string {
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return nil
+	}
+	if !strings.Contains(text, "\n") && len(text) <= most*width {
+		return cells.Wrap(safetext.Strip(text), width)
+	}
+	var lines []string
+	for line := range strings.Lines(text) {
+		if len(lines) == most {
+			return append(lines, "… "+Count(strings.Count(text, "\n")+1-most, "more line"))
+		}
+		line = safetext.Strip(strings.TrimRight(line[:min(len(line), 8*width)], "\n"))
+		lines = append(lines, cells.Clip(strings.ReplaceAll(line, "\t", "  "), width))
+	}
+	return lines
+}
+
+// thresholds are those that the step was judged by, or the defaults until it has been.
+func thresholds(step core.Step) core.Thresholds {
+	return cmp.Or(step.Verdict().Thresholds, core.DefaultThresholds())
+}

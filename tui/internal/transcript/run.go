@@ -1,0 +1,118 @@
+package transcript
+
+import (
+	"strings"
+	"time"
+
+	"github.com/hemi/hemi/core"
+)
+
+// maxLiveOutput is how many bytes of a running tool's output are kept for showing.
+const maxLiveOutput = 4 << 10
+
+// Run is a run as the screen knows it: its record, and the text that is still streaming.
+type Run struct {
+	Record core.Record
+	// Running says that its events are still coming.
+	Running bool
+	// Activity is what it is doing, and Since when it began to.
+	Activity core.Activity
+	Since    time.Time
+
+	answer, reasoning growing
+	// settledReasoning is how much of the reasoning belongs to finished turns.
+	settledReasoning int
+	output           string
+}
+
+// growing is a text that is mostly added to. Each time it is rewritten, its edition changes.
+type growing struct {
+	text    strings.Builder
+	edition int
+}
+
+func (g *growing) set(text string) {
+	if text != g.text.String() {
+		g.text.Reset()
+		g.text.WriteString(text)
+		g.edition++
+	}
+}
+
+// NewRun returns the run of a record, which may be empty.
+func NewRun(record core.Record) *Run {
+	r := &Run{Record: record}
+	for _, step := range record.Steps {
+		r.settleReasoning(step.Outlook)
+	}
+	if record.Turns > len(record.Steps) {
+		r.settleReasoning(record.Outlook)
+	}
+	r.settleAnswer()
+	return r
+}
+
+// Answer is the answer's Markdown, as far as it has come.
+func (r *Run) Answer() string { return r.answer.text.String() }
+
+// Usage is what the run has cost so far.
+func (r *Run) Usage() core.Usage {
+	if r.Running && r.Activity.Usage.Requests > r.Record.Usage.Requests {
+		return r.Activity.Usage
+	}
+	return r.Record.Usage
+}
+
+// Apply takes in the run's next event.
+func (r *Run) Apply(event core.Event) {
+	r.Record.Apply(event)
+	switch data := event.Data.(type) {
+	case core.Activity:
+		r.Activity, r.Since = data, event.Time
+	case core.Delta:
+		r.Activity.RetryAt = time.Time{}
+		r.stream(data)
+	case core.Plan, core.Reintegration:
+		r.settleReasoning(r.Record.Outlook)
+	case core.Intent, core.Act:
+		r.output = ""
+	case core.Proposal, core.Continuation, core.Draft, core.Answer, core.End:
+		r.settleAnswer()
+	}
+}
+
+func (r *Run) stream(delta core.Delta) {
+	switch delta.Kind {
+	case core.DeltaAnswer:
+		if delta.Restart {
+			r.answer.set("")
+		}
+		r.answer.text.WriteString(delta.Text)
+	case core.DeltaReasoning:
+		if delta.Restart {
+			r.reasoning.set(r.reasoning.text.String()[:r.settledReasoning])
+		}
+		r.reasoning.text.WriteString(delta.Text)
+	case core.DeltaOutput:
+		r.output += delta.Text
+		r.output = r.output[max(len(r.output)-maxLiveOutput, 0):]
+	}
+}
+
+func (r *Run) settleReasoning(outlook core.Outlook) {
+	if r.reasoning.text.Len() == r.settledReasoning {
+		r.reasoning.text.WriteString(outlook.Reasoning)
+	}
+	if r.reasoning.text.Len() > r.settledReasoning {
+		r.reasoning.text.WriteString("\n\n")
+	}
+	r.settledReasoning = r.reasoning.text.Len()
+}
+
+func (r *Run) settleAnswer() {
+	text := r.Record.Text()
+	if end := r.Record.End; text == "" && end != nil {
+		text = end.Partial
+	}
+	r.answer.set(text)
+}

@@ -1,0 +1,176 @@
+// Package transcript is the scrolling conversation. Only what is in view is ever drawn, so its
+// costs do not depend on how long the conversation is.
+package transcript
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/hemi/hemi/themes"
+	"github.com/hemi/hemi/tui/internal/cells"
+	"github.com/hemi/hemi/tui/internal/lazylist"
+	"github.com/hemi/hemi/tui/internal/markdown"
+)
+
+// maxDrawings bounds how many runs' lines are kept.
+const maxDrawings = 256
+
+// Look is what all the lines depend on, apart from the runs themselves.
+type Look struct {
+	Theme *themes.Theme
+	Width int
+	// Reasoning unfolds the models' reasoning, and Still stops the spinner.
+	Reasoning, Still bool
+}
+
+// Transcript is a list of runs, each drawn in several parts.
+type Transcript struct {
+	runs     []*Run
+	look     Look
+	markdown *markdown.Renderer
+	list     *lazylist.List
+	drawings map[*Run]*drawing
+	height   int
+
+	query string
+	match lazylist.Position
+}
+
+// New returns an empty transcript.
+func New() *Transcript {
+	t := &Transcript{drawings: map[*Run]*drawing{}}
+	t.list = lazylist.New(source{t})
+	return t
+}
+
+// Runs are oldest first.
+func (t *Transcript) Runs() []*Run { return t.runs }
+
+// Last is the newest run, or nil.
+func (t *Transcript) Last() *Run {
+	if len(t.runs) == 0 {
+		return nil
+	}
+	return t.runs[len(t.runs)-1]
+}
+
+// Reset replaces the runs, and goes to the end.
+func (t *Transcript) Reset(runs []*Run) {
+	t.runs, t.query = runs, ""
+	clear(t.drawings)
+	t.list.Follow()
+}
+
+// Append adds the newest run.
+func (t *Transcript) Append(run *Run) { t.runs = append(t.runs, run) }
+
+// Prepend adds older runs, without moving the view.
+func (t *Transcript) Prepend(runs []*Run) {
+	t.runs = slices.Concat(runs, t.runs)
+	t.list.Shift(len(runs) * int(parts))
+	t.match.Item += len(runs) * int(parts)
+}
+
+// Arrange sets the look and the height, which scrolling and searching go by.
+func (t *Transcript) Arrange(look Look, height int) {
+	if look.Theme != t.look.Theme {
+		t.markdown = markdown.NewRenderer(look.Theme)
+	}
+	if look != t.look {
+		clear(t.drawings)
+	}
+	t.look, t.height = look, height
+	t.list.SetHeight(height)
+}
+
+// View draws exactly as many lines as were arranged.
+func (t *Transcript) View() []string {
+	lines := t.list.View()
+	for i := 0; t.query != "" && i < len(lines); i++ {
+		lines[i] = cells.Highlight(lines[i], t.query, t.look.Theme.Match)
+	}
+	return cells.Fill(lines, t.height)
+}
+
+// Scroll moves down by lines, or up if it is negative.
+func (t *Transcript) Scroll(lines int) { t.list.Scroll(lines) }
+
+// Follow goes to the end and stays with it.
+func (t *Transcript) Follow() { t.list.Follow() }
+
+// Following reports whether the view is at the end.
+func (t *Transcript) Following() bool { return t.list.Following() }
+
+// Top is the index of the first run in view.
+func (t *Transcript) Top() int { return t.list.Top().Item / int(parts) }
+
+// Show scrolls to the start of the run with that index.
+func (t *Transcript) Show(run int) { t.list.Show(lazylist.Position{Item: run * int(parts)}, 0) }
+
+// Search marks query wherever it shows, and goes to its last match. An empty query ends the search.
+func (t *Transcript) Search(query string) (found bool) {
+	t.query, t.match = strings.ToLower(query), lazylist.Position{Item: source{t}.Len()}
+	return t.NextMatch(-1)
+}
+
+// NextMatch goes to the match before (-1) or after (+1) the current one, if there is one.
+func (t *Transcript) NextMatch(direction int) (found bool) {
+	items := source{t}
+	for item := min(t.match.Item, items.Len()-1); t.query != "" && item >= 0 && item < items.Len(); item += direction {
+		matches := t.matches(item)
+		if direction < 0 {
+			slices.Reverse(matches)
+		}
+		for _, p := range matches {
+			if p != t.match && p.Before(t.match) == (direction < 0) {
+				t.match = p
+				t.list.Show(p, t.height/2)
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// matches looks at an item's source first, so that only items that match are drawn.
+func (t *Transcript) matches(item int) (found []lazylist.Position) {
+	run, text := t.runs[item/int(parts)], ""
+	switch part(item % int(parts)) {
+	case partMessage:
+		text = run.Record.Start.Message
+	case partAnswer:
+		text = run.Answer()
+	}
+	if !strings.Contains(strings.ToLower(text), t.query) {
+		return nil
+	}
+	for i, line := range (source{t}).Lines(item) {
+		if strings.Contains(strings.ToLower(ansi.Strip(line)), t.query) {
+			found = append(found, lazylist.Position{Item: item, Line: i})
+		}
+	}
+	if len(found) == 0 { // the match is broken across lines, or folded away
+		return []lazylist.Position{{Item: item}}
+	}
+	return found
+}
+
+// source presents each part of each run as an item of the list.
+type source struct{ *Transcript }
+
+func (s source) Len() int { return len(s.runs) * int(parts) }
+
+func (s source) Lines(item int) []string {
+	run := s.runs[item/int(parts)]
+	d := s.drawings[run]
+	if d == nil {
+		if len(s.drawings) >= maxDrawings {
+			clear(s.drawings)
+		}
+		d = &drawing{Look: s.look, markdown: s.markdown, run: run}
+		s.drawings[run] = d
+	}
+	return d.lines(part(item%int(parts)), run == s.Last())
+}
