@@ -123,7 +123,7 @@ func Beside(left []string, width int, gap string, right []string) []string {
 // stand in its top and bottom edges.
 func Box(border lipgloss.Style, title, note string, lines []string, width int) []string {
 	edge := func(left, label, right string) string {
-		if label != "" {
+		if Width(label) > 0 {
 			label = " " + Clip(label, width-6) + " "
 		}
 		return border.Render(left+"─") + label + border.Render(strings.Repeat("─", max(width-3-Width(label), 0))+right)

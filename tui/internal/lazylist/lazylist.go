@@ -43,8 +43,14 @@ func (l *List) Top() Position {
 	return l.lastPage()
 }
 
-// Scroll moves down by lines, or up if it is negative.
-func (l *List) Scroll(lines int) { l.Show(l.Top(), -lines) }
+// Middle is the line in the middle of the view.
+func (l *List) Middle() Position { return l.move(l.Top(), l.height/2) }
+
+// Scroll moves down by lines, or up if it is negative. It goes at most a page, less a line to read on from.
+func (l *List) Scroll(lines int) {
+	page := max(l.height-1, 1)
+	l.Show(l.Top(), -max(min(lines, page), -page))
+}
 
 // Show scrolls so that p stands the given number of lines from the top, as far as it can.
 func (l *List) Show(p Position, fromTop int) {

@@ -37,7 +37,7 @@ func TestAgreesWithAFlatView(t *testing.T) {
 		list.SetHeight(height)
 		offset, following := 0, true
 		for range 100 {
-			by := random.IntN(25) - 14
+			by := random.IntN(2*height-2) - height + 1
 			scrolls := random.IntN(2) == 0
 			if !scrolls {
 				source.add(random.IntN(5))

@@ -19,10 +19,10 @@ const (
 
 // page is the lines drawn so far, and the blocks that are still open.
 type page struct {
-	renderer      *Renderer
-	width int
-margin string
-	lines         []string
+	renderer *Renderer
+	width    int
+	margin   string
+	lines    []string
 
 	quotes   int      // depth of block quotes
 	lists    []level  // open list items, outermost first

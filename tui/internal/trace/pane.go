@@ -57,6 +57,15 @@ func (p *Pane) View(scene Scene, height int) []string {
 	return cells.Fill(p.list.View(), height)
 }
 
+// Whole draws all of a finished run's trace.
+func Whole(theme *themes.Theme, run *core.Record, width int) (lines []string) {
+	b := blocks{Scene: Scene{Theme: theme, Width: width, Run: run}}
+	for i := range b.Len() {
+		lines = append(lines, b.draw(i)...)
+	}
+	return lines
+}
+
 func (b *blocks) Len() int {
 	if b.Run == nil {
 		return 0

@@ -10,6 +10,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/tui/internal/attach"
 	"github.com/hemi/hemi/tui/internal/cells"
 	"github.com/hemi/hemi/tui/internal/markdown"
 	"github.com/hemi/hemi/tui/internal/trace"
@@ -99,11 +100,17 @@ func (d *drawing) remark(style lipgloss.Style, mark, text string) []string {
 func (d *drawing) message() []string {
 	const mostLines, mostBytes = 14, 8 << 10
 	start := d.run.Record.Start
-	text := strings.TrimSpace(start.Message)
+	if start.Message == "" {
+		return nil
+	}
+	text, files := attach.Split(start.Message)
 	lines := cells.Wrap(safetext.Strip(text[:min(len(text), mostBytes)]), d.Width-2)
 	if len(lines) > mostLines {
 		note := "… " + trace.Count(strings.Count(text, "\n")+1, "line") + fmt.Sprintf(" in all, %.1f KB", float64(len(text))/1000)
 		lines = append(lines[:mostLines/2], d.Theme.Muted.Render(note))
+	}
+	for _, name := range files {
+		lines = append(lines, d.Theme.Muted.Render(cells.Clip("▤ file "+safetext.Line(name), d.Width-2)))
 	}
 	for _, image := range start.Images {
 		lines = append(lines, d.Theme.Muted.Render(cells.Clip("▣ image "+safetext.Line(image.Name), d.Width-2)))

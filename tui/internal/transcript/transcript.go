@@ -8,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/themes"
 	"github.com/hemi/hemi/tui/internal/cells"
 	"github.com/hemi/hemi/tui/internal/lazylist"
@@ -28,6 +29,7 @@ type Look struct {
 // Transcript is a list of runs, each drawn in several parts.
 type Transcript struct {
 	runs     []*Run
+	earlier  core.Usage // of all runs but the last
 	look     Look
 	markdown *markdown.Renderer
 	list     *lazylist.List
@@ -58,17 +60,33 @@ func (t *Transcript) Last() *Run {
 
 // Reset replaces the runs, and goes to the end.
 func (t *Transcript) Reset(runs []*Run) {
-	t.runs, t.query = runs, ""
+	t.runs, t.earlier, t.query = nil, core.Usage{}, ""
+	t.Prepend(runs)
 	clear(t.drawings)
 	t.list.Follow()
 }
 
 // Append adds the newest run.
-func (t *Transcript) Append(run *Run) { t.runs = append(t.runs, run) }
+func (t *Transcript) Append(run *Run) {
+	t.earlier, t.runs = t.Usage(), append(t.runs, run)
+}
+
+// Usage is the sum over all runs.
+func (t *Transcript) Usage() core.Usage {
+	if len(t.runs) == 0 {
+		return core.Usage{}
+	}
+	return t.earlier.Add(t.Last().Usage())
+}
 
 // Prepend adds older runs, without moving the view.
 func (t *Transcript) Prepend(runs []*Run) {
 	t.runs = slices.Concat(runs, t.runs)
+	for _, run := range runs {
+		if run != t.Last() {
+			t.earlier = t.earlier.Add(run.Usage())
+		}
+	}
 	t.list.Shift(len(runs) * int(parts))
 	t.match.Item += len(runs) * int(parts)
 }
@@ -105,6 +123,9 @@ func (t *Transcript) Following() bool { return t.list.Following() }
 
 // Top is the index of the first run in view.
 func (t *Transcript) Top() int { return t.list.Top().Item / int(parts) }
+
+// Middle is the index of the run in the middle of the view.
+func (t *Transcript) Middle() int { return min(t.list.Middle().Item/int(parts), len(t.runs)-1) }
 
 // Show scrolls to the start of the run with that index.
 func (t *Transcript) Show(run int) { t.list.Show(lazylist.Position{Item: run * int(parts)}, 0) }

@@ -1,0 +1,123 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/tui/internal/panel"
+	"github.com/hemi/hemi/tui/internal/signoff"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+// approve takes the first word for an option, never for a note: a misspelt name must not
+// approve the flagged option in its place.
+func (s *session) approve(arg string) (reply, error) {
+	option, note, _ := strings.Cut(arg, " ")
+	return s.resolve(core.Signoff{Approved: true, Option: option, Note: strings.TrimSpace(note)})
+}
+
+func (s *session) reject(note string) (reply, error) { return s.resolve(core.Signoff{Note: note}) }
+
+func (s *session) optionRows() (rows []panel.Row) {
+	request, _ := s.last.Waiting()
+	for _, option := range request.Step.Proposal.Options {
+		row := panel.Row{ID: option.ID, Label: option.ID, Detail: option.Description}
+		if option.ID == request.Verdict.Option {
+			row.Badge = "recommended"
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// askIfWaiting shows the dialog for a waiting sign-off. It takes the keyboard only from someone
+// who is doing nothing else with it.
+func (a *app) askIfWaiting() {
+	a.dismissDialog()
+	request, waiting := a.last.Waiting()
+	if !waiting {
+		return
+	}
+	a.dialog = signoff.New(request)
+	if a.focus == onComposer && a.composer.Empty() && a.panels.Top() == nil {
+		a.focus = onDialog
+	}
+}
+
+func (a *app) dismissDialog() {
+	a.dialog, a.setAside = nil, false
+	if a.focus == onDialog {
+		a.focus = onComposer
+	}
+}
+
+func (a *app) dialogShown() bool {
+	return a.dialog != nil && !a.setAside && a.focus != onTrace && a.panels.Top() == nil
+}
+
+func (a *app) updateDialog(msg tea.Msg) tea.Cmd {
+	dialog := a.dialog
+	paste, _ := msg.(tea.PasteMsg)
+	if dialog.Note.Text() == "" && (panel.KeyName(msg) == "/" || strings.HasPrefix(paste.Content, "/")) || strings.ContainsAny(paste.Content, "\r\n") {
+		a.leaveDialog()
+		return a.updateComposer(msg)
+	}
+	answer := core.Signoff{Option: dialog.Option().ID}
+	button := dialog.Update(msg)
+	answer.Note, answer.Approved = dialog.Note.Text(), button != signoff.Reject
+	switch button {
+	case signoff.Approve, signoff.Reject:
+		return a.apply(a.resolve(answer))
+	case signoff.Always:
+		a.askScope(answer)
+	case signoff.Later:
+		a.leaveDialog()
+		a.setAside = true
+	}
+	return nil
+}
+
+// leaveDialog gives the keyboard back, along with any words that were typed through the dialog.
+func (a *app) leaveDialog() {
+	if note := a.dialog.Note.Text(); note != "" && a.composer.Empty() {
+		a.composer.SetText(note)
+		a.dialog.Note.SetText("")
+	}
+	a.dialog.Disarm()
+	a.focus = onComposer
+}
+
+// askScope shows the exact rules that would let this kind of call through, and asks where they should hold.
+func (a *app) askScope(answer core.Signoff) {
+	const here, folder = "here", "folder"
+	grants := a.dialog.Option().Assessment.Grants
+	dir := cmp.Or(a.dialog.Request.Verdict.Folder, a.settings.Paths.WorkDir)
+	rules := make([]string, len(grants))
+	for i, rule := range grants {
+		rules[i] = "    allow " + safetext.Reveal(rule.String())
+	}
+	a.panels.Open(&panel.Menu{
+		Title: "Always allow", Fixed: true, Verb: "add and approve",
+		Intro: strings.Join(slices.Concat([]string{"Approve this call, and ask no more about calls that match:", ""}, rules), "\n"),
+		Rows: panel.Static(
+			panel.Row{ID: here, Label: "In this conversation"},
+			panel.Row{ID: folder, Label: "In this folder", Detail: dir},
+		),
+		Pick: func(row panel.Row) tea.Cmd {
+			var err error
+			if row.ID == here {
+				err = a.conversation.Grant(a.ctx, grants...)
+			} else {
+				err = a.allowIn(dir, grants)
+			}
+			if err != nil {
+				return a.apply(reply{}, err)
+			}
+			return a.apply(a.resolve(answer))
+		},
+	})
+}

@@ -1,0 +1,232 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/hemi/hemi/conversation"
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/textfile"
+	"github.com/hemi/hemi/tui/internal/attach"
+)
+
+// draftPause is how long after a key the draft is stored.
+const draftPause = 700 * time.Millisecond
+
+func (a *app) updateComposer(msg tea.Msg) tea.Cmd {
+	defer a.complete()
+	if paste, ok := msg.(tea.PasteMsg); ok {
+		if len(paste.Content) > core.MaxMessageBytes {
+			a.report(fmt.Errorf("the paste is over the limit of %d MiB for a message", core.MaxMessageBytes>>20))
+			return nil
+		}
+		a.composer.Paste(paste.Content)
+		return nil
+	}
+	press := msg.(tea.KeyPressMsg)
+	if cmd, handled := a.pressCompletion(press.String()); handled {
+		return cmd
+	}
+	if cmd, handled := a.pressWelcome(press.String()); handled {
+		return cmd
+	}
+	switch press.String() {
+	case "enter":
+		return a.submitDraft()
+	case "esc":
+		a.escape()
+	case "tab":
+		if a.dialog != nil {
+			a.focus, a.setAside = onDialog, false
+		}
+	default:
+		a.composer.Press(press)
+	}
+	return nil
+}
+
+func (a *app) escape() {
+	a.notes = nil
+	switch {
+	case a.feed != nil:
+		a.feed.cancel()
+	case a.dialogShown():
+		a.setAside = true
+	default:
+		a.transcript.Follow()
+	}
+}
+
+func (a *app) submitDraft() tea.Cmd {
+	in := input{a.composer.Text(), a.composer.Typed()}
+	if strings.TrimSpace(in.text) == "" {
+		return nil
+	}
+	a.notes = nil
+	a.composer.SetText("")
+	// A setting may be a key, which is never shown again.
+	if name, arg, _ := parseCommand(in.text); name != "settings" || arg == "" {
+		a.composer.Remember(in.text)
+	}
+	return a.submit(in)
+}
+
+// submit carries out what was entered, or queues it until the run is over. What fails goes back
+// into the composer.
+func (a *app) submit(in input) tea.Cmd {
+	name, arg, isCommand := parseCommand(in.text)
+	c, _ := findCommand(name) // enter names the fault
+	if a.feed != nil && (!isCommand || c.waits) {
+		a.queue = append(a.queue, in)
+		a.feed.SkipCheck()
+		return nil
+	}
+	a.report(a.keepDraft())
+	if isCommand && c.open != nil && (arg == "" || c.opensAlways) {
+		return c.open(a, arg)
+	}
+	r, err := a.enter(in)
+	cmd := a.apply(r, err)
+	if err != nil && name != "settings" {
+		a.giveBack(in)
+	}
+	return cmd
+}
+
+// drainQueue goes on with what was queued, if the run ended well. If not, the user must see why
+// first: a message sent now would withdraw a sign-off, or bury an error.
+func (a *app) drainQueue(endedWell bool) tea.Cmd {
+	if !endedWell {
+		a.giveBack(a.queue...)
+		a.queue = nil
+	}
+	var cmds []tea.Cmd
+	for a.feed == nil && len(a.queue) > 0 {
+		next := a.queue[0]
+		a.queue = a.queue[1:]
+		cmds = append(cmds, a.submit(next))
+	}
+	return tea.Batch(cmds...)
+}
+
+func (a *app) giveBack(inputs ...input) {
+	if len(inputs) > 0 {
+		a.composer.SetText(joinInputs(inputs, a.composer.Text()))
+	}
+}
+
+func joinInputs(inputs []input, draft string) string {
+	var texts []string
+	for _, in := range inputs {
+		texts = append(texts, in.text)
+	}
+	if draft != "" {
+		texts = append(texts, draft)
+	}
+	return strings.Join(texts, "\n")
+}
+
+func (a *app) recallHistory() {
+	const most = 100
+	messages, err := a.opts.Store.RecentMessages(a.ctx, most)
+	a.report(err)
+	for _, message := range slices.Backward(messages) {
+		written, _ := attach.Split(message)
+		a.composer.Remember(written)
+	}
+}
+
+// draftKeeper knows what the store holds of the unsent text.
+type draftKeeper struct {
+	owner *conversation.Conversation
+	kept  string
+	due   bool
+}
+
+// keepDraft stores the draft with whatever is queued. A command is not worth keeping, and may hold a key.
+func (a *app) keepDraft() error {
+	text := joinInputs(a.queue, a.composer.Text())
+	if _, _, isCommand := parseCommand(text); isCommand {
+		text = ""
+	}
+	if text == a.draft.kept {
+		return nil
+	}
+	a.draft.kept = text
+	return a.draft.owner.SaveDraft(context.WithoutCancel(a.ctx), text)
+}
+
+func (a *app) keepDraftSoon() tea.Cmd {
+	if a.draft.due {
+		return nil
+	}
+	a.draft.due = true
+	return tea.Tick(draftPause, func(time.Time) tea.Msg {
+		return followUp(func() tea.Cmd {
+			a.draft.due = false
+			a.report(a.keepDraft())
+			return nil
+		})
+	})
+}
+
+// swapDraft leaves the draft with the conversation it was written in, and fetches the open one's.
+func (a *app) swapDraft() {
+	if a.draft.owner == a.conversation {
+		return
+	}
+	a.report(a.keepDraft())
+	text, err := a.conversation.Draft(a.ctx)
+	a.report(err)
+	a.draft.owner, a.draft.kept = a.conversation, text
+	a.composer.SetText(text)
+}
+
+// editInEditor lets the user rewrite text in their own editor.
+func (a *app) editInEditor(text string, done func(edited string)) tea.Cmd {
+	fallback := "vi"
+	if runtime.GOOS == "windows" {
+		fallback = "notepad"
+	}
+	editor := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), fallback))
+	file, err := os.CreateTemp("", "hemi-*.md")
+	if err == nil {
+		_, err = file.WriteString(text)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		a.report(fmt.Errorf("could not write a file for the editor: %w", err))
+		return nil
+	}
+	process := exec.Command(editor[0], append(editor[1:], file.Name())...)
+	secrets := a.settings.SecretNames()
+	process.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(secrets, name)
+	})
+	return tea.ExecProcess(process, func(err error) tea.Msg {
+		var edited string
+		if err != nil {
+			os.Remove(file.Name())
+			err = fmt.Errorf("the editor %s failed (%w); set $EDITOR to another", editor[0], err)
+		} else if edited, err = textfile.Read(file.Name(), core.MaxMessageBytes); err == nil {
+			os.Remove(file.Name())
+		}
+		return followUp(func() tea.Cmd {
+			if a.report(err); err == nil {
+				done(strings.TrimRight(edited, "\r\n"))
+			}
+			return a.keepDraftSoon()
+		})
+	})
+}

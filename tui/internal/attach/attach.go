@@ -1,0 +1,149 @@
+// Package attach adds the files that a message names with @path to it.
+package attach
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/textfile"
+)
+
+const (
+	maxTextBytes  = 1 << 20
+	maxImageBytes = 10 << 20
+	maxFiles      = 20
+	maxOffers     = 50
+
+	opening, closing = "\n\n<attached_file path=", "\n</attached_file>"
+)
+
+// Place is where paths are looked for.
+type Place struct{ Folder, Home string }
+
+// Files is what a message's mentions came to.
+type Files struct {
+	// Text is to be added to the message's end.
+	Text   string
+	Images []core.Image
+	// Missing are the mentions that look like a path and name no file, such as @types/node.
+	Missing []string
+}
+
+// Read reads each file that is mentioned as @path, or as @"a path with spaces".
+func (p Place) Read(message string) (Files, error) {
+	var (
+		files Files
+		seen  []string
+	)
+	for _, mention := range regexp.MustCompile(`(?:^|\s)@(?:"([^"\n]+)"|(\S+))`).FindAllStringSubmatch(message, -1) {
+		name := mention[1] + mention[2]
+		info, err := os.Stat(p.resolve(name))
+		if err != nil {
+			name = strings.TrimRight(name, ".,;:!?)")
+			info, err = os.Stat(p.resolve(name))
+		}
+		switch {
+		case name == "" || slices.Contains(seen, name) || err == nil && info.IsDir():
+		case err != nil && strings.ContainsAny(name, "./"):
+			files.Missing = append(files.Missing, name)
+		case err != nil:
+		case !info.Mode().IsRegular():
+			return files, fmt.Errorf("@%s cannot be attached: it is not an ordinary file", name)
+		case len(seen) == maxFiles:
+			return files, fmt.Errorf("a message can attach at most %d files", maxFiles)
+		default:
+			seen = append(seen, name)
+			if err := files.add(name, p.resolve(name)); err != nil {
+				return files, fmt.Errorf("@%s cannot be attached: %w", name, err)
+			}
+		}
+	}
+	return files, nil
+}
+
+func (f *Files) add(name, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxImageBytes+1))
+	if err != nil {
+		return err
+	}
+	if kind := http.DetectContentType(data); slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
+		if len(data) > maxImageBytes {
+			return fmt.Errorf("an image may have at most %d MiB", maxImageBytes>>20)
+		}
+		f.Images = append(f.Images, core.Image{Name: name, MediaType: kind, Data: data})
+		return nil
+	}
+	text, err := textfile.ReadAll(bytes.NewReader(data), maxTextBytes)
+	if errors.Is(err, textfile.ErrNotText) {
+		return errors.New("it is neither text nor a PNG, JPEG, GIF or WebP image")
+	}
+	f.Text += opening + strconv.Quote(name) + ">\n" + strings.TrimSuffix(text, "\n") + closing
+	return err
+}
+
+// Split divides a message into what its author wrote, and the names of the text files added to it.
+func Split(message string) (written string, names []string) {
+	if !strings.HasSuffix(message, closing) {
+		return message, nil
+	}
+	parts := strings.Split(message, opening)
+	for _, part := range parts[1:] {
+		quoted, _ := strconv.QuotedPrefix(part)
+		if name, err := strconv.Unquote(quoted); err == nil {
+			names = append(names, name)
+		}
+	}
+	return parts[0], names
+}
+
+// Complete lists the mentions that begin with the given one. Those of folders end in a slash.
+func (p Place) Complete(mention string) (offers []string) {
+	dir, start := filepath.Split(strings.Trim(strings.TrimPrefix(mention, "@"), `"`))
+	entries, _ := os.ReadDir(p.resolve(dir)) // a folder that cannot be read has nothing to offer
+	for _, entry := range entries {
+		name := entry.Name()
+		if !strings.HasPrefix(strings.ToLower(name), strings.ToLower(start)) || start == "" && name[0] == '.' {
+			continue
+		}
+		if name = dir + name; entry.IsDir() {
+			name += "/"
+		}
+		if strings.Contains(name, " ") {
+			name = `"` + name + `"`
+		}
+		if offers = append(offers, "@"+name); len(offers) == maxOffers {
+			break
+		}
+	}
+	return offers
+}
+
+func (p Place) resolve(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(p.Home, rest)
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(p.Folder, path)
+}
+
+// Text reads one text file, whose path may be in quotes.
+func (p Place) Text(path string, limit int64) (string, error) {
+	return textfile.Read(p.resolve(strings.Trim(path, `"`)), limit)
+}

@@ -1,0 +1,185 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/hemi/hemi/themes"
+	"github.com/hemi/hemi/tui/internal/cells"
+	"github.com/hemi/hemi/tui/internal/panel"
+)
+
+// shortcut is a key as help and the manual list it. One with do works in any pane; the others are
+// handled by the composer.
+type shortcut struct {
+	keys []string
+	does string
+	do   func(*app) tea.Cmd
+}
+
+func shortcuts() []shortcut {
+	keys := strings.Fields
+	command := func(name string) func(*app) tea.Cmd {
+		return func(a *app) tea.Cmd { return a.submit(plainInput("/" + name)) }
+	}
+	change := func(f func(*app)) func(*app) tea.Cmd {
+		return func(a *app) tea.Cmd {
+			f(a)
+			return nil
+		}
+	}
+	return []shortcut{
+		{keys("enter"), "Send; during a run, queue", nil},
+		{keys("ctrl+j alt+enter shift+enter"), "New line", nil},
+		{keys("up down"), "Earlier messages", nil},
+		{keys("tab"), "Complete, or move to the sign-off", nil},
+		{keys("esc"), "Cancel the run, or set the sign-off aside", nil},
+		{keys("ctrl+c"), "Clear the draft or cancel; twice, quit", nil},
+		{keys("ctrl+g"), "Write in `$EDITOR`", func(a *app) tea.Cmd { return a.editInEditor(a.composer.Text(), a.composer.SetText) }},
+		{keys("ctrl+p"), "Command palette", (*app).openPalette},
+		{keys("ctrl+l"), "Conversations", command("resume")},
+		{keys("pgup"), "Scroll up a page", change(func(a *app) { a.scroll(-a.height) })},
+		{keys("pgdown"), "Scroll down a page", change(func(a *app) { a.scroll(a.height) })},
+		{keys("ctrl+up"), "Scroll up a line", change(func(a *app) { a.scroll(-1) })},
+		{keys("ctrl+down"), "Scroll down a line", change(func(a *app) { a.scroll(1) })},
+		{keys("ctrl+home"), "Go to the start", change((*app).scrollToStart)},
+		{keys("ctrl+end"), "Go to the end", change(func(a *app) { a.transcript.Follow() })},
+		{keys("ctrl+f"), "Search this conversation", command("search")},
+		{keys("ctrl+y"), "Copy the answer in view, or a code block", command("copy")},
+		{keys("ctrl+r"), "Fold or unfold reasoning", change(func(a *app) { a.reasoning = !a.reasoning })},
+		{keys("ctrl+t"), "Fold or unfold the trace", change(func(a *app) { a.trace.toggled = !a.trace.toggled })},
+		{keys("ctrl+o"), "Move through the trace", command("trace")},
+		{keys("ctrl+z"), "Suspend", func(*app) tea.Cmd { return tea.Suspend }},
+		{keys("f1"), "Help", command("help")},
+	}
+}
+
+func (a *app) press(msg tea.KeyPressMsg) tea.Cmd {
+	key := msg.String()
+	if key == "ctrl+c" {
+		return a.interrupt()
+	}
+	a.quitting = false
+	// The key that opened a pane means something else inside it.
+	ownKey := key == "ctrl+o" && a.focus == onTrace || key == "ctrl+f" && a.focus == onSearch
+	if msg.Text == "" && a.panels.Top() == nil && !ownKey {
+		for _, s := range shortcuts() {
+			if s.do != nil && slices.Contains(s.keys, key) {
+				return s.do(a)
+			}
+		}
+	}
+	return a.route(msg)
+}
+
+// interrupt undoes the nearest thing, and quits the second time in a row.
+func (a *app) interrupt() tea.Cmd {
+	if a.quitting {
+		return tea.Quit
+	}
+	a.quitting = true
+	switch {
+	case a.panels.Top() != nil:
+		a.panels.Clear()
+	case a.focus != onComposer:
+		return a.route(tea.KeyPressMsg{Code: tea.KeyEscape})
+	case !a.composer.Empty():
+		a.composer.Remember(a.composer.Text())
+		a.composer.SetText("")
+	case a.feed != nil:
+		a.feed.cancel()
+	}
+	return nil
+}
+
+// scroll moves what has the keyboard, by at most one of its pages.
+// A sign-off's details scroll as if they were the chat's last lines.
+func (a *app) scroll(lines int) {
+	switch {
+	case a.focus == onTrace:
+		a.trace.Scroll(lines)
+	case a.dialogShown() && a.transcript.Following() && a.dialog.Scroll(lines):
+	default:
+		// A run takes at least one line, so this many are enough for the scroll not to hit the top.
+		if lines < 0 && a.transcript.Top() < -lines {
+			a.loadOlder(max(runsPerPage, -lines))
+		}
+		a.transcript.Scroll(lines)
+	}
+}
+
+func (a *app) scrollToStart() {
+	a.loadOlder(a.unloaded)
+	a.transcript.Show(0)
+}
+
+func (a *app) wheel(msg tea.MouseWheelMsg) {
+	const pace = 3
+	lines, key := pace, tea.KeyDown
+	switch msg.Button {
+	case tea.MouseWheelUp:
+		lines, key = -pace, tea.KeyUp
+	case tea.MouseWheelDown:
+	default:
+		return
+	}
+	switch {
+	case a.panels.Top() != nil:
+		a.panels.Update(tea.KeyPressMsg{Code: key})
+	case a.traceOpen() && a.width >= wideScreen && msg.X >= a.width-a.traceWidth():
+		a.trace.Scroll(lines)
+	default:
+		a.scroll(lines)
+	}
+}
+
+// hints are the keys that matter most just now.
+func (a *app) hints() []panel.Hint {
+	pairs := []string{"enter", "send", "ctrl+j", "new line", "ctrl+t", "trace", "/", "commands", "f1", "help"}
+	switch {
+	case a.focus == onDialog:
+		return a.dialog.Hints()
+	case a.focus == onTrace:
+		pairs = []string{"↑↓", "step", "←→", "run", "enter", "what the left saw", "m", "map", "esc", "back"}
+	case a.focus == onSearch:
+		pairs = []string{"enter", "earlier", "↓", "later", "esc", "close"}
+	case a.completing():
+		pairs = []string{"↑↓", "move", "tab", "complete", "enter", "run", "esc", "close"}
+	case a.dialog != nil && a.composer.Empty():
+		pairs = []string{"tab", "to the sign-off", "ctrl+t", "trace", "/", "commands", "f1", "help"}
+	case a.dialog != nil:
+		pairs = []string{"tab", "to the sign-off", "enter", "send", "ctrl+j", "new line", "f1", "help"}
+	case a.feed != nil:
+		pairs = []string{"esc", "cancel", "enter", "queue", "ctrl+t", "trace", "/", "commands", "f1", "help"}
+	case a.choosingWelcome():
+		pairs = []string{"↑↓", "move", "enter", "choose", "/", "commands", "f1", "help"}
+	}
+	var hints []panel.Hint
+	for pair := range slices.Chunk(pairs, 2) {
+		hints = append(hints, panel.Hint{Key: pair[0], Does: pair[1]})
+	}
+	return hints
+}
+
+func (a *app) openHelp(string) tea.Cmd {
+	a.panels.Open(&panel.Pager{Title: "Help", Content: func(theme *themes.Theme, width int) []string {
+		const column = 26
+		var lines []string
+		entry := func(name, does string) {
+			lines = append(lines, cells.Prefix(cells.Fit(name, column), cells.Spaces(column), cells.Paint(theme.Muted, does, width-column))...)
+		}
+		lines = append(lines, theme.Accent.Bold(true).Render("Commands"))
+		for _, c := range commands() {
+			entry(c.usage(), c.does)
+		}
+		lines = append(lines, "", theme.Accent.Bold(true).Render("Keys"))
+		for _, s := range shortcuts() {
+			entry(strings.Join(s.keys[:min(len(s.keys), 2)], ", "), strings.ReplaceAll(s.does, "`", ""))
+		}
+		entry("@path", "Attach a text file or an image")
+		return lines
+	}})
+	return nil
+}

@@ -1,0 +1,137 @@
+package tui
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/hemi/hemi/tui/internal/markdown"
+	"github.com/hemi/hemi/tui/internal/panel"
+	"github.com/hemi/hemi/tui/internal/trace"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+// This file has searching and copying.
+
+// searchLine is the search within a conversation, which stands in the composer's place.
+type searchLine struct {
+	field panel.Field
+	// note says that nothing, or nothing more, was found.
+	note string
+}
+
+func (a *app) openSearch(query string) tea.Cmd {
+	a.focus, a.finder = onSearch, searchLine{field: panel.Field{Placeholder: "Search this conversation"}}
+	a.finder.field.SetText(query)
+	a.loadOlder(a.unloaded)
+	a.find()
+	return nil
+}
+
+func (a *app) find() {
+	query := a.finder.field.Text()
+	if a.finder.note = ""; !a.transcript.Search(query) && query != "" {
+		a.finder.note = "no match"
+	}
+}
+
+func (a *app) updateSearch(msg tea.Msg) {
+	next := func(direction int, none string) {
+		if a.finder.note = ""; !a.transcript.NextMatch(direction) {
+			a.finder.note = none
+		}
+	}
+	switch panel.KeyName(msg) {
+	case "esc":
+		a.transcript.Search("")
+		a.focus = onComposer
+	case "enter", "up", "ctrl+f":
+		next(-1, "no earlier match")
+	case "down":
+		next(+1, "no later match")
+	default:
+		if a.finder.field.Update(msg) {
+			a.find()
+		}
+	}
+}
+
+func (s *session) search(text string) (reply, error) {
+	const most, enough = 20, 200
+	positions, err := s.conversation.Find(s.ctx, text)
+	var rows []panel.Row
+	for _, position := range positions[max(len(positions)-most, 0):] {
+		runs, err := s.conversation.Runs(s.ctx, position, 1)
+		if err != nil {
+			return reply{}, err
+		}
+		for _, run := range runs {
+			lines := strings.Split(run.Start.Message+"\n"+run.Text(), "\n")
+			hit := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(strings.ToLower(line), strings.ToLower(text)) })
+			rows = append(rows, panel.Row{Label: fmt.Sprint("message ", position+1), Detail: ansi.Truncate(safetext.Line(lines[max(hit, 0)]), enough, "…")})
+		}
+	}
+	return listOr("Nothing matches.", rows), err
+}
+
+// source is an answer as its author wrote it or, with a number, that code block of it.
+func source(answer, number string) (string, error) {
+	if answer == "" {
+		return "", errors.New("there is no answer to copy yet")
+	}
+	if number == "" {
+		return answer, nil
+	}
+	blocks := markdown.CodeBlocks(answer)
+	n, err := strconv.Atoi(number)
+	if err != nil || n < 1 || n > len(blocks) {
+		return "", fmt.Errorf("the answer has %s, so there is no block %s", trace.Count(len(blocks), "code block"), number)
+	}
+	return blocks[n-1].Source, nil
+}
+
+func (s *session) printSource(number string) (reply, error) {
+	text, err := source(s.last.Text(), number)
+	return reply{text: text}, err
+}
+
+// openCopy copies from the answer in view, and asks which part if it has code blocks.
+func (a *app) openCopy(number string) tea.Cmd {
+	answer, runs := "", a.transcript.Runs()
+	if !a.transcript.Following() {
+		runs = runs[:a.transcript.Middle()+1]
+	}
+	for i := len(runs) - 1; i >= 0 && answer == ""; i-- {
+		answer = runs[i].Answer()
+	}
+	blocks := markdown.CodeBlocks(answer)
+	if number != "" || len(blocks) == 0 {
+		return a.copy(source(answer, number))
+	}
+	rows := []panel.Row{{Label: "The whole answer", Detail: "as Markdown"}}
+	for i, block := range blocks {
+		first, _, _ := strings.Cut(strings.TrimSpace(block.Source), "\n")
+		rows = append(rows, panel.Row{ID: strconv.Itoa(i + 1), Label: fmt.Sprint("Code block ", i+1, " ", block.Language), Detail: first})
+	}
+	a.panels.Open(&panel.Menu{
+		Title: "Copy", Rows: panel.Static(rows...), Fixed: true, Verb: "copy",
+		Pick: func(row panel.Row) tea.Cmd { return a.copy(source(answer, row.ID)) },
+	})
+	return nil
+}
+
+// copy goes through the terminal, so it works over SSH. Control sequences are left out, because
+// the next stop for a clipboard is often a shell.
+func (a *app) copy(text string, err error) tea.Cmd {
+	if err != nil {
+		a.report(err)
+		return nil
+	}
+	a.say("Copied " + trace.Count(strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, "line") + ".")
+	return tea.SetClipboard(safetext.Strip(text))
+}

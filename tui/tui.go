@@ -1,0 +1,84 @@
+// Package tui is hemi's chat: [Run] on a full screen, and [RunLines] a line at a time.
+//
+// It draws events and sends commands, and decides nothing. What needs building, such as a harness,
+// comes in through [Options].
+//
+// One model, app, routes messages to panes, which are plain structs. A session holds what both chats
+// share. To add a slash command, add a row to commands; to give it a screen, set the row's open to a
+// function that opens a menu, a prompt or a pager from the package panel.
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/hemi/hemi/conversation"
+	"github.com/hemi/hemi/providers/settings"
+	"github.com/hemi/hemi/providers/tools"
+)
+
+// Options is what a chat is given. Only Message, Notices and the demos may be left out.
+type Options struct {
+	In  io.Reader
+	Out io.Writer
+
+	Settings     *settings.Settings
+	Store        *conversation.Store
+	Conversation *conversation.Conversation
+	// Message is sent at once.
+	Message string
+	// Connect is called at the start, and whenever the settings change. If it fails, the chat
+	// opens all the same, says why, and offers to put it right.
+	Connect func(*settings.Settings) (Connection, error)
+	// Toolbox returns the working folder's tools, which stay the caller's to close.
+	Toolbox func(*settings.Settings) (*tools.Toolbox, error)
+	// Notices tells of such things as a tool server that failed.
+	Notices <-chan string
+
+	Demos []Demo
+	// Demo names one of Demos, to be played at once.
+	Demo string
+}
+
+// Connection is an agent, with the names of its two models.
+type Connection struct {
+	Agent       conversation.Agent
+	Right, Left string
+}
+
+// Demo is a scripted conversation. It is never stored.
+type Demo struct {
+	Name, Title string
+	Message     string
+	Setup       conversation.Setup
+	// Connect stands in for [Options.Connect] while the demo is open.
+	Connect func(*settings.Settings) (Connection, error)
+}
+
+// Run shows the chat on a terminal until the user quits or ctx ends. It then stops any run that is
+// under way, keeps the draft, and prints how to resume.
+func Run(ctx context.Context, opts Options) error {
+	a, err := newApp(ctx, opts)
+	if err != nil {
+		return err
+	}
+	err = show(ctx, a, opts.In, opts.Out)
+	err = errors.Join(err, a.close())
+	if hint := a.resumeHint(); hint != "" {
+		fmt.Fprintln(opts.Out, hint)
+	}
+	return err
+}
+
+func show(ctx context.Context, model tea.Model, in io.Reader, out io.Writer) error {
+	// The caller owns the signals, and ends ctx on one.
+	_, err := tea.NewProgram(model, tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(out), tea.WithoutSignalHandler()).Run()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
