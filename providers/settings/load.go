@@ -89,6 +89,7 @@ func (s *Settings) environmentLayer() layer {
 	for _, pair := range s.inputs.Environ {
 		name, text := splitPair(pair)
 		if text == "" {
+			delete(values, name) // As for a child process, the last of a repeated name counts.
 			continue
 		}
 		values[name] = Value{Name: name, Text: text, Source: Source{Origin: FromEnvironment}}

@@ -2,6 +2,7 @@ package reply
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
@@ -149,19 +150,43 @@ func TestEvaluationsAndClaims(t *testing.T) {
 }
 
 // However a reply is cut into pieces it means the same, and an answer never turns into an action.
+func checkInPieces(t *testing.T, text string, size int) {
+	t.Helper()
+	whole, _ := feed(text, len(text)+1)
+	pieces, shown := feed(text, size)
+	want, got := whole.Close(), pieces.Close()
+	if !reflect.DeepEqual(got, want) {
+		t.Fatalf("%q\nwhole: %+v\nby %d: %+v", text, want, size, got)
+	}
+	if formOf(got) == prose && strings.TrimSpace(shown.answer.String()) != got.Answer {
+		t.Fatalf("%q by %d: showed %q for %q", text, size, &shown.answer, got.Answer)
+	}
+	if after, _ := feed(done+"\nHi "+text, size); formOf(after.Close()) != answered {
+		t.Fatalf("%q in an answer changed the header", text)
+	}
+}
+
+func TestRandomRepliesReadTheSameInPieces(t *testing.T) {
+	parts := []string{
+		done, propose, `{"situation":"s","answer":"`, `{"a":1}`, "{", "}", `"`, `\`, `\ud83d`, `\u`, ":", " ", "\n", "`", "```", "```json",
+		"<think>", "</think>", "</th", "<", "Hi", "é", strings.Repeat("long ", 78),
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		var text strings.Builder
+		for range random.IntN(8) {
+			text.WriteString(parts[random.IntN(len(parts))])
+		}
+		checkInPieces(t, text.String(), 1+random.IntN(9))
+	}
+}
+
 func FuzzReader(f *testing.F) {
 	for _, test := range replies {
 		f.Add(test.text, uint8(0))
 	}
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		whole, _ := feed(text, len(text)+1)
-		pieces, _ := feed(text, int(size)+1)
-		if want, got := whole.Close(), pieces.Close(); !reflect.DeepEqual(got, want) {
-			t.Errorf("whole: %+v\nin pieces: %+v", want, got)
-		}
-		if after, _ := feed(done+"\nHi "+text, int(size)+1); formOf(after.Close()) != answered {
-			t.Error("text in an answer changed the header")
-		}
+		checkInPieces(t, text, int(size)+1)
 		if evaluation, err := Evaluation(text); err == nil && !strings.Contains(text, "{") {
 			t.Errorf("found %+v in prose", evaluation)
 		}
