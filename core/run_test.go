@@ -235,12 +235,12 @@ func TestSecretsReachNeitherModelNorReader(t *testing.T) {
 	}
 	right, left := &fakeRight{proposals: []core.Proposal{calling("read", "")}, answer: "ok"}, &fakeLeft{}
 	h := core.Harness{Right: right, Left: left, Tools: core.Tools{read}, Secrets: []string{key}}
-	var seen string
+	var seen strings.Builder
 	for event := range h.Start(t.Context(), core.Input{Message: key, Context: key}).Events() {
-		seen += fmt.Sprint(event.Data)
+		fmt.Fprint(&seen, event.Data)
 	}
-	contains(t, "live output", seen, "[redacted]\n")
-	equal(t, "leaked", strings.Contains(seen+fmt.Sprint(left.queries, right.briefs[1].Message, *right.briefs[1].Steps[0].Act), key[:5]), false)
+	contains(t, "live output", seen.String(), "[redacted]\n")
+	equal(t, "leaked", strings.Contains(seen.String()+fmt.Sprint(left.queries, right.briefs[1].Message, *right.briefs[1].Steps[0].Act), key[:5]), false)
 }
 
 func TestBadInputAndPanicsFailTheRun(t *testing.T) {
