@@ -69,15 +69,14 @@ func paged[T any](load func(from, count int) ([]T, error)) iter.Seq2[T, error] {
 	}
 }
 
-// Waiting returns the sign-off that the conversation is stopped for, if there is one.
-func (c *Conversation) Waiting(ctx context.Context) (core.Request, bool, error) {
+// Last returns the latest run, which is zero if there is none.
+func (c *Conversation) Last(ctx context.Context) (core.Record, error) {
 	last, err := lastRun(ctx, c.store.db, c.id)
-	if err != nil || last.request == "" {
-		return core.Request{}, false, c.store.explain(err)
+	if err != nil || last.position < 0 {
+		return core.Record{}, c.store.explain(err)
 	}
 	record, err := loadRecord(ctx, c.store.db, last.key)
-	request, waiting := record.Waiting()
-	return request, waiting, c.store.explain(err)
+	return record, c.store.explain(err)
 }
 
 // Find returns the positions of the runs whose message or answer holds text, in any letter case.

@@ -116,7 +116,7 @@ func (c *Conversation) past(ctx context.Context, position int) (core.Past, error
 func (c *Conversation) Resolve(ctx context.Context, agent Agent, signoff core.Signoff) (*core.Run, error) {
 	run, err := c.reopen(ctx, agent, func(last runRow) error {
 		if last.request == "" || signoff.Request != "" && signoff.Request != last.request {
-			return c.whyNotWaiting(ctx)
+			return c.WhyNotWaiting(ctx)
 		}
 		return nil
 	}, func(h *core.Harness, record core.Record, past core.Past) (*core.Run, error) {
@@ -128,7 +128,9 @@ func (c *Conversation) Resolve(ctx context.Context, agent Agent, signoff core.Si
 	return run, err
 }
 
-func (c *Conversation) whyNotWaiting(ctx context.Context) error {
+// WhyNotWaiting returns the error for a sign-off that is not open: [ErrAnswered]
+// if the conversation ever asked for one, and otherwise [core.ErrNotWaiting].
+func (c *Conversation) WhyNotWaiting(ctx context.Context) error {
 	asked, err := optional[bool](ctx, c.store.db, `SELECT 1 FROM requests JOIN runs ON run = key WHERE conversation = ? LIMIT 1`, c.id)
 	switch {
 	case err != nil:

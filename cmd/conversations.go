@@ -1,0 +1,188 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hemi/hemi/cmd/internal/jsonout"
+	"github.com/hemi/hemi/cmd/internal/runlog"
+	"github.com/hemi/hemi/conversation"
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+// onConversation makes a command's action of one that needs the conversation named by its argument.
+func (a *app) onConversation(action func(context.Context, *conversation.Conversation) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		store, err := a.openStore()
+		if err != nil {
+			return err
+		}
+		c, err := store.Get(command.Context(), args[0])
+		if err != nil {
+			return fmt.Errorf("%w; hemi list shows the ids", err)
+		}
+		return action(command.Context(), c)
+	}
+}
+
+func (a *app) listCommand() *cobra.Command {
+	var filter conversation.Filter
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "list [QUERY]",
+		Short: "List conversations, or those that hold all the words of QUERY",
+		Args:  arguments(0, unlimited),
+		RunE: func(c *cobra.Command, args []string) error {
+			filter.Query = strings.Join(args, " ")
+			return a.list(c.Context(), filter, asJSON)
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object a line")
+	command.Flags().IntVar(&filter.Limit, "limit", 0, "list at most `N`, the latest first")
+	return command
+}
+
+func (a *app) list(ctx context.Context, filter conversation.Filter, asJSON bool) error {
+	store, err := a.openStore()
+	if err != nil {
+		return err
+	}
+	summaries, err := store.List(ctx, filter)
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		return jsonout.Write(a.out, summaries...)
+	case len(summaries) == 0:
+		a.say("No conversations found.")
+		return nil
+	}
+	rows := [][]string{{"ID", "UPDATED", "STATUS", "TITLE"}}
+	for _, s := range summaries {
+		rows = append(rows, []string{s.ID, s.Updated.Local().Format(time.DateOnly + " 15:04"), string(s.Status), s.Title})
+	}
+	return a.table(rows)
+}
+
+func (a *app) showCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "show ID",
+		Short: "Print a conversation with every step",
+		Args:  arguments(1, 1),
+		RunE: a.onConversation(func(ctx context.Context, c *conversation.Conversation) error {
+			if asJSON {
+				return eachEvent(ctx, c, func(event core.Event) error { return jsonout.Write(a.out, event) })
+			}
+			return a.show(ctx, c)
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print the stored events, one JSON object a line")
+	return command
+}
+
+func eachEvent(ctx context.Context, c *conversation.Conversation, visit func(core.Event) error) error {
+	for event, err := range c.Events(ctx) {
+		if err == nil {
+			err = visit(event)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) show(ctx context.Context, c *conversation.Conversation) error {
+	summary, err := c.Summary(ctx)
+	if err == nil {
+		err = a.print(fmt.Sprintf("%s  %s  (%s)\n", summary.ID, summary.Title, summary.Status))
+	}
+	if err != nil {
+		return err
+	}
+	log := newLog(a.out).WithAnswers()
+	if err := eachEvent(ctx, c, log.Print); err != nil || summary.Status == conversation.StatusRunning {
+		return err
+	}
+	if request, waiting := log.Record().Waiting(); waiting {
+		return a.print(runlog.Request(request) + answerHint(request))
+	}
+	return log.NoteInterruption()
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	var format, path string
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "export ID",
+		Short: "Write a conversation as Markdown or JSON",
+		Args:  arguments(1, 1),
+		RunE: a.onConversation(func(ctx context.Context, c *conversation.Conversation) error {
+			if asJSON || format == "" && strings.HasSuffix(path, ".json") {
+				format = "json"
+			}
+			text, err := export(ctx, c, format)
+			switch {
+			case err != nil:
+				return err
+			case path != "":
+				return writeNewFile(path, text)
+			}
+			_, err = fmt.Fprint(a.out, text)
+			return err
+		}),
+	}
+	command.Flags().StringVar(&format, "format", "", "`markdown` (the default) or json")
+	command.Flags().BoolVar(&asJSON, "json", false, "the same as --format json")
+	command.Flags().StringVarP(&path, "output", "o", "", "write to a new `FILE`")
+	return command
+}
+
+func export(ctx context.Context, c *conversation.Conversation, format string) (string, error) {
+	var text strings.Builder
+	switch strings.ToLower(format) {
+	case "", "markdown", "md":
+		err := c.WriteMarkdown(ctx, &text)
+		return safetext.Strip(text.String()), err
+	case "json":
+		err := c.WriteJSON(ctx, &text)
+		return jsonout.Escape(text.String()), err
+	}
+	return "", usagef("--format is markdown or json, not %q", format)
+}
+
+// writeNewFile never replaces a file, and keeps the new one private.
+func writeNewFile(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}
+
+func (a *app) deleteCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "delete ID",
+		Short: "Delete a conversation for good",
+		Args:  arguments(1, 1),
+		RunE: a.onConversation(func(ctx context.Context, c *conversation.Conversation) error {
+			summary, err := c.Summary(ctx)
+			if err == nil {
+				err = c.Delete(ctx)
+			}
+			if err != nil {
+				return err
+			}
+			return a.print(fmt.Sprintf("Deleted %s: %s", summary.ID, summary.Title))
+		}),
+	}
+}

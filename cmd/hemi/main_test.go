@@ -1,0 +1,208 @@
+package main_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/providertest"
+)
+
+// patience only ends a test that has hung. No test depends on how long anything takes.
+const patience = 2 * time.Minute
+
+// binary is hemi, built once for all tests.
+var binary string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "hemi-test")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "hemi")
+	build := exec.Command("go", "build", "-o", binary, ".")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("%v\n%s", err, output))
+	}
+	m.Run()
+}
+
+// user has a home and a working folder of their own, and nothing of the real environment but PATH.
+type user struct {
+	t         testing.TB
+	home, dir string
+	env       []string
+}
+
+// newUser returns someone with nothing set up.
+func newUser(t testing.TB, env ...string) *user {
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	check(t, err)
+	u := &user{t: t, home: home, dir: filepath.Join(home, "work")}
+	check(t, os.Mkdir(u.dir, 0o755))
+	u.env = append([]string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "HEMI_DISCOVER=none"}, env...)
+	return u
+}
+
+// connected returns someone whose hemispheres are both a fake server.
+func connected(t testing.TB, env ...string) (*user, *providertest.Server) {
+	server := providertest.New(t)
+	return newUser(t, append(server.Env(), env...)...), server
+}
+
+// with returns the same user with more variables.
+func (u *user) with(env ...string) *user {
+	other := *u
+	other.env = append(u.env[:len(u.env):len(u.env)], env...)
+	return &other
+}
+
+func (u *user) write(name, content string) string {
+	path := filepath.Join(u.dir, name)
+	check(u.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	check(u.t, os.WriteFile(path, []byte(content), 0o644))
+	return path
+}
+
+// read returns a file's content, or "" if there is none.
+func (u *user) read(name string) string {
+	content, _ := os.ReadFile(filepath.Join(u.dir, name))
+	return string(content)
+}
+
+func (u *user) dataDir() string { return filepath.Join(u.home, ".local", "share", "hemi") }
+
+// command returns hemi, ready to start. It is killed when the test ends.
+func (u *user) command(args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(u.t.Context(), patience)
+	u.t.Cleanup(cancel)
+	command := exec.CommandContext(ctx, binary, args...)
+	command.Dir, command.Env, command.WaitDelay = u.dir, u.env, time.Second
+	return command
+}
+
+// process is a hemi that has been started.
+type process struct {
+	*exec.Cmd
+	t              testing.TB
+	stdout, stderr bytes.Buffer
+}
+
+func (u *user) start(input string, args ...string) *process {
+	p := &process{Cmd: u.command(args...), t: u.t}
+	p.Stdin, p.Stdout, p.Stderr = strings.NewReader(input), &p.stdout, &p.stderr
+	check(u.t, p.Start())
+	return p
+}
+
+func (p *process) wait() result {
+	_ = p.Wait()
+	return result{p.t, p.Args[1:], p.ProcessState.ExitCode(), p.stdout.String(), p.stderr.String()}
+}
+
+func (u *user) hemi(args ...string) result { return u.start("", args...).wait() }
+
+func (u *user) pipe(input string, args ...string) result { return u.start(input, args...).wait() }
+
+// result is a hemi that has ended. Its methods check it, and chain.
+type result struct {
+	t              testing.TB
+	args           []string
+	code           int
+	stdout, stderr string
+}
+
+func (r result) String() string {
+	return fmt.Sprintf("hemi %q exited %d\n--- stdout\n%s--- stderr\n%s", r.args, r.code, r.stdout, r.stderr)
+}
+
+func (r result) exits(code int) result {
+	r.t.Helper()
+	if r.code != code {
+		r.t.Fatalf("want exit %d, but %s", code, r)
+	}
+	return r
+}
+
+// prints checks standard output for each text, and says does so for standard error.
+func (r result) prints(texts ...string) result { r.t.Helper(); return r.holds(r.stdout, texts) }
+func (r result) says(texts ...string) result   { r.t.Helper(); return r.holds(r.stderr, texts) }
+
+func (r result) holds(stream string, texts []string) result {
+	r.t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(stream, text) {
+			r.t.Errorf("want %q, but %s", text, r)
+		}
+	}
+	return r
+}
+
+func (r result) never(texts ...string) result {
+	r.t.Helper()
+	for _, text := range texts {
+		if strings.Contains(r.stdout+r.stderr, text) {
+			r.t.Errorf("want no %q, but %s", text, r)
+		}
+	}
+	return r
+}
+
+// jsonLines decodes each line of standard output.
+func jsonLines[T any](r result) (values []T) {
+	r.t.Helper()
+	for line := range strings.Lines(r.stdout) {
+		var value T
+		if err := json.Unmarshal([]byte(line), &value); err != nil {
+			r.t.Fatalf("%v in %s", err, r)
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// record is the run that --json printed.
+func (r result) record() *core.Record {
+	r.t.Helper()
+	record := core.Replay(jsonLines[core.Event](r))
+	return &record
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s = %v, want %v", what, got, want)
+	}
+}
+
+// eventually waits until a condition holds.
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting until " + what)
+		}
+	}
+}
+
+// calling is a turn that proposes one call.
+func calling(id, tool, arguments string) providertest.Reply {
+	return providertest.Propose(providertest.Option{ID: id, Tool: tool, Arguments: json.RawMessage(arguments)})
+}

@@ -1,0 +1,236 @@
+package runlog
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+const (
+	separator = " · "
+	// glimpseWidth is how much of a long text one line of the log shows.
+	glimpseWidth = 160
+)
+
+// describe returns an event's lines, or none if it is not logged.
+func (l *Log) describe(event core.Event) []string {
+	switch data := event.Data.(type) {
+	case core.Start:
+		if l.answers {
+			return strings.Split(data.Message, "\n")
+		}
+		return []string{glimpse(data.Message)}
+	case core.Recall:
+		return each(data.Notes, func(n core.Note) string { return glimpse(n.Text) })
+	case core.Plan:
+		return append([]string{data.Situation}, each(data.Plan, func(item string) string { return "- " + item })...)
+	case core.Reintegration:
+		return []string{data.Situation}
+	case core.Proposal:
+		return describeProposal(data)
+	case core.Decision:
+		return l.describeDecision(data)
+	case core.Verdict:
+		return describeVerdict(data)
+	case core.Evaluation:
+		return []string{withNote(strings.TrimSpace(string(data.Ruling)+" "+data.Option), data.Reason)}
+	case core.Signoff:
+		return []string{withNote(strings.TrimSpace(either(data.Approved, "approved ", "rejected ")+data.Option), data.Note)}
+	case core.Withdrawal:
+		return []string{"a new message withdrew the request " + data.Request}
+	case core.Continuation:
+		return []string{"go on"}
+	case core.Clearance:
+		return []string{"the flag on this run's output is cleared"}
+	case core.Intent:
+		return []string{data.Option + either(data.Simulated, " (simulated)", "")}
+	case core.Act:
+		return []string{describeAct(data)}
+	case core.Screen:
+		return describeScreen(data)
+	case core.Verification:
+		return []string{either(data.Passed, "passed", "failed: "+glimpse(data.Output))}
+	case core.Draft:
+		return []string{glimpse(data.Text)}
+	case core.Check:
+		return describeCheck(data)
+	case core.Answer:
+		return []string{either(data.Checked, "checked", "unchecked") + either(data.Corrected, separator+"corrected", "")}
+	case core.Notice:
+		return []string{data.Text}
+	case core.End:
+		return []string{describeEnd(data)}
+	case core.Activity:
+		if !data.RetryAt.IsZero() {
+			return []string{fmt.Sprintf("in %s: %s", data.RetryAt.Sub(event.Time).Round(100*time.Millisecond), data.Detail)}
+		}
+	case core.Other:
+		return []string{glimpse(string(data.JSON))}
+	}
+	return nil
+}
+
+func describeProposal(p core.Proposal) []string {
+	head := count(len(p.Options), "option") + separator + string(p.Stakes) + " stakes" + separator + either(p.OpenEnded, "open-ended", "routine")
+	return append([]string{head}, each(p.Options, func(o core.Option) string {
+		if o.Tool == "" {
+			return withNote(o.ID, glimpse(o.Description))
+		}
+		return fmt.Sprintf("%s: %s (%s)", o.ID, glimpse(safetext.Reveal(o.Call())), o.Assessment.Risk)
+	})...)
+}
+
+func (l *Log) describeDecision(d core.Decision) []string {
+	if d.Error != "" {
+		return []string{"no reading: " + d.Error + byline(d.Reader)}
+	}
+	picks, checks := []string{fmt.Sprintf("%s p=%.2f", d.Pick, d.P)}, []string{fmt.Sprintf("fit %.2f", d.Fit)}
+	if len(d.Probabilities) == 1 {
+		picks[0] = d.Pick + " is the only option"
+	}
+	if n := len(l.record.Steps); n > 0 {
+		for _, id := range l.record.Steps[n-1].Proposal.IDs() {
+			if id != d.Pick {
+				picks = append(picks, fmt.Sprintf("%s %.2f", id, d.Probabilities[id]))
+			}
+			if permit, asked := d.Permits[id]; asked {
+				checks = append(checks, fmt.Sprintf("permit %s %.2f", id, permit))
+			}
+		}
+	}
+	return []string{strings.Join(picks, separator) + byline(d.Reader), strings.Join(checks, separator) + caveat(d.Reader)}
+}
+
+func byline(r core.Reader) string { return fmt.Sprintf("   [%s, %d ms]", r.Label(), r.Millis) }
+
+// caveat repeats the warning on every further line of a left that needs one.
+func caveat(r core.Reader) string { return either(r.Calibrated, "", "   ["+r.Label()+"]") }
+
+func describeVerdict(v core.Verdict) []string {
+	var head string
+	switch v.Outcome {
+	case core.OutcomeToRight:
+		head = "back to the right"
+	case core.OutcomeNeedsHuman:
+		head = strings.TrimSpace(v.Option + " needs a person")
+	case core.OutcomeDenied:
+		head = "denied " + v.Option
+	default:
+		head = string(v.Outcome)
+	}
+	if len(v.Reasons) == 0 {
+		return []string{head}
+	}
+	return append([]string{head + ": " + v.Reasons[0]}, v.Reasons[1:]...)
+}
+
+func describeAct(act core.Act) string {
+	switch {
+	case act.Simulated:
+		return act.Option + ": simulated, so nothing was touched"
+	case act.Interrupted:
+		return act.Option + " was interrupted, and its outcome is unknown"
+	case act.Error != "":
+		return act.Option + " failed: " + glimpse(act.Error)
+	}
+	return withNote(act.Option, glimpse(act.Result))
+}
+
+func describeScreen(s core.Screen) []string {
+	switch {
+	case s.Flagged:
+		return []string{fmt.Sprintf("flagged as an injection p=%.2f", s.P) + byline(s.Reader), glimpse(s.Passage) + caveat(s.Reader)}
+	case s.Error != "":
+		return []string{"not screened: " + s.Error + byline(s.Reader)}
+	}
+	return []string{fmt.Sprintf("clear p=%.2f", s.P) + byline(s.Reader)}
+}
+
+func describeCheck(c core.Check) []string {
+	if len(c.Claims) == 0 {
+		return []string{"no claims to check"}
+	}
+	return append([]string{count(len(c.Claims), "claim") + byline(c.Reader)}, each(c.Claims, func(claim core.Claim) string {
+		line := fmt.Sprintf("%s %.2f  %s", either(claim.Holds, "holds  ", "doubted"), claim.P, claim.Text)
+		if claim.Finding != "" {
+			line += separator + strings.ReplaceAll(string(claim.Finding), "_", " ")
+		}
+		if claim.Source != nil {
+			line += " " + claim.Source.URL
+		}
+		return line + caveat(c.Reader)
+	})...)
+}
+
+func describeEnd(end core.End) string {
+	parts := []string{string(end.Status), count(end.Steps, "step")}
+	if end.Reason != string(end.Status) {
+		parts[0] += " (" + end.Reason + ")"
+	}
+	if tokens := end.Usage.InputTokens + end.Usage.OutputTokens; tokens > 0 {
+		parts = append(parts, count(tokens, "token"))
+	}
+	if end.Usage.Cost > 0 {
+		parts = append(parts, fmt.Sprintf("$%.4f", end.Usage.Cost))
+	}
+	if detail := cmp.Or(end.Error, end.Request); detail != "" {
+		parts = append(parts, detail)
+	}
+	return strings.Join(parts, separator)
+}
+
+// Request describes a sign-off for a person to answer. It shows every call
+// whole, with invisible characters as marks.
+func Request(request core.Request) string {
+	var text strings.Builder
+	add := func(indent, lines string) {
+		for line := range strings.Lines(lines) {
+			text.WriteString(indent + safetext.Reveal(strings.TrimSuffix(line, "\n")) + "\n")
+		}
+	}
+	add("", fmt.Sprintf("\nSign-off %s is waiting for a person. This step has not been carried out.", request.ID))
+	for _, reason := range request.Verdict.Reasons {
+		add("  - ", reason)
+	}
+	for _, option := range request.Step.Proposal.Options {
+		add("", "\n")
+		add("  ", option.ID+either(option.ID == request.Verdict.Option, " (recommended)", ""))
+		add("    ", option.Description)
+		if option.Tool == "" {
+			add("    ", "(simulated)")
+			continue
+		}
+		add("    ", fmt.Sprintf("%s (%s, in %s)", option.Call(), option.Assessment.Risk, request.Verdict.Folder))
+		add("    | ", option.Assessment.Preview)
+	}
+	return text.String()
+}
+
+func glimpse(text string) string {
+	return ansi.Truncate(safetext.Line(text[:min(len(text), 8*glimpseWidth)]), glimpseWidth, "…")
+}
+
+func withNote(head, note string) string { return either(note == "", head, head+": "+note) }
+
+func count(n int, noun string) string { return fmt.Sprint(n, " ", noun, either(n == 1, "", "s")) }
+
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+func each[T any](items []T, describe func(T) string) []string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = describe(item)
+	}
+	return lines
+}

@@ -1,0 +1,122 @@
+// Package runlog prints a run's events as lines of actor, verb and detail. It
+// never moves the cursor, and no outside text in it can.
+package runlog
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+const (
+	ruleWidth  = 76
+	actorWidth = 9
+	verbWidth  = 12
+)
+
+// Log prints the events of one run after another.
+type Log struct {
+	w       io.Writer
+	colour  bool
+	answers bool
+	record  core.Record
+}
+
+// New returns a log. Its colours are the terminal's own, so they suit any background.
+func New(w io.Writer, colour bool) *Log { return &Log{w: w, colour: colour} }
+
+// WithAnswers makes the log print messages and answers whole, where nothing else does.
+func (l *Log) WithAnswers() *Log {
+	l.answers = true
+	return l
+}
+
+// GoOnFrom tells the log of a run whose earlier events it will not see.
+func (l *Log) GoOnFrom(record core.Record) { l.record = record.Clone() }
+
+// Record is the latest run, as far as it has been printed.
+func (l *Log) Record() *core.Record { return &l.record }
+
+// Print writes an event. Streaming text is left out.
+func (l *Log) Print(event core.Event) error {
+	var out strings.Builder
+	if event.Seq == 1 && l.record.Seq > 0 {
+		out.WriteString(l.interruption() + "\n")
+		l.record = core.Record{}
+	}
+	stepsBefore := len(l.record.Steps)
+	l.record.Apply(event)
+	if len(l.record.Steps) > stepsBefore {
+		title := fmt.Sprintf("── step %d ", event.Step)
+		out.WriteString(l.paint(ansi.Style{}.Faint(), title+strings.Repeat("─", ruleWidth-ansi.StringWidth(title))) + "\n")
+	}
+	if details := l.describe(event); len(details) > 0 {
+		out.WriteString(l.entry(event.Data.Actor(), verb(event.Data), details...))
+	}
+	if answer, ok := event.Data.(core.Answer); ok && l.answers {
+		// The margin keeps an answer from passing for lines of the log.
+		out.WriteString("\n  " + strings.ReplaceAll(safetext.Strip(answer.Text), "\n", "\n  ") + "\n\n")
+	}
+	_, err := io.WriteString(l.w, out.String())
+	return err
+}
+
+// NoteInterruption says so if the latest run has no end.
+func (l *Log) NoteInterruption() error {
+	_, err := io.WriteString(l.w, l.interruption())
+	return err
+}
+
+func (l *Log) interruption() string {
+	if l.record.End != nil {
+		return ""
+	}
+	details := []string{"interrupted"}
+	if n := len(l.record.Steps); n > 0 && l.record.Steps[n-1].Unknown() {
+		details[0] += ": the outcome of " + l.record.Steps[n-1].Intent.Option + " is unknown, and it will not be repeated unasked"
+	}
+	if l.record.Answer == nil && l.record.Draft != "" {
+		details = append(details, strings.Split("unchecked draft: "+l.record.Draft, "\n")...)
+	}
+	return l.entry(core.ActorHarness, "end", details...)
+}
+
+func (l *Log) entry(actor core.Actor, verb string, details ...string) string {
+	style := ansi.Style{}.Bold()
+	switch actor {
+	case core.ActorRight:
+		style = style.ForegroundColor(ansi.Magenta)
+	case core.ActorLeft:
+		style = style.ForegroundColor(ansi.Cyan)
+	case core.ActorHuman:
+		style = style.ForegroundColor(ansi.Green)
+	}
+	head := l.paint(style, pad(strings.ToUpper(string(actor)), actorWidth)) + pad(verb, verbWidth)
+	var out strings.Builder
+	for _, detail := range details {
+		out.WriteString(strings.TrimRight(head+strings.ReplaceAll(safetext.Strip(detail), "\n", " "), " ") + "\n")
+		head = pad("", actorWidth+verbWidth)
+	}
+	return out.String()
+}
+
+func pad(text string, width int) string { return fmt.Sprintf("%-*s ", width-1, safetext.Line(text)) }
+
+func (l *Log) paint(style ansi.Style, text string) string {
+	if !l.colour {
+		return text
+	}
+	return style.Styled(text)
+}
+
+func verb(data core.Payload) string {
+	if _, retry := data.(core.Activity); retry {
+		return "retry"
+	}
+	return data.Type()
+}
