@@ -64,12 +64,9 @@ func (s *session) toggleMouse(string) (reply, error) {
 	return s.prefer("HEMI_MOUSE", "true", "The wheel scrolls. Hold shift to select text.")
 }
 
-// prefer saves a setting, and puts it into force now even if the shell sets it too.
+// prefer saves one setting, and says so.
 func (s *session) prefer(name, value, done string) (reply, error) {
 	warning, err := s.save(map[string]string{name: value})
-	if err == nil && warning != "" {
-		err = s.override(name, value)
-	}
 	return reply{text: strings.TrimSpace(done + " " + warning)}, err
 }
 

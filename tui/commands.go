@@ -31,6 +31,7 @@ type command struct {
 
 func commands() []command {
 	return []command{
+		{name: "help", does: "List the keys and commands", aliases: []string{"?"}, run: (*session).help, open: (*app).openHelp},
 		{name: "new", does: "Start a new conversation", aliases: []string{"clear"}, run: (*session).startNew, waits: true},
 		{name: "resume", args: "[ID]", does: "Find, open, rename or delete a conversation", aliases: []string{"list"}, run: (*session).resume, open: (*app).openPicker, waits: true},
 		{name: "approve", args: "[OPTION] [NOTE]", does: "Approve an option of the waiting sign-off", run: (*session).approve, choices: (*session).optionRows},
@@ -57,7 +58,6 @@ func commands() []command {
 		{name: "theme", args: "[NAME]", does: "Try the themes, and keep one", run: (*session).setTheme, open: (*app).openThemes, choices: (*session).themeRows},
 		{name: "mouse", does: "Leave the mouse to the terminal, or take it back", run: (*session).toggleMouse},
 		{name: "demo", args: "[NAME]", does: "Play a scripted demo, offline", run: (*session).playDemo, open: (*app).openDemos, choices: (*session).demoRows, waits: true},
-		{name: "help", does: "List the keys and commands", aliases: []string{"?"}, run: (*session).help, open: (*app).openHelp},
 		{name: "quit", does: "Leave; the conversation and draft are kept", aliases: []string{"exit"}, run: (*session).quit},
 	}
 }

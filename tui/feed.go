@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -69,7 +68,7 @@ func (a *app) apply(r reply, err error) tea.Cmd {
 		a.report(err)
 		return nil
 	}
-	a.readTitle()
+	a.readSummary()
 	a.say(r.text)
 	switch {
 	case r.quit:
@@ -81,16 +80,17 @@ func (a *app) apply(r reply, err error) tea.Cmd {
 }
 
 func (a *app) follow(run *activeRun) tea.Cmd {
-	previous := a.transcript.Last()
+	last := a.transcript.Last()
+	shown := last != nil && last.Record.ID == run.ID()
 	switch {
-	case previous != nil && previous.Record.ID == run.ID() && run.resumed:
-	case previous != nil && previous.Record.ID == run.ID(): // it was read from the store as it began
-		a.transcript.Reset(append(slices.Clone(a.transcript.Runs()[:len(a.transcript.Runs())-1]), transcript.NewRun(core.Record{})))
-	case run.resumed: // another terminal has added runs
+	case run.resumed && !shown: // another terminal has added runs
 		a.showConversation()
+	case run.resumed:
+	case shown: // it was read from the store as it began, and all its events are still to come
+		*last = transcript.Run{}
 	default:
 		if a.dialog != nil { // the store withdraws the request, and sends no event for it
-			previous.Apply(previous.Record.Next(core.Withdrawal{Request: a.dialog.Request.ID}))
+			last.Apply(last.Record.Next(core.Withdrawal{Request: a.dialog.Request.ID}))
 		}
 		a.transcript.Append(transcript.NewRun(core.Record{}))
 	}
@@ -150,7 +150,7 @@ func (a *app) showConversation() {
 	a.transcript.Reset(nil)
 	a.loadOlder(runsPerPage)
 	a.leaveTrace()
-	a.readTitle()
+	a.readSummary()
 	a.askIfWaiting()
 }
 

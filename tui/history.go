@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +72,7 @@ func (s *session) edit(arg string) (reply, error) {
 
 func (s *session) demoRows() (rows []panel.Row) {
 	for _, demo := range s.opts.Demos {
-		rows = append(rows, panel.Row{ID: demo.Name, Label: demo.Name, Detail: demo.Title})
+		rows = append(rows, panel.Row{ID: demo.Name, Label: demo.Name, Detail: demo.Title, Help: demo.Title})
 	}
 	return rows
 }
@@ -141,7 +140,7 @@ func (a *app) askTitle(row panel.Row, picker *panel.Menu) tea.Cmd {
 			err = c.Rename(a.ctx, title)
 		}
 		picker.Reload()
-		a.readTitle()
+		a.readSummary()
 		return nil, err
 	}}
 	prompt.Field.SetText(row.Label)
@@ -197,10 +196,13 @@ func (a *app) openEdit(string) tea.Cmd {
 	return nil
 }
 
-func (a *app) readTitle() {
+func (a *app) readSummary() {
 	summary, err := a.conversation.Summary(a.ctx)
 	a.report(err)
+	if summary.Status == conversation.StatusRunning && a.last.Seq > 0 {
+		a.warn("The last run is still going on in another terminal.")
+	}
 	if a.title = summary.Title; a.demo != nil {
-		a.title = cmp.Or(a.demo.Title, a.title)
+		a.title = "The " + a.demo.Name + " demo"
 	}
 }

@@ -73,6 +73,7 @@ func (a *app) screen() block {
 	}
 	screen := stack(text(a.statusLine(width)), a.body(width, max(a.height-len(foot.lines)-2, 0)), foot, text(hintLine))
 	screen.lines = cells.Indent(" ", screen.lines)
+	screen.lines[0] = cells.Shade(screen.lines[0]+" ", a.theme.Surface)
 	if screen.cursor != nil {
 		screen.cursor.X++
 	}
@@ -85,7 +86,11 @@ func (a *app) foot(width int) (block, []panel.Hint) {
 	if top := a.panels.Top(); top != nil {
 		const chrome = 4 // the status line, the hints and the frame
 		v := top.View(a.theme, width-4, a.height-chrome-len(notes))
-		return stack(text(notes...), framed(a.theme, v, width, a.height-chrome-len(notes))), v.Hints
+		box := stack(text(notes...), framed(a.theme, v, width, a.height-chrome-len(notes)))
+		if len(box.lines) < a.height-2 {
+			box = stack(text(""), box)
+		}
+		return box, v.Hints
 	}
 	a.composer.SetWidth(width - 2)
 	a.composer.SetPlaceholder(a.placeholder())
@@ -153,7 +158,11 @@ func (a *app) traceWidth() int { return min(max(a.width*2/5, 44), 64) }
 
 // body is the chat with any sign-off under it, and the trace beside or between them.
 func (a *app) body(width, height int) block {
-	if a.transcript.Last() == nil {
+	const sliver = 6
+	switch {
+	case a.panels.Top() != nil && height < sliver:
+		return text(make([]string, height)...)
+	case a.transcript.Last() == nil:
 		return text(a.welcomeLines(width, height)...)
 	}
 	beside := a.traceOpen() && a.width >= wideScreen
@@ -164,11 +173,14 @@ func (a *app) body(width, height int) block {
 	if a.dialogShown() {
 		const glimpse = 3 // lines of the chat that always show
 		dialog.lines, dialog.cursor = a.dialog.View(a.theme, a.focus == onDialog, min(width, maxTextWidth), height-glimpse)
+		if len(dialog.lines) < height-glimpse {
+			dialog = stack(text(""), dialog)
+		}
 		dialog.lines = dialog.lines[:min(len(dialog.lines), height)]
 	}
 	room := height - len(dialog.lines)
 	var between block
-	if a.traceOpen() && !beside && room > 1 {
+	if a.traceOpen() && !beside && room > 2 {
 		traceHeight := room - max(room/4, 1)
 		between = text(slices.Concat([]string{a.rule(a.traceTitle(), width)}, a.traceLines(width, traceHeight-1))...)
 		room -= traceHeight
@@ -176,7 +188,7 @@ func (a *app) body(width, height int) block {
 	a.transcript.Arrange(transcript.Look{Theme: a.theme, Width: min(width, maxTextWidth), Reasoning: a.reasoning, Still: !a.settings.Screen.Animation}, room)
 	body := stack(text(a.transcript.View()...), between, dialog)
 	if beside && height > 2 {
-		side := slices.Concat([]string{"", "  " + a.traceTitle()}, a.traceLines(a.traceWidth(), height-2))
+		side := slices.Concat([]string{"", "  " + a.rule(a.traceTitle(), a.traceWidth()-2)}, a.traceLines(a.traceWidth(), height-2))
 		body.lines = cells.Beside(body.lines, width, a.theme.Border.Render(" │"), side)
 	}
 	return body
@@ -184,7 +196,7 @@ func (a *app) body(width, height int) block {
 
 func (a *app) traceTitle() string {
 	total := a.unloaded + len(a.transcript.Runs())
-	title := a.theme.Muted.Render(fmt.Sprintf("Trace · run %d of %d · ctrl+o explores", total-a.trace.back, total))
+	title := a.theme.Muted.Render(fmt.Sprintf("Trace · run %d of %d · ctrl+o opens", total-a.trace.back, total))
 	if a.focus == onTrace {
 		title = a.theme.Accent.Bold(true).Render("Trace") + a.theme.Muted.Render(fmt.Sprintf(" · run %d of %d", total-a.trace.back, total))
 	}

@@ -40,7 +40,7 @@ func (a *app) addNote(tone tone, text string) {
 func (a *app) say(text string) {
 	switch {
 	case text == "":
-	case strings.Count(text, "\n") < maxNoteLines && len(text) < maxNoteLines*a.width:
+	case strings.Count(text, "\n") < maxNoteLines && len(text) < maxNoteLines*80:
 		a.addNote(plainTone, text)
 	default:
 		a.panels.Open(&panel.Pager{Content: func(_ *themes.Theme, width int) []string {

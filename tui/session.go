@@ -111,18 +111,27 @@ func (s *session) open(c *conversation.Conversation, demo *Demo) error {
 	return nil
 }
 
-// save writes settings to the user's file, and says if something still overrides them.
+// save writes settings to the user's file and puts them into force. Where the shell or a flag
+// would override them, they hold until hemi quits, and the warning says so.
 func (s *session) save(changes map[string]string) (warning string, err error) {
 	saved, overridden, err := s.settings.Save(changes)
+	if err == nil && len(overridden) > 0 {
+		saved, err = saved.With(changes)
+	}
 	if err != nil {
 		return "", err
 	}
 	s.adopt(saved)
-	var warnings []string
+	var names []string
 	for _, value := range overridden {
-		warnings = append(warnings, fmt.Sprintf("%s is saved, but it is overridden (%s).", value.Name, value.Source))
+		if value.Source.Origin != settings.FromSession {
+			names = append(names, fmt.Sprintf("%s (%s)", value.Name, value.Source))
+		}
 	}
-	return strings.Join(warnings, " "), nil
+	if len(names) > 0 {
+		warning = "Saved, and in force now. At the next start it is overridden: " + strings.Join(names, ", ") + "."
+	}
+	return warning, nil
 }
 
 // override changes a setting until hemi quits.

@@ -43,16 +43,18 @@ func (a *app) discover() tea.Cmd {
 
 // beginnings puts what was found last, so that its arrival never moves the selection.
 func (a *app) beginnings() (all []beginning) {
+	const byHand = "Or set RIGHT_PROVIDER, RIGHT_MODEL and a key in the environment."
 	connect := func() *wizard { return &wizard{app: a, hemisphere: rightHemisphere(), changes: map[string]string{}} }
 	for _, demo := range a.opts.Demos {
-		all = append(all, beginning{panel.Row{Label: "Play the " + demo.Name + " demo", Detail: demo.Title}, func() tea.Cmd { return a.apply(a.playDemo(demo.Name)) }})
+		all = append(all, beginning{panel.Row{Label: "Play the " + demo.Name + " demo", Detail: "scripted, offline", Help: demo.Title + "."}, func() tea.Cmd { return a.apply(a.playDemo(demo.Name)) }})
 	}
-	all = append(all, beginning{panel.Row{Label: "Connect a model", Detail: "a provider and key, or a local server"}, connect().askProvider})
+	all = append(all, beginning{panel.Row{Label: "Connect a model", Detail: "a key, or a local server", Help: byHand}, connect().askProvider})
 	for _, offer := range a.welcome.offers {
 		if offer.Right == nil {
 			continue
 		}
-		all = append(all, beginning{panel.Row{Label: "Use " + offer.Provider, Detail: offer.Found, Badge: "found"}, func() tea.Cmd {
+		row := panel.Row{Label: "Use " + offer.Provider, Detail: "found " + offer.Found, Help: strings.Join(offer.ChatModels, ", ")}
+		all = append(all, beginning{row, func() tea.Cmd {
 			w := connect()
 			maps.Copy(w.changes, offer.Left)
 			maps.Copy(w.changes, offer.Right)
@@ -94,15 +96,16 @@ func wordmark(theme *themes.Theme) string {
 
 // emblem is two hemispheres, with the gate between them.
 func emblem(theme *themes.Theme) (lines []string) {
-	left, right := []string{"  ▄▄██", " █████", " █████", "  ▀▀██"}, []string{"██▄▄  ", "█████ ", "█████ ", "██▀▀  "}
+	left := []string{"  ▄▄██", "▄█████", "██████", "▀█████", "  ▀▀██"}
+	right := []string{"██▄▄  ", "█████▄", "██████", "█████▀", "██▀▀  "}
 	for i := range left {
-		lines = append(lines, theme.Left.Render(left[i])+" "+theme.Right.Render(right[i]))
+		lines = append(lines, theme.Left.Render(left[i])+"  "+theme.Right.Render(right[i]))
 	}
 	return lines
 }
 
 func (a *app) welcomeLines(width, height int) []string {
-	theme, column := a.theme, min(width, 72)
+	theme, column := a.theme, min(width, 76)
 	centred := func(lines ...string) []string {
 		for i, line := range lines {
 			lines[i] = cells.Centre(line, width)
@@ -147,12 +150,13 @@ func (a *app) welcomeChoices(column, width int) (lines []string) {
 	if a.offline == nil {
 		return lines
 	}
-	why := "No model is connected yet. Or set RIGHT_PROVIDER, RIGHT_MODEL and a key."
+	const helpWidth, helpLines = 52, 2 // always as many lines, so that nothing jumps
+	help := cells.Fill(cells.Paint(a.theme.Muted, safetext.Line(rows[a.welcome.selected].Help), min(column, helpWidth)), helpLines)
 	if a.settings.Right.Model != "" {
-		why = sentence(safetext.Line(a.offline.Error()))
+		help = cells.Paint(a.theme.Warn, sentence(safetext.Line(a.offline.Error())), column)
 	}
 	lines = append(lines, "")
-	for _, line := range cells.Paint(a.theme.Muted, why, column) {
+	for _, line := range help {
 		lines = append(lines, cells.Centre(line, width))
 	}
 	return lines

@@ -2,6 +2,7 @@
 package cells
 
 import (
+	"image/color"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -134,6 +135,15 @@ func Box(border lipgloss.Style, title, note string, lines []string, width int) [
 		out = append(out, side+" "+Fit(line, width-4)+" "+side)
 	}
 	return append(out, edge("╰", note, "╯"))
+}
+
+// Shade puts a background behind a styled line. With none, the line stays as it is.
+func Shade(line string, background color.Color) string {
+	if background == nil {
+		return line
+	}
+	on := ansi.Style{}.BackgroundColor(background).String()
+	return on + strings.ReplaceAll(line, ansi.ResetStyle, ansi.ResetStyle+on) + ansi.ResetStyle
 }
 
 // Highlight restyles each place where the line shows query, in any letter case.

@@ -18,7 +18,9 @@ import (
 const (
 	maxHeight = 8
 	// A paste with more lines or bytes than these is folded.
-	chipLines, chipBytes = 8, 1500
+	pasteLines, pasteBytes = 8, 1500
+	// A draft that comes back, as from the history, is meant for editing, so it is folded much later.
+	draftLines, draftBytes = 100, 16 << 10
 )
 
 // Composer holds the draft.
@@ -92,14 +94,16 @@ func (c *Composer) Text() string {
 func (c *Composer) SetText(text string) {
 	c.area.Reset()
 	c.chips, c.recall = nil, len(c.history)
-	c.Paste(text)
+	c.insert(text, draftLines, draftBytes)
 }
 
 // Paste inserts text at the cursor. Text that is large, or that the box would alter, is folded.
-func (c *Composer) Paste(text string) {
+func (c *Composer) Paste(text string) { c.insert(text, pasteLines, pasteBytes) }
+
+func (c *Composer) insert(text string, mostLines, mostBytes int) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
-	if lines > chipLines || len(text) > chipBytes || strings.Contains(text, "\t") || safetext.Strip(text) != text {
+	if lines > mostLines || len(text) > mostBytes || strings.Contains(text, "\t") || safetext.Strip(text) != text {
 		size := fmt.Sprintf("%d lines", lines)
 		if lines == 1 {
 			size = fmt.Sprintf("%d characters", utf8.RuneCountInString(text))

@@ -38,8 +38,7 @@ func (r *Renderer) onSurface(line string, width int) string {
 	if r.theme.Surface == nil {
 		return " " + line
 	}
-	surface := ansi.Style{}.BackgroundColor(r.theme.Surface).String()
-	return surface + strings.ReplaceAll(cells.Fit(" "+line, width), ansi.ResetStyle, ansi.ResetStyle+surface) + ansi.ResetStyle
+	return cells.Shade(cells.Fit(" "+line, width), r.theme.Surface)
 }
 
 func (r *Renderer) highlight(source []string, language string) []string {

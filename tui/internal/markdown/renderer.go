@@ -89,7 +89,11 @@ func (r *Renderer) table(rows []string, width int) []string {
 		case inHeading && strings.Trim(plain, "─┼") == "":
 			line, inHeading = r.theme.Border.Render(plain), false
 		case inHeading:
-			line = r.theme.Strong.Render(plain)
+			headings := strings.Split(plain, "│")
+			for i, heading := range headings {
+				headings[i] = r.theme.Strong.Render(heading)
+			}
+			line = strings.Join(headings, "│")
 		}
 		lines = append(lines, cells.Clip(strings.ReplaceAll(line, "│", r.theme.Border.Render("│")), width))
 	}

@@ -40,7 +40,7 @@ func Details(theme *themes.Theme, request core.Request, option core.Option, widt
 	if option.Tool == "" {
 		say("tool", theme.Muted, "none, so it is simulated")
 	} else {
-		say("to", plain, option.Description)
+		say("does", plain, option.Description)
 	}
 	why := strings.Join(request.Verdict.Reasons, "; ")
 	if flagged := request.Verdict.Option; flagged != "" && flagged != option.ID {

@@ -133,9 +133,13 @@ func (d *Dialog) View(theme *themes.Theme, focused bool, width, height int) ([]s
 		d.details, d.callLines = Details(theme, d.Request, d.Option(), inner)
 		d.drawnFor, d.seen = now, 0
 	}
-	lines := d.options(theme, inner, max(height/4, 2))
-	const frameAndControls = 5
-	d.room = max(height-len(lines)-frameAndControls, 1)
+	const frameAndControls, roomy = 5, 24
+	var air []string
+	if height >= roomy {
+		air = []string{""}
+	}
+	lines := slices.Concat(air, d.options(theme, inner, max(height/4, 2)))
+	d.room = max(height-len(lines)-2*len(air)-frameAndControls, 1)
 	d.Scroll(0)
 	end := min(d.top+d.room, len(d.details))
 	d.seen = max(d.seen, end)
@@ -143,7 +147,7 @@ func (d *Dialog) View(theme *themes.Theme, focused bool, width, height int) ([]s
 
 	note, cursor := d.Note.View(theme, theme.Muted.Render("note   "), inner, len(lines)+1)
 	cursor.X += 2
-	lines = append(lines, note, d.buttonRow(theme, focused))
+	lines = slices.Concat(lines, []string{note}, air, []string{d.buttonRow(theme, focused)}, air)
 	border, footnote := theme.Warn, d.footnote()
 	if !focused {
 		border, footnote, cursor = theme.Border, "tab moves here", nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/themes"
@@ -17,6 +18,7 @@ import (
 
 const (
 	minOptionWidth, maxOptionWidth = 17, 25
+	firstNode, lastNode            = "request", "answer"
 	maxNodeWidth                   = 71
 )
 
@@ -25,7 +27,7 @@ const (
 func Map(theme *themes.Theme, run *core.Record, running bool, width int) []string {
 	s := &sheet{theme: theme, width: width}
 	inner := s.nodeWidth() - 4
-	s.node(theme.Accent, "request", Excerpt(safetext.Line(run.Start.Message), 2, inner))
+	s.node(theme.Accent, firstNode, Excerpt(safetext.Line(run.Start.Message), 2, inner))
 	if plan := firstOutlook(run).Plan; len(plan) > 0 {
 		var lines []string
 		for i, item := range plan {
@@ -45,7 +47,7 @@ func Map(theme *themes.Theme, run *core.Record, running bool, width int) []strin
 			lines = slices.Concat(lines, []string{""}, Claims(theme, run.Check, inner))
 		}
 		s.wire("")
-		s.node(theme.Right, "answer", lines)
+		s.node(theme.Right, lastNode, lines)
 	}
 	return s.lines
 }
@@ -56,11 +58,24 @@ func (s *sheet) spine() int { return (s.width - 1) / 2 }
 
 func (s *sheet) node(style lipgloss.Style, title string, lines []string) {
 	width := s.nodeWidth()
-	s.add(cells.Indent(cells.Spaces(s.spine()-width/2), cells.Box(s.theme.Border, style.Render(title), "", lines, width))...)
+	box := cells.Box(s.theme.Border, style.Render(title), "", lines, width)
+	if title != firstNode {
+		box[0] = socket(box[0], s.theme.Border.Render("┴"))
+	}
+	if title != lastNode {
+		box[len(box)-1] = socket(box[len(box)-1], s.theme.Border.Render("┬"))
+	}
+	s.add(cells.Indent(cells.Spaces(s.spine()-width/2), box)...)
+}
+
+// socket puts the place where a wire joins in the middle of a box's edge.
+func socket(edge, joint string) string {
+	middle := cells.Width(edge) / 2
+	return ansi.Truncate(edge, middle, "") + joint + ansi.TruncateLeft(edge, middle+1, "")
 }
 
 func (s *sheet) wire(label string) {
-	s.add(cells.Clip(cells.Spaces(s.spine())+s.theme.Muted.Render("│ ")+label, s.width))
+	s.add(cells.Clip(cells.Spaces(s.spine())+s.theme.Border.Render("│ ")+label, s.width))
 }
 
 func (s *sheet) fan(step core.Step) {
@@ -82,7 +97,7 @@ func (s *sheet) fan(step core.Step) {
 			rows[row] += line + " "
 		}
 	}
-	s.add(theme.Muted.Render(junction(s.spine(), centres)))
+	s.add(theme.Border.Render(junction(s.spine(), centres)))
 	s.add(cells.Indent(cells.Spaces(left), rows)...)
 	if hidden := len(step.Proposal.Options) - len(options); hidden > 0 {
 		s.add(cells.Spaces(left) + theme.Muted.Render("and "+Count(hidden, "less likely option")))
@@ -124,10 +139,16 @@ func optionBox(theme *themes.Theme, step core.Step, option core.Option, width in
 		}
 		reading = meter.Bar(theme, fill, p, width-9) + fill.Render(fmt.Sprintf(" %.2f", p))
 	}
-	if option.ID == step.Verdict().Option {
+	chosen := option.ID == step.Verdict().Option
+	if chosen {
 		border, name = theme.Accent, theme.Strong
 	}
-	return cells.Box(border, "", "", []string{name.Render(safetext.Line(option.ID)), reading}, width)
+	box := cells.Box(border, "", "", []string{name.Render(safetext.Line(option.ID)), reading}, width)
+	box[0] = socket(box[0], border.Render("┴"))
+	if chosen {
+		box[3] = socket(box[3], border.Render("┬"))
+	}
+	return box
 }
 
 // junction draws a line that comes down at one column and goes on down at the others, which are in order.

@@ -88,7 +88,7 @@ func (b *blocks) draw(i int) (lines []string) {
 	case i == 0:
 		lines = opening(b.Theme, b.Run, b.Width-gutter)
 	case i <= len(steps):
-		lines = Step(b.Theme, steps[i-1], b.Running && i == len(steps), b.Width-gutter)
+		lines = drawStep(b.Theme, steps[i-1], b.Running && i == len(steps), b.Width-gutter)
 	default:
 		lines = closing(b.Theme, b.Run, b.Width-gutter)
 	}

@@ -42,8 +42,8 @@ func (s *sheet) quote(lines []string) {
 	}
 }
 
-// Step draws one step, from its proposal to its result.
-func Step(theme *themes.Theme, step core.Step, running bool, width int) []string {
+// drawStep draws one step, from its proposal to its result.
+func drawStep(theme *themes.Theme, step core.Step, running bool, width int) []string {
 	s := &sheet{theme: theme, width: width}
 	who, style := settler(theme, step)
 	s.add(cells.Spread(theme.Strong.Render(fmt.Sprint("Step ", step.Number))+theme.Muted.Render(labels(step.Proposal)), style.Render(who), width))
@@ -94,7 +94,7 @@ func (s *sheet) decision(step core.Step) {
 		return
 	}
 	s.say(theme.Left, "left", safetext.Line(reader(d.Reader)))
-	const fitLabel, figures = "any fits", len(" 0.00 x")
+	const fitLabel, figures = "fit", len(" 0.00 x")
 	names := len(fitLabel)
 	for _, option := range options {
 		names = max(names, cells.Width(safetext.Line(option.ID)))
@@ -105,11 +105,14 @@ func (s *sheet) decision(step core.Step) {
 		s.add(theme.Muted.Render(cells.Spread("  "+left, right, names+bar+figures-2)))
 	}
 	row := func(name string, picked bool, style lipgloss.Style, p float64, mark string, ticks ...float64) {
-		if name = "  " + safetext.Line(name); picked {
+		name = "  " + name
+		if picked {
 			name = theme.Strong.Render("▸" + name[1:])
 		}
 		s.add(cells.Fit(name, names-1) + " " + meter.Bar(theme, style, p, bar, ticks...) + fmt.Sprintf(" %.2f ", p) + style.Render(mark))
 	}
+	s.add("")
+	defer s.add("")
 	if len(options) > 1 {
 		heading("choice", fmt.Sprintf("commit %.2f", t.Commit))
 		for _, option := range options {
@@ -117,14 +120,14 @@ func (s *sheet) decision(step core.Step) {
 			if option.ID == d.Pick {
 				style = theme.Left
 			}
-			row(option.ID, option.ID == d.Pick, style, d.Probabilities[option.ID], "", t.Commit)
+			row(safetext.Line(option.ID), option.ID == d.Pick, style, d.Probabilities[option.ID], "", t.Commit)
 		}
 	}
 	const fitThreshold = 0.5
 	if d.Fit >= fitThreshold {
-		row(fitLabel, false, theme.Left, d.Fit, "", fitThreshold)
+		row(theme.Muted.Render(fitLabel), false, theme.Left, d.Fit, "", fitThreshold)
 	} else {
-		row(fitLabel, false, theme.Bad, d.Fit, "✗", fitThreshold)
+		row(theme.Muted.Render(fitLabel), false, theme.Bad, d.Fit, "✗", fitThreshold)
 	}
 	if len(d.Permits) > 0 {
 		heading("policy", fmt.Sprintf("no %.2f · yes %.2f", t.PermitNo, t.PermitYes))
@@ -132,7 +135,7 @@ func (s *sheet) decision(step core.Step) {
 	for _, option := range options {
 		if p, ok := d.Permits[option.ID]; ok {
 			mark, _, style := Permit(theme, p, t)
-			row(option.ID, false, style, p, mark, t.PermitNo, t.PermitYes)
+			row(safetext.Line(option.ID), false, style, p, mark, t.PermitNo, t.PermitYes)
 		}
 	}
 }
@@ -253,18 +256,18 @@ func closing(theme *themes.Theme, run *core.Record, width int) []string {
 	if len(run.Steps) == 0 {
 		s.say(theme.Right, "right", "answers at once: no action needed")
 	} else {
-		s.say(theme.Right, "right", "answers", run.Outlook.Situation)
+		s.say(theme.Right, "right", "answers")
 	}
 	if check := run.Check; check != nil && len(check.Claims) > 0 {
-		s.say(theme.Left, "left", "checks "+Count(len(check.Claims), "claim"), reader(check.Reader))
+		s.say(theme.Left, "left", "checks "+Count(len(check.Claims), "claim")+theme.Muted.Render(" · "+safetext.Line(check.Label())))
 		for _, claim := range check.Claims {
-			style, mark := theme.Good, "✓ held"
+			const doubtThreshold, barWidth = 0.5, 9
+			style, mark := theme.Good, "✓"
 			if !claim.Holds {
-				style, mark = theme.Bad, "✗ doubted"
+				style, mark = theme.Bad, "✗"
 			}
-			const doubtThreshold, figures = 0.5, len(" 0.00 x doubted")
-			bar := meter.Bar(theme, style, claim.P, min(width-actorWidth-figures, 21), doubtThreshold)
-			s.say(style, "", bar+fmt.Sprintf(" %.2f ", claim.P)+style.Render(mark), claim.Text)
+			reading := fmt.Sprintf("  %s %.2f %s ", meter.Bar(theme, style, claim.P, barWidth, doubtThreshold), claim.P, style.Render(mark))
+			s.add(cells.Clip(reading+theme.Muted.Render(safetext.Line(claim.Text)), width))
 		}
 	}
 	if run.Answer != nil && run.Answer.Corrected {

@@ -26,7 +26,7 @@ func Count(n int, noun string) string {
 
 // Summary is a run's work in one line: each step and who settled it or, where that is too long, a tally.
 func Summary(theme *themes.Theme, run *core.Record, width int) string {
-	const mostNamed = 6
+	const mostNamed, longestDeed = 6, 32
 	dot := theme.Muted.Render(" · ")
 	var named, settlers []string
 	tally, simulated := map[string]int{}, ""
@@ -39,7 +39,11 @@ func Summary(theme *themes.Theme, run *core.Record, width int) string {
 			settlers = append(settlers, who)
 		}
 		if len(run.Steps) <= mostNamed {
-			named = append(named, strings.TrimSpace(theme.Muted.Render(safetext.Line(step.Verdict().Option))+" "+style.Render(who)))
+			name := style.Render(who)
+			if option, chosen := step.Proposal.Option(step.Verdict().Option); chosen {
+				name = theme.Muted.Render(cells.Clip(Deed(option), longestDeed)) + " " + name
+			}
+			named = append(named, name)
 		}
 		if step.Intent != nil && step.Intent.Simulated {
 			simulated = dot + theme.Muted.Render("simulated")
@@ -125,8 +129,12 @@ func Excerpt(text string, most, width int) []string {
 	if text == "" {
 		return nil
 	}
-	if !strings.Contains(text, "\n") && len(text) <= most*width {
-		return cells.Wrap(safetext.Strip(text), width)
+	if !strings.Contains(text, "\n") {
+		lines := cells.Wrap(safetext.Strip(text[:min(len(text), 8*most*width)]), width)
+		if len(lines) > most {
+			lines[most-1] = cells.Clip(lines[most-1]+" "+lines[most], width)
+		}
+		return lines[:min(len(lines), most)]
 	}
 	var lines []string
 	for line := range strings.Lines(text) {

@@ -18,7 +18,7 @@ import (
 )
 
 // SpinInterval is how often the spinner moves.
-const SpinInterval = 125 * time.Millisecond
+const SpinInterval = 200 * time.Millisecond
 
 const margin = "  "
 
@@ -161,7 +161,7 @@ func (d *drawing) work() (lines []string) {
 func (d *drawing) outcome() (lines []string) {
 	theme, record := d.Theme, &d.run.Record
 	if answer := record.Answer; answer != nil {
-		lines = d.remark(theme.Muted, "·", CheckNote(record))
+		lines = d.remark(theme.Muted, "·", checkNote(record))
 		if record.Check != nil {
 			lines = append(lines, cells.Indent(margin, trace.Claims(theme, record.Check, d.Width-2))...)
 		}
@@ -185,8 +185,8 @@ func (d *drawing) outcome() (lines []string) {
 	return lines
 }
 
-// CheckNote says how far a finished answer was checked.
-func CheckNote(record *core.Record) string {
+// checkNote says how far a finished answer was checked.
+func checkNote(record *core.Record) string {
 	check := record.Check
 	switch {
 	case !record.Answer.Checked || check == nil:
@@ -194,9 +194,9 @@ func CheckNote(record *core.Record) string {
 	case len(check.Claims) == 0:
 		return "no claims to check"
 	case record.Answer.Corrected:
-		return "checked by " + check.Label() + ", and corrected"
+		return "checked and corrected · left " + check.Label()
 	}
-	return "checked by " + check.Label()
+	return "checked · left " + check.Label()
 }
 
 // Ending says what is amiss with a run that is over, if anything, and what can be done about it.
@@ -241,7 +241,7 @@ func (d *drawing) activity() (lines []string) {
 	}
 	spinner := "•"
 	if !d.Still {
-		frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+		frames := []rune("◐◓◑◒")
 		spinner = string(frames[time.Now().UnixMilli()/SpinInterval.Milliseconds()%int64(len(frames))])
 	}
 	style, text := d.doing()
