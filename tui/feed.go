@@ -13,7 +13,7 @@ import (
 const (
 	// frameInterval is the least time between two frames of a run. Drawing costs far more than
 	// receiving, so all events that come within it are drawn together.
-	frameInterval = 50 * time.Millisecond
+	frameInterval = 65 * time.Millisecond
 	// longRun is how long a run must take for its end to be announced.
 	longRun = 10 * time.Second
 	// runsPerPage is how many runs are read from the store at a time.

@@ -124,9 +124,7 @@ func (s *session) save(changes map[string]string) (warning string, err error) {
 	s.adopt(saved)
 	var names []string
 	for _, value := range overridden {
-		if value.Source.Origin != settings.FromSession {
-			names = append(names, fmt.Sprintf("%s (%s)", value.Name, value.Source))
-		}
+		names = append(names, fmt.Sprintf("%s (%s)", value.Name, value.Source))
 	}
 	if len(names) > 0 {
 		warning = "Saved, and in force now. At the next start it is overridden: " + strings.Join(names, ", ") + "."

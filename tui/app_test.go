@@ -1,0 +1,155 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/hemi/hemi/conversation"
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/demo"
+	"github.com/hemi/hemi/providers/settings"
+	"github.com/hemi/hemi/providers/tools"
+)
+
+// echoRight answers each message with some Markdown that names it.
+var echoRight = core.RightFunc(func(_ context.Context, brief core.Brief) (core.Turn, error) {
+	return core.Turn{Answer: "**Answer** to " + brief.Message + " 中文\n\n- one\n- two\n\n```go\nx := 1\n```"}, nil
+})
+
+// testOptions has a conversation of so many runs, and settings that reach no endpoint.
+func testOptions(tb testing.TB, runs int) Options {
+	tb.Helper()
+	must := func(err error) {
+		tb.Helper()
+		if err != nil {
+			tb.Fatal(err)
+		}
+	}
+	home := tb.TempDir()
+	s, err := settings.Load(settings.Inputs{WorkDir: home, Home: home, Environ: []string{"HARNESS_LOCAL_ONLY=true"}})
+	must(err)
+	store, err := conversation.OpenInMemory()
+	must(err)
+	tb.Cleanup(func() { store.Close() })
+	box, err := tools.Open(tools.OptionsFrom(s))
+	must(err)
+	tb.Cleanup(box.Close)
+	connect := func(h core.Harness) func(*settings.Settings) (Connection, error) {
+		return func(*settings.Settings) (Connection, error) {
+			return Connection{Agent: conversation.AgentOf(h), Right: "a-chat-model", Left: "a-decision-model"}, nil
+		}
+	}
+	opts := Options{
+		Settings: s, Store: store, Conversation: store.New(conversation.Setup{}), Connect: connect(core.Harness{Right: echoRight}),
+		Toolbox: func(*settings.Settings) (*tools.Toolbox, error) { return box, nil },
+	}
+	for _, d := range demo.All() {
+		opts.Demos = append(opts.Demos, Demo{d.Name, d.Title, d.Message, conversation.Setup{Policy: d.Policy, Context: d.Context}, connect(d.Harness(0))})
+	}
+	for i := range runs {
+		run, err := opts.Conversation.Send(tb.Context(), conversation.AgentOf(core.Harness{Right: echoRight}), conversation.Message{Text: fmt.Sprint("message ", i+1, ".")})
+		must(err)
+		_, err = run.Wait()
+		must(err)
+	}
+	return opts
+}
+
+func openApp(tb testing.TB, opts Options) *app {
+	tb.Helper()
+	a, err := newApp(tb.Context(), opts)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	a.Update(tea.WindowSizeMsg{Width: 120, Height: 40})
+	a.View()
+	return a
+}
+
+// step delivers a message and draws the frame, as Bubble Tea would. Of the commands, only a run's feed is run.
+func step(a *app, msg tea.Msg) string {
+	a.Update(msg)
+	for a.feed != nil {
+		a.View()
+		a.Update(a.feed.await(0)())
+	}
+	return a.View().Content
+}
+
+func key(code rune, mod tea.KeyMod) tea.KeyPressMsg { return tea.KeyPressMsg{Code: code, Mod: mod} }
+
+func TestEveryFrameFitsTheWindow(t *testing.T) {
+	presses := []tea.Msg{tea.KeyPressMsg{Code: 'm', Text: "m"}, tea.PasteMsg{Content: "中文 \x1b[2J👍\n"}, tea.MouseWheelMsg{Button: tea.MouseWheelUp}}
+	for _, code := range []rune{tea.KeyEnter, tea.KeyEscape, tea.KeyTab, tea.KeyUp, tea.KeyDown, tea.KeyLeft, tea.KeyRight, tea.KeyPgUp, tea.KeyPgDown} {
+		presses = append(presses, key(code, 0), key(code, 0))
+	}
+	for _, code := range "cfjloprtxy" {
+		presses = append(presses, key(code, tea.ModCtrl))
+	}
+	inputs := []string{"hello", "/demo refund", "/demo lockout"}
+	for _, c := range commands() {
+		inputs = append(inputs, "/"+c.name)
+	}
+	random := rand.New(rand.NewPCG(5, 6))
+	a := openApp(t, testOptions(t, 3))
+	defer a.close()
+	for i := range 2500 {
+		msg := presses[random.IntN(len(presses))]
+		switch random.IntN(12) {
+		case 0:
+			msg = tea.WindowSizeMsg{Width: minWidth + random.IntN(110), Height: minHeight + random.IntN(30)}
+		case 1:
+			a.panels.Clear()
+			a.submit(plainInput(inputs[random.IntN(len(inputs))]))
+		}
+		lines := strings.Split(step(a, msg), "\n")
+		tooWide := slices.ContainsFunc(lines, func(line string) bool { return ansi.StringWidth(line) > a.width })
+		if len(lines) != a.height || tooWide {
+			t.Fatalf("frame %d, after %v, does not fit %dx%d:\n%s", i, msg, a.width, a.height, ansi.Strip(strings.Join(lines, "\n")))
+		}
+	}
+}
+
+func TestScrollingReachesEveryMessage(t *testing.T) {
+	const runs = 2*runsPerPage + 5
+	a := openApp(t, testOptions(t, runs))
+	seen := a.View().Content
+	for range runs {
+		seen += step(a, key(tea.KeyPgUp, 0))
+	}
+	for i := range runs {
+		if want := fmt.Sprint("┃ message ", i+1, "."); !strings.Contains(ansi.Strip(seen), want) {
+			t.Errorf("%q was never on screen", want)
+		}
+	}
+}
+
+// BenchmarkLongConversation must cost at most twice as much at 10,000 messages as at 100.
+func BenchmarkLongConversation(b *testing.B) {
+	for _, runs := range []int{100, 10_000} {
+		opts := testOptions(b, runs)
+		b.Run(fmt.Sprint("open/", runs), func(b *testing.B) {
+			for b.Loop() {
+				openApp(b, opts)
+			}
+		})
+		alternate := func(name string, there, back tea.Msg) {
+			b.Run(fmt.Sprint(name, "/", runs), func(b *testing.B) {
+				a := openApp(b, opts)
+				for b.Loop() {
+					step(a, there)
+					there, back = back, there
+				}
+			})
+		}
+		alternate("key", tea.KeyPressMsg{Code: 'a', Text: "a"}, key(tea.KeyBackspace, 0))
+		alternate("scroll", key(tea.KeyPgUp, 0), key(tea.KeyPgDown, 0))
+	}
+}

@@ -1,0 +1,87 @@
+package signoff
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/themes"
+)
+
+var theme = themes.New(themes.Default(true), colorprofile.ASCII)
+
+func shellDialog(t *testing.T, command string) *Dialog {
+	t.Helper()
+	arguments, err := json.Marshal(map[string]string{"command": command})
+	if err != nil {
+		t.Fatal(err)
+	}
+	option := core.Option{ID: "run", Tool: "shell", Arguments: arguments, Assessment: core.Assessment{Risk: core.RiskWrite, Summary: command}}
+	return New(core.Request{Step: core.Step{Proposal: core.Proposal{Options: []core.Option{option}}}, Verdict: core.Verdict{Option: "run"}})
+}
+
+// play presses keys, with < and > for the arrows and a line feed for enter, and returns the last
+// button pressed and all that was on screen.
+func play(d *Dialog, keys string) (pressed Button, seen string) {
+	for _, r := range keys {
+		lines, _ := d.View(theme, true, 78, 17)
+		seen += ansi.Strip(strings.Join(lines, "\n"))
+		press := tea.KeyPressMsg{Code: r, Text: string(r)}
+		if code, special := map[rune]rune{'<': tea.KeyLeft, '>': tea.KeyRight, '\n': tea.KeyEnter}[r]; special {
+			press = tea.KeyPressMsg{Code: code}
+		}
+		pressed = d.Update(press)
+	}
+	return pressed, seen
+}
+
+func TestOnlyAChosenButtonDecides(t *testing.T) {
+	for keys, want := range map[string]Button{
+		"\n":             Later,
+		"y a 1 yes\n":    Later,
+		"helo<<l\n":      Later,
+		"<\n":            Reject,
+		"<<\n":           Approve,
+		"<<go ahead\n":   Approve,
+		"not today<\n":   Reject,
+		"<<<<>>>>>>>>\n": Later,
+	} {
+		if got, _ := play(shellDialog(t, "touch a"), keys); got != want {
+			t.Errorf("%q pressed %q, want %q", keys, got, want)
+		}
+	}
+}
+
+func TestALongCallIsSeenWholeBeforeItIsApproved(t *testing.T) {
+	var command strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&command, "touch file%d.txt\n", i)
+	}
+	d := shellDialog(t, command.String())
+	pressed, seen := play(d, "<<\n")
+	for presses := 0; pressed == "" && presses < 10; presses++ {
+		var more string
+		pressed, more = play(d, "\n")
+		seen += more
+	}
+	if pressed != Approve {
+		t.Fatalf("pressed %q", pressed)
+	}
+	for line := range strings.Lines(command.String()) {
+		if !strings.Contains(seen, strings.TrimSpace(line)) {
+			t.Errorf("%q was approved unseen", line)
+		}
+	}
+}
+
+func TestNothingInACallIsInvisible(t *testing.T) {
+	if _, seen := play(shellDialog(t, "echo \x1b[8mhi\u202e\r&#27; <b>"), "x"); !strings.Contains(seen, "echo ‹ESC›[8mhi‹U+202E›‹CR›&#27; <b>") {
+		t.Errorf("the dialog shows:\n%s", seen)
+	}
+}
