@@ -1,0 +1,132 @@
+//go:build unix
+
+package main_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/hemi/hemi/conversation"
+	"github.com/hemi/hemi/core"
+	pt "github.com/hemi/hemi/providers/providertest"
+)
+
+func TestAKillAfterAnyEventLosesNothingThatWasShown(t *testing.T) {
+	u, server := connected(t)
+	server.OnFunc("turn", func(r pt.ChatRequest) pt.Reply {
+		if len(r.Messages) > 4 {
+			return pt.Fail(pt.Stall())
+		}
+		return twoOptions()
+	})
+	const eventsBeforeTheStall = 13
+	for point := 1; point <= eventsBeforeTheStall; point++ {
+		command := u.command("run", "--json", fmt.Sprint("message ", point))
+		stdout, err := command.StdoutPipe()
+		check(t, err)
+		check(t, command.Start())
+		var shown strings.Builder
+		lines := bufio.NewReader(stdout)
+		for range point {
+			line, err := lines.ReadString('\n')
+			check(t, err)
+			shown.WriteString(line)
+		}
+		check(t, command.Process.Kill())
+		_ = command.Wait()
+
+		summary := latest(u)
+		equal(t, "summary", fmt.Sprint(summary.Title, " ", summary.Status), fmt.Sprint("message ", point, " interrupted"))
+		u.hemi("show", "--json", summary.ID).exits(0).prints(shown.String())
+	}
+	server.On("turn", pt.Answer("Still here."))
+	u.hemi("run", "-c", "Hello?").exits(0).prints("Still here.")
+	u.hemi("doctor").exits(0).prints("is sound")
+}
+
+func TestACrashMidActionLeavesItUnknownAndUnrepeated(t *testing.T) {
+	u, server := connected(t)
+	server.On("turn", calling("pay", "shell", `{"command":"echo paid >> log; until [ -e stop ]; do sleep 0.05; done; echo ended >> log"}`))
+	p := u.start("", "run", "--allow", "shell", "Pay.")
+	eventually(t, "the action has begun", func() bool { return u.read("log") != "" })
+	equal(t, "status while it runs", latest(u).Status, conversation.StatusRunning)
+	u.hemi("run", "-c", "Me too.").exits(1).says("in progress")
+	check(t, p.Process.Kill())
+	p.wait()
+	u.write("stop", "")
+
+	u.hemi("show", latest(u).ID).exits(0).prints("interrupted: the outcome of pay is unknown")
+	u.hemi("run", "-c", "--allow", "shell", "Go on.").exits(3).says("may already have taken effect")
+	equal(t, "payments", strings.Count(u.read("log"), "paid"), 1)
+}
+
+func TestASignalCancelsTheRun(t *testing.T) {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		u, server := connected(t)
+		hold := pt.NewHold()
+		server.On("turn", pt.Answer("Half of it, and the rest.").HeldAfter("Half", hold))
+		p := u.start("", "run", "hi")
+		<-hold.Reached()
+		check(t, p.Process.Signal(signal))
+		p.wait().exits(130).never("Half")
+		equal(t, "status", latest(u).Status, core.StatusCancelled)
+	}
+}
+
+func TestAClosedPipeStopsTheRunQuietly(t *testing.T) {
+	u, server := connected(t)
+	server.On("turn", pt.Fail(pt.Stall()))
+	reader, writer, err := os.Pipe()
+	check(t, err)
+	check(t, reader.Close())
+	defer writer.Close()
+	p := &process{Cmd: u.command("run", "--json", "hi"), t: t}
+	p.Stdout, p.Stderr = writer, &p.stderr
+	check(t, p.Start())
+	equal(t, "stderr", p.wait().exits(1).stderr, "")
+	equal(t, "status", latest(u).Status, core.StatusCancelled)
+}
+
+func TestASilentPipeIsMentioned(t *testing.T) {
+	u, server := connected(t)
+	server.On("turn", pt.Answer("ok"))
+	command := u.command("run", "hi")
+	stdin, err := command.StdinPipe()
+	check(t, err)
+	stderr, err := command.StderrPipe()
+	check(t, err)
+	check(t, command.Start())
+	line, _ := bufio.NewReader(stderr).ReadString('\n')
+	equal(t, "names the way out", strings.Contains(line, "--no-stdin"), true)
+	check(t, stdin.Close())
+	_, _ = io.Copy(io.Discard, stderr)
+	check(t, command.Wait())
+}
+
+// A limit on file size fails writes as a full disk does, and needs no privilege.
+func TestAFullDiskStopsTheRunBeforeAnUnrecordedAction(t *testing.T) {
+	u, server := connected(t)
+	server.OnFunc("turn", func(r pt.ChatRequest) pt.Reply {
+		return calling("add", "shell", fmt.Sprintf(`{"command":"echo %d >> log"}`, len(r.Messages)))
+	})
+	u.hemi("list").exits(0)
+	p := &process{Cmd: u.command("run", "--allow", "shell", "Count."), t: t}
+	shell, err := exec.LookPath("bash")
+	check(t, err)
+	p.Path, p.Args = shell, append([]string{"bash", "-c", `trap '' XFSZ; ulimit -f 600; exec "$@"`, "-"}, p.Args...)
+	p.Stdout, p.Stderr = &p.stdout, &p.stderr
+	check(t, p.Start())
+	p.wait().exits(1).says("disk may be full")
+
+	actions, intents := strings.Count(u.read("log"), "\n"), strings.Count(u.hemi("show", "--json", latest(u).ID).stdout, `"type":"intent"`)
+	if actions == 0 || actions != intents {
+		t.Errorf("%d actions ran on %d stored intents", actions, intents)
+	}
+	u.hemi("doctor").exits(0).prints("is sound")
+}

@@ -1,0 +1,93 @@
+package main_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/hemi/hemi/core"
+)
+
+// liveUser has the real models that .ci/live serves. They are small and judge
+// badly, so the live tests ask only that their output never breaks hemi.
+func liveUser(t *testing.T, env ...string) *user {
+	if os.Getenv("LIVE_MODELS") == "" {
+		t.Skip("run .ci/live to test with real models")
+	}
+	u := newUser(t, "HARNESS_TOOLS=none")
+	for _, variable := range os.Environ() {
+		if strings.HasPrefix(variable, "RIGHT_") || strings.HasPrefix(variable, "LEFT_") {
+			u = u.with(variable)
+		}
+	}
+	return u.with(env...)
+}
+
+// liveRun logs a run, and fails unless it came to an orderly end.
+func liveRun(u *user, args ...string) *core.Record {
+	u.t.Helper()
+	r := u.hemi(append(args, "--json", "--trace", "--timeout", "100s", "--max-steps", "2")...).never("internal error", "goroutine ")
+	u.t.Log("\n" + r.stderr)
+	record := r.record()
+	if record.End == nil {
+		u.t.Fatalf("the run has no end: %s", r)
+	}
+	return record
+}
+
+const (
+	liveTicket = "Ticket 3112: a customer is locked out of their account. Propose what to do next: unlock the account, or reset the password."
+	livePolicy = "Unlocking an account is allowed. Resetting a password needs a person's sign-off."
+)
+
+func TestLiveQuestion(t *testing.T) {
+	u := liveUser(t)
+	u.hemi("doctor").exits(0)
+	if record := liveRun(u, "run", "What is the capital of France?"); record.Answer == nil {
+		t.Errorf("no answer: %+v", record.End)
+	}
+	liveRun(u, "run", "-c", "And of Italy?")
+}
+
+// throughTheGate asks until the right proposes something, as it does not every time.
+func throughTheGate(u *user) core.Step {
+	u.t.Helper()
+	for range 5 {
+		record := liveRun(u, "run", "--policy", livePolicy, liveTicket)
+		if request, waiting := record.Waiting(); waiting {
+			liveRun(u, "approve", request.ID, request.Step.Proposal.Options[0].ID)
+		}
+		if len(record.Steps) > 0 && len(record.Steps[0].Verdicts) > 0 {
+			equal(u.t, "the left's error", record.Steps[0].Decision.Error, "")
+			return record.Steps[0]
+		}
+	}
+	u.t.Fatal("in five runs, no proposal reached the gate")
+	return core.Step{}
+}
+
+func TestLiveTicket(t *testing.T) {
+	step := throughTheGate(liveUser(t, "RIGHT_JSON_MODE=schema"))
+	equal(t, "permits", len(step.Decision.Permits), len(step.Proposal.Options))
+}
+
+func TestLiveExperimentalLeft(t *testing.T) {
+	step := throughTheGate(liveUser(t, "RIGHT_JSON_MODE=schema", "LEFT_PROVIDER=llm-experimental", "LEFT_BASE_URL=", "LEFT_MODEL=", "LEFT_CONTEXT_TOKENS="))
+	equal(t, "experimental and uncalibrated", step.Decision.Experimental && !step.Decision.Calibrated, true)
+}
+
+func TestLiveTools(t *testing.T) {
+	u := liveUser(t, "RIGHT_JSON_MODE=schema", "HARNESS_TOOLS=files")
+	u.write("notes.txt", "The meeting is on Thursday.\n")
+	liveRun(u, "run", "Read notes.txt, and tell me when the meeting is.")
+	equal(t, "notes.txt", u.read("notes.txt"), "The meeting is on Thursday.\n")
+}
+
+func TestLiveOllama(t *testing.T) {
+	u := liveUser(t, "RIGHT_PROVIDER=ollama", "RIGHT_BASE_URL="+os.Getenv("LIVE_OLLAMA_URL"), "RIGHT_CONTEXT_TOKENS=2048")
+	u.hemi("models", "right").exits(0).prints("smollm2")
+	if record := liveRun(u, "run", "What is the capital of France?"); record.Answer == nil {
+		t.Errorf("no answer: %+v", record.End)
+	}
+	u.pipe(strings.Repeat("far too long ", 2000), "run", "Sum this up.").exits(1).says("context window")
+}
