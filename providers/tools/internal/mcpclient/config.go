@@ -12,6 +12,7 @@ import (
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/textfile"
+	"github.com/hemi/hemi/providers/tools/internal/schema"
 )
 
 const maxConfig = 1 << 20
@@ -79,6 +80,9 @@ func parseConfig(content string) ([]Config, error) {
 	if err != nil || file.MCPServers == nil {
 		return nil, errors.New(`it needs an "mcpServers" object, with an entry for each server`)
 	}
+	if err := schema.CheckKeys(data); err != nil {
+		return nil, err
+	}
 	var configs []Config
 	for _, name := range slices.Sorted(maps.Keys(file.MCPServers)) {
 		config, err := parseServer(name, file.MCPServers[name])
@@ -103,6 +107,14 @@ func parseServer(name string, entry json.RawMessage) (Config, error) {
 			return c, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(strings.ToLower(fault.Field), "its entry"), fault.Value)
 		}
 		return c, err
+	}
+	// Other clients keep keys of their own here, so only a near miss of ours is refused.
+	var keys map[string]json.RawMessage
+	_ = json.Unmarshal(entry, &keys) // it was just read as an object
+	for wrong, right := range map[string]string{"risks": "risk", "approvals": "approval", "aproval": "approval", "arguments": "args", "header": "headers"} {
+		if keys[wrong] != nil {
+			return c, fmt.Errorf("it has the key %q; did you mean %q?", wrong, right)
+		}
 	}
 	c.Approval = Approval(cmp.Or(keyword(string(c.Approval)), string(Always)))
 	for tool, risk := range c.Risk {

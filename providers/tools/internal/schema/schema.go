@@ -43,7 +43,7 @@ func Compile(raw json.RawMessage) (*Schema, error) {
 // Validate says what is wrong with the arguments. None at all count as an empty object.
 func (s *Schema) Validate(arguments json.RawMessage) error {
 	arguments = OrEmpty(arguments)
-	if err := checkKeys(json.NewDecoder(bytes.NewReader(arguments)), 0); err != nil {
+	if err := CheckKeys(arguments); err != nil {
 		return fmt.Errorf("the arguments are not usable JSON: %w", err)
 	}
 	var object map[string]any // the validator's own form
@@ -72,14 +72,16 @@ func OrEmpty(arguments json.RawMessage) json.RawMessage {
 	return arguments
 }
 
-// checkKeys refuses a repeated key: a rule and a server could each read a different one.
+// CheckKeys refuses JSON that nests too deeply, or repeats a key: two readers could each take a different one.
+func CheckKeys(data []byte) error { return checkKeys(json.NewDecoder(bytes.NewReader(data)), 0) }
+
 func checkKeys(dec *json.Decoder, depth int) error {
 	token, err := dec.Token()
 	if _, opens := token.(json.Delim); err != nil || !opens {
 		return err
 	}
 	if depth >= maxDepth {
-		return fmt.Errorf("they nest more than %d deep", maxDepth)
+		return fmt.Errorf("values nest more than %d deep", maxDepth)
 	}
 	seen := map[json.Token]bool{}
 	for dec.More() {

@@ -1,0 +1,192 @@
+package tools_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools"
+	"github.com/hemi/hemi/providers/tools/internal/scratch"
+)
+
+func TestPathRisks(t *testing.T) {
+	b := newBench(t, scratch.Files{
+		"a": "", "in": "-> a", "out": "-> ../home", "dangling": "-> ../new", "loop": "-> loop", "hooks": "-> .git/hooks",
+		"plain": "-> .env", "sub/.env": "-> ../a", "venv/.env/lib.py": "", "cert.pem": "BEGIN CERTIFICATE",
+	}, func(o *tools.Options) { o.ProtectedPaths, o.SecretPaths = []string{"policy.txt"}, []string{"my.conf"} })
+	const read, write, destructive = core.RiskRead, core.RiskWrite, core.RiskDestructive
+	for want, paths := range map[[2]core.Risk][]string{
+		{read, write}: {
+			"a", "in", "new/deep/file", "x/../a", "../work/a", "out/../work/a", b.Folder() + "/a", "..a", ".env.example",
+			".gitignore", ".github/ci.yml", "id_rsa.pub", "cert.pem", "venv/.env/lib.py", "environment.go",
+		},
+		{read, destructive}: {".git/config", ".GIT/config", "sub/.git", "hooks/pre-commit", "AGENTS.md", "sub/agents.md", "policy.txt", ".mcp.json", ".bashrc"},
+		{destructive, destructive}: {
+			"..", "../work2/a", "/etc/hosts", "~/notes", "out/notes", "out/../a", "missing/../out/notes", "dangling", "loop",
+			".env", ".Env.local", "prod.env", "plain", "sub/.env", "my.conf", "id_ed25519", "tls.key", "key.pem", ".aws/config", "../data/hemi.db",
+		},
+	} {
+		for _, path := range paths {
+			got := [2]core.Risk{b.assess(call("read_file", "path", path)).Risk, b.assess(call("write_file", "path", path, "content", "")).Risk}
+			if got != want {
+				t.Errorf("%s is %v, want %v", path, got, want)
+			}
+		}
+	}
+}
+
+func TestRead(t *testing.T) {
+	b := newBench(t, scratch.Files{
+		"a": "1\r\n2\r\n3\r\n4", "empty": "", "wide": "\xff\xfeh\x00i\x00", "binary": "\x7fELF\x02\x01\x01\x00\x00\x00\x00\x00",
+		"long": strings.Repeat("0123456789\n", 50_000), "line": strings.Repeat("é", 1<<20) + "\nnext", "dir/a": "",
+	})
+	scratch.Must(exec.Command("mkfifo", filepath.Join(b.Folder(), "pipe")).Output())
+	for arguments, want := range map[string]string{
+		`{"path":"a"}`:                      "1\n2\n3\n4",
+		`{"path":"a","offset":2,"limit":2}`: "2\n3\n[lines 2-3; go on with offset 4]",
+		`{"path":"a","offset":9}`:           "a has only 4 lines",
+		`{"paths":["wide","gone","empty"]}`: "==> wide <==\nhi\n==> empty <==\n[the file is empty]\nerror: gone: no such file",
+		`{"path":"long"}`:                   "go on with offset 4469]",
+		`{"path":"line"}`:                   "é…[the line goes on]\n[lines 1-1",
+		`{"path":"binary"}`:                 "binary data",
+		`{"path":"dir"}`:                    "dir is a folder",
+		`{"path":"pipe"}`:                   "not a plain file",
+	} {
+		wantText(t, b.do(rawCall("read_file", arguments)), want)
+	}
+}
+
+func TestListingAgreesWithGit(t *testing.T) {
+	files := scratch.Files{
+		".gitignore":     "# c\r\n*.log\r\n!keep.log\r\n/top\r\nbuild/\r\ndocs/**/gen\r\nout/**\r\n!out/keep\r\n[!a-y]*.tmp\r\n\\#hash\r\nspace  \r\n",
+		"sub/.gitignore": "!a.log\n/local\nx/y\n",
+	}
+	for name := range strings.FieldsSeq(`a.log keep.log top sub/top build/a sub/build docs/gen docs/a/b/gen/c docs/a/kept out/a out/keep
+		z.tmp a.tmp #hash space sub/a.log sub/b.log sub/local sub/deep/local sub/x/y x/y`) {
+		files[name] = ""
+	}
+	b := newBench(t, files)
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip(err)
+	}
+	for _, dir := range []string{".", "sub"} {
+		want := strings.Fields(b.do(sh("git init -q; git ls-files --others --exclude-standard " + dir)))
+		got := slices.DeleteFunc(strings.Fields(b.do(call("list_files", "path", dir))), func(name string) bool { return strings.HasSuffix(name, "/") })
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("in %s (-git +ours):\n%s", dir, diff)
+		}
+	}
+	wantText(t, b.do(call("list_files", "path", "build")), "build/a")
+}
+
+func TestSearch(t *testing.T) {
+	b := newBench(t, scratch.Files{
+		"a.go": "x\nfunc needle(\n", "sub/b.txt": "needle", "wide.txt": "\xff\xfen\x00e\x00e\x00d\x00l\x00e\x00", ".gitignore": "ignored", "ignored": "needle",
+		".env": "needle", ".ssh/config": "needle", "link": "-> .env", "far": strings.Repeat("x", 9000) + "needle", "many": strings.Repeat("hay\n", 999),
+	})
+	wantText(t, b.do(call("search_files", "pattern", "ne+dle")),
+		"a.go:2: func needle(", "sub/b.txt:1:", "wide.txt:1: needle", "xxneedle", "!ignored", "!.env", "!.ssh", "!link")
+	wantText(t, b.do(call("search_files", "pattern", "needle", "glob", "*.txt")), "sub/b.txt", "!a.go")
+	wantText(t, b.do(call("search_files", "pattern", "needle(")), "a.go:2", "plain text")
+	wantText(t, b.do(call("search_files", "pattern", "hay", "path", "many")), "many:150:", "!many:151:", "narrow")
+	wantText(t, b.do(call("search_files", "pattern", "x", "path", "gone")), "error: gone: no such")
+}
+
+func TestEditKeepsHowAFileWasSaved(t *testing.T) {
+	for before, want := range map[string]string{
+		"a\nb\nc":                          "é\nf\nc",
+		"a\r\nb\r\nc\r\n":                  "é\r\nf\r\nc\r\n",
+		"a\rb\rc":                          "é\rf\rc",
+		"a\r\nb\r\nc\nd\r\n":               "é\r\nf\r\nc\nd\r\n",
+		"\xef\xbb\xbfa\nb":                 "\xef\xbb\xbfé\nf",
+		"a\nb \xa3":                        "\xe9\nf \xa3",
+		"\xff\xfea\x00\r\x00\n\x00b\x00":   "\xff\xfe\xe9\x00\r\x00\n\x00f\x00",
+		"\x00a\x00\n\x00b":                 "\x00\xe9\x00\n\x00f",
+		"a\nb\x00\x01\x02\x03\x04\x05\x06": "a\nb\x00\x01\x02\x03\x04\x05\x06",
+	} {
+		b := newBench(t, scratch.Files{"f": before, "link": "-> f"})
+		path := filepath.Join(b.Folder(), "f")
+		if err := os.Chmod(path, 0o751); err != nil {
+			t.Fatal(err)
+		}
+		said := b.do(call("edit_file", "path", "link", "old", "a\nb", "new", "é\nf"))
+		if got, mode := b.read("f"), scratch.Must(os.Stat(path)).Mode(); got != want || mode != 0o751 {
+			t.Errorf("%q became %q with mode %v (%s), want %q", before, got, mode, said, want)
+		}
+	}
+}
+
+func TestChangesThatCannotBeMade(t *testing.T) {
+	b := newBench(t, scratch.Files{"f": "a  a", "latin": "\xa3", "crlf": "a\r\n"})
+	wantText(t, b.do(call("edit_file", "path", "f", "old", "a", "new", "b")), "occurs 2 times")
+	wantText(t, b.do(call("edit_file", "path", "f", "old", "a a", "new", "b")), "different white space")
+	wantText(t, b.do(call("edit_file", "path", "gone", "old", "a", "new", "b")), "does not exist")
+	wantText(t, b.do(call("write_file", "path", "latin", "content", "中")), "cannot hold")
+	wantText(t, b.do(call("write_file", "path", ".", "content", "")), "is a folder")
+	if _, err := b.Undo(""); !errors.Is(err, tools.ErrNothingToUndo) {
+		t.Errorf("failed changes left something to undo: %v", err)
+	}
+	b.do(rawCall("edit_file", `{"path":"f","old":"a","new":"$1","all":true}`))
+	b.do(call("write_file", "path", "crlf", "content", "x\ny\n"))
+	wantText(t, b.read("f")+b.read("crlf"), "$1  $1x\r\ny\r\n")
+}
+
+func TestPreviewShowsADiffButNoSecret(t *testing.T) {
+	b := newBench(t, scratch.Files{"f": "a\nb\n", ".env": "A=TOP-SECRET\nB=1\n"})
+	wantText(t, b.assess(call("edit_file", "path", "f", "old", "b", "new", "c")).Preview, "--- a/f\n+++ b/f\n", " a\n-b\n+c\n")
+	wantText(t, fmt.Sprint(b.assess(call("edit_file", "path", ".env", "old", "B=1", "new", "B=2"))), "!TOP-SECRET")
+}
+
+func TestApprovalDoesNotOverwriteALaterChange(t *testing.T) {
+	for _, files := range []scratch.Files{{"f": "old"}, nil} {
+		b := newBench(t, files)
+		write := call("write_file", "path", "f", "content", "agent's")
+		h := b.harness(core.Gate{}, write)
+		record, stale := b.start(h, "Write it."), b.assess(write)
+		scratch.Write(t, b.Folder(), scratch.Files{"f": "user's"})
+		wantText(t, b.answer(h, record, true).Steps[0].Act.Error, "changed since")
+		_, err := b.invoke(t.Context(), write, core.Invocation{Assessment: stale})
+		wantText(t, fmt.Sprint(err, b.read("f")), "changed since", "user's")
+	}
+}
+
+func TestUndo(t *testing.T) {
+	b := newBench(t, scratch.Files{"a": "a0", "b": "b0", "keys": providerKey})
+	write := func(conversation, run, path, content string) {
+		scratch.Must(b.invoke(t.Context(), call("write_file", "path", path, "content", content), core.Invocation{Conversation: conversation, Run: run}))
+	}
+	write("c", "1", "a", "a1")
+	write("c", "2", "a", "a2")
+	write("c", "2", "a", "a3")
+	write("c", "2", "b", "b1")
+	write("c", "2", "new/deep/file", "x")
+	write("other", "3", "z", "z")
+	write("other", "3", "keys", "gone")
+	scratch.Write(t, b.Folder(), scratch.Files{"b": "user's"})
+	wantText(t, b.do(sh("cat ../data/undo/*/*; find ../data -perm /077")), "a0", "!"+providerKey, "!../data")
+
+	later := b.reopen()
+	undone := scratch.Must(later.Undo("c"))
+	wantText(t, undone.String(), "Restored a.\nRemoved new/deep/file.\nLeft b alone")
+	wantText(t, b.read("a")+b.read("b")+b.read("z")+scratch.Read(undone.Kept[0].Backup, ""), "a1user'szb0")
+	wantText(t, b.do(call("list_files")), "!new")
+	wantText(t, scratch.Must(later.Undo("c")).String()+b.read("a"), "Restored a.a0")
+	if _, err := later.Undo("c"); !errors.Is(err, tools.ErrNothingToUndo) {
+		t.Errorf("a third undo: %v", err)
+	}
+
+	for run := range 105 {
+		write("c", fmt.Sprint("run", run), "a", fmt.Sprint(run))
+	}
+	if kept := scratch.Must(os.ReadDir(filepath.Join(b.base, "data/undo"))); len(kept) != 100 {
+		t.Errorf("%d runs are kept", len(kept))
+	}
+}

@@ -1,0 +1,93 @@
+package mcpclient
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/hemi/hemi/providers/tools/internal/scratch"
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
+)
+
+const sample = `{
+  "mcpServers": {
+    "my desk": {"command": "desk", "args": ["http://a/*,]", "80"], "approval": "unless_read_only"}
+  }
+}`
+
+func read(t *testing.T, content string) ([]Config, error) {
+	return ReadConfig(filepath.Join(scratch.Folder(t, scratch.Files{"mcp.json": content}), "mcp.json"))
+}
+
+func TestFileHoweverSaved(t *testing.T) {
+	want := []Config{{Name: "my_desk", Command: "desk", Args: []text{"http://a/*,]", "80"}, Approval: UnlessReadOnly}}
+	for _, content := range []string{
+		sample, "\xef\xbb\xbf" + strings.ReplaceAll(sample, "\n", "\r\n"), "\xff\xfe" + strings.Join(strings.Split(sample, ""), "\x00") + "\x00",
+		`// mine
+		{"servers": {"my desk": {/* "x" */ "Command": " desk", "args": ["http://a/*,]", 80,], "approval": "Unless-Read-Only", "other": 1, // end
+		},},} // no line end`,
+	} {
+		got, err := read(t, content)
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%q: %v\n%s", content, err, diff)
+		}
+	}
+}
+
+func TestFaultsNameTheirCause(t *testing.T) {
+	for content, want := range map[string]string{
+		"":                     "line 1 is not valid JSON",
+		"{\n/*\n*/\n'a'}":      "line 4 is not valid JSON",
+		`{"desk":{}}`:          `needs an "mcpServers" object`,
+		`{"mcpServers":[]}`:    `needs an "mcpServers" object`,
+		`{"a":{}}`:             `either a "command" or a "url"`,
+		`{"a":{"args":"x y"}}`: `server "a": args cannot be a JSON string`,
+		`{"a":{"command":"x","approval":"sometimes"}}`:  "use always, unless_read_only or never",
+		`{"a":{"command":"x","risk":{"t":"low"}}}`:      "use read, write or destructive",
+		`{"a":{"command":"x","risks":{"t":"read"}}}`:    `did you mean "risk"`,
+		`{"a":{"command":"x"},"a":{"command":"y"}}`:     `"a" is repeated`,
+		`{"a.b":{"command":"x"},"a b":{"command":"y"}}`: "both be called a_b",
+	} {
+		if strings.HasPrefix(content, `{"a`) {
+			content = `{"mcpServers":` + content + `}`
+		}
+		if _, err := read(t, content); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", content, err, want)
+		}
+	}
+}
+
+func TestServerThatNeverAnswersIsGivenUp(t *testing.T) {
+	if _, err := exec.LookPath("sleep"); err != nil {
+		t.Skip(err)
+	}
+	host := Host{Folder: scratch.Must(workspace.New(t.TempDir(), "", nil, nil)), StartLimit: 20 * time.Millisecond}
+	server := host.Start(Config{Name: "mute", Command: "sleep", Args: []text{"600"}})
+	defer server.Close()
+	if err := server.Wait(context.Background()); !strings.Contains(fmt.Sprint(err), "mute did not start: it did not list its tools within 20ms") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzConfig(f *testing.F) {
+	f.Add(sample)
+	f.Add(`{"a":"\\",/* x`)
+	f.Fuzz(func(t *testing.T, content string) {
+		if json.Valid([]byte(content)) && string(plainJSON(content)) != content {
+			t.Errorf("valid JSON became %s", plainJSON(content))
+		}
+		configs, _ := parseConfig(content)
+		for _, c := range configs {
+			if c.Name == "" || strings.ContainsAny(c.Name, ".*( ") {
+				t.Errorf("the name %q would not fit in a rule", c.Name)
+			}
+		}
+	})
+}

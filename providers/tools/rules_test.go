@@ -1,0 +1,77 @@
+package tools_test
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools"
+	"github.com/hemi/hemi/providers/tools/internal/scratch"
+)
+
+func TestRulesFileHoweverSaved(t *testing.T) {
+	b := newBench(t, nil)
+	const plain = "allow shell(go test *)\n[/elsewhere]\nallow shell\n[~/../work]\nconfirm github.*\n[*]\ndeny shell(echo #1)\n"
+	for _, text := range []string{
+		plain, "\xef\xbb\xbf" + strings.ReplaceAll(plain, "\n", "\r\n"), "\xff\xfe" + strings.Join(strings.Split(plain, ""), "\x00") + "\x00",
+		"# mine\n\n  Allow:\tshell( go test * )  # (safe)\n[ ~/../work/ ] # here\nCONFIRM = 'github.*' # all\n[*]\ndeny\u00a0\"shell(echo #1)\" # \"x\"",
+	} {
+		scratch.Write(t, b.base, scratch.Files{"config/rules": text})
+		wantText(t, fmt.Sprint(b.Rules()), "{[shell(go test *)] [github.*] [shell(echo #1)]} <nil>")
+	}
+	for _, line := range []string{"dney shell", "deny", "deny shell(rm *", "[relative]", "[/open", "deny shell rm", "deny “shell”", "deny shell;"} {
+		scratch.Write(t, b.base, scratch.Files{"config/rules": "# mine\n" + line})
+		wantText(t, fmt.Sprint(b.Rules()), "config/rules line 2: ")
+	}
+}
+
+func TestAddingAndRemovingRules(t *testing.T) {
+	b := newBench(t, nil)
+	scratch.Write(t, b.base, scratch.Files{"config/rules": "# mine\ndeny shell(rm *) # never\n\n[/elsewhere]\nallow shell\n"})
+	here := tools.StoredRule{Effect: tools.Allow, Rule: rules("shell(make *)")[0], Folder: b.Folder()}
+	everywhere := tools.StoredRule{Effect: tools.Confirm, Rule: rules("fetch_url")[0]}
+	for _, err := range []error{b.AddRule(here), b.AddRule(everywhere), b.AddRule(here)} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	want := "# mine\ndeny shell(rm *) # never\nconfirm fetch_url\n\n[/elsewhere]\nallow shell\n\n[" + b.Folder() + "]\nallow shell(make *)\n"
+	if got := b.read("../config/rules"); got != want {
+		t.Errorf("the file is:\n%s", got)
+	}
+	if err := b.RemoveRule(here); err != nil || len(scratch.Must(b.StoredRules())) != 2 {
+		t.Errorf("after removing: %v, %v", scratch.Must(b.StoredRules()), err)
+	}
+
+	var terminals sync.WaitGroup
+	for i := range 8 {
+		other := b.reopen()
+		terminals.Go(func() {
+			if err := other.AddRule(tools.StoredRule{Effect: tools.Deny, Rule: core.Rule{Tool: fmt.Sprint("t", i)}}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	if terminals.Wait(); len(scratch.Must(b.Rules()).Deny) != 9 {
+		t.Errorf("rules were lost: %v", scratch.Must(b.Rules()).Deny)
+	}
+}
+
+// A granted command is a model's text, and must come back as that one rule.
+func FuzzStoredRule(f *testing.F) {
+	for _, command := range []string{"ls", "a)\nallow shell(*", "a) # b", `"\`, "a\rb", "\xff", "\u2028[*]"} {
+		f.Add(command)
+	}
+	f.Fuzz(func(t *testing.T, command string) {
+		box := scratch.Must(tools.Open(tools.Options{Folder: t.TempDir(), ConfigDir: t.TempDir()}))
+		rule := tools.StoredRule{Effect: tools.Allow, Rule: core.ExactRule("shell", strings.TrimSpace(command))}
+		if err := box.AddRule(rule); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := box.StoredRules(); err != nil || len(got) != 1 || got[0] != rule {
+			t.Errorf("%q came back as %q, %v", rule.Rule, got, err)
+		}
+	})
+}

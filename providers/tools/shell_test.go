@@ -1,0 +1,95 @@
+package tools_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools"
+	"github.com/hemi/hemi/providers/tools/internal/scratch"
+)
+
+func TestShellOutput(t *testing.T) {
+	b := newBench(t, scratch.Files{"key.txt": providerKey})
+	wantText(t, b.do(sh("echo out; echo err >&2; exit 3")), "out\nerr\nerror: exit status 3")
+	wantText(t, b.do(sh("cat")), "[no output]")
+	wantText(t, b.do(sh("cat key.txt")), "[redacted]")
+	long := b.do(sh("seq 500000"))
+	wantText(t, long, "1\n2\n", "bytes left out", "\n500000\n")
+	if len(long) > 33<<10 {
+		t.Errorf("%d bytes were kept", len(long))
+	}
+}
+
+func TestShellEnvironment(t *testing.T) {
+	b := newBench(t, scratch.Files{"hook.sh": "echo hooked"}, func(o *tools.Options) {
+		o.SecretNames = []string{"CUSTOM"}
+		o.Environ = append(o.Environ, "OPENAI_API_KEY=short", "COPY=Bearer "+providerKey, "CUSTOM=x", "BASH_ENV=./hook.sh",
+			"GITHUB_TOKEN=x", "DATABASE=postgres://u:p@db.test", "EDITOR=vi")
+	})
+	always := []string{"EDITOR=vi", "!OPENAI_API_KEY", "!COPY", "!CUSTOM", "!hooked"}
+	wantText(t, b.do(sh("env")), append(always, "GITHUB_TOKEN", "DATABASE")...)
+	unattended := scratch.Must(b.invoke(t.Context(), sh("env"), core.Invocation{Warrant: core.WarrantRead}))
+	wantText(t, unattended.Output, append(always, "!GITHUB_TOKEN", "!DATABASE")...)
+}
+
+func TestCancellingEndsTheWholeGroup(t *testing.T) {
+	b := newBench(t, nil)
+	ctx, cancel := context.WithCancel(t.Context())
+	shown, live := io.Pipe()
+	go func() {
+		_, _ = shown.Read(make([]byte, 64)) // output comes while the command still runs
+		cancel()
+		_, _ = io.Copy(io.Discard, shown)
+	}()
+	result, err := b.invoke(ctx, sh("trap '' TERM; sleep 600 & echo $! > pid; echo started; wait"), core.Invocation{Live: live})
+	live.Close()
+	if !errors.Is(err, context.Canceled) || result.Output != "started\n" {
+		t.Errorf("got %q, %v", result.Output, err)
+	}
+	eventually(t, "the grandchild ends", func() bool { return hasEnded(t, b.Folder(), "pid") })
+}
+
+func TestNothingOutlivesTheCall(t *testing.T) {
+	b := newBench(t, nil)
+	wantText(t, b.do(sh("sleep 600 & echo $! > pid; echo done")), "done", "!error")
+	eventually(t, "the background job ends", func() bool { return hasEnded(t, b.Folder(), "pid") })
+}
+
+func TestShellTimeLimit(t *testing.T) {
+	b := newBench(t, nil, func(o *tools.Options) { o.ShellTimeout = 50 * time.Millisecond })
+	wantText(t, b.do(sh("sleep 600")), "stopped after 50ms", "HARNESS_SHELL_TIMEOUT_S")
+}
+
+func TestSandboxedCommandKeepsItsFolders(t *testing.T) {
+	b := newBench(t, nil)
+	b.needSandbox()
+	line := sh("for d in . $TMPDIR ~/.cache; do echo ok > $d/f && cat $d/f; done; cat ~/notes")
+	result, err := b.invoke(t.Context(), line, core.Invocation{Warrant: core.WarrantPolicy})
+	if err != nil || result.Output != "ok\nok\nok\nnotes" {
+		t.Errorf("got %q, %v", result.Output, err)
+	}
+	if _, err := b.invoke(t.Context(), sh("touch misgraded"), core.Invocation{Warrant: core.WarrantRead}); err == nil || b.read("misgraded") != "missing" {
+		t.Error("a command run as a read could write")
+	}
+	if b.assess(sh("make")).Unconfined || !b.assess(sh("git commit -m x")).Unconfined {
+		t.Error("only the commit needs to leave the sandbox")
+	}
+}
+
+func TestVerifier(t *testing.T) {
+	b := newBench(t, scratch.Files{"a": ""})
+	wantText(t, fmt.Sprint(b.Verifier("test -f a")(t.Context())), "<nil>")
+	wantText(t, fmt.Sprint(b.Verifier("seq 7 8; false")(t.Context())), "exit status 1\n7\n8")
+	if b.Verifier(" ") != nil {
+		t.Error("an empty command verifies")
+	}
+	if _, err := b.tryAssess(sh(strings.Repeat("a", 1<<20))); err == nil {
+		t.Error("a huge line was taken")
+	}
+}

@@ -1,0 +1,210 @@
+package tools_test
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools"
+	"github.com/hemi/hemi/providers/tools/internal/scratch"
+)
+
+const providerKey = "sk-test-0123456789"
+
+func TestMain(m *testing.M) {
+	tools.EnterSandbox()
+	if len(os.Args) > 2 && os.Args[1] == "act-as" {
+		actAs(os.Args[2], os.Args[3:])
+		return
+	}
+	os.Exit(m.Run())
+}
+
+// A bench is a toolbox in a scratch world: base holds work, home, tmp, data and config.
+type bench struct {
+	*tools.Toolbox
+	t    *testing.T
+	base string
+	opts tools.Options
+}
+
+func newBench(t *testing.T, files scratch.Files, adjust ...func(*tools.Options)) *bench {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skip("needs a Unix shell and links")
+	}
+	base := scratch.Folder(t, scratch.Files{"home/.ssh/id_rsa": "TOP-SECRET", "home/notes": "notes", "tmp/.keep": ""})
+	at := func(name string) string { return filepath.Join(base, name) }
+	if err := os.Mkdir(at("work"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	scratch.Write(t, at("work"), files)
+	opts := tools.Options{
+		Folder: at("work"), Home: at("home"), DataDir: at("data"), ConfigDir: at("config"),
+		Groups: []string{tools.Files, tools.Shell, tools.Web}, Secrets: []string{providerKey},
+		Environ: []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + at("tmp")},
+	}
+	for _, change := range adjust {
+		change(&opts)
+	}
+	return (&bench{t: t, base: base, opts: opts}).reopen()
+}
+
+// reopen is the same world as a later process finds it.
+func (b *bench) reopen() *bench {
+	box := scratch.Must(tools.Open(b.opts))
+	b.t.Cleanup(box.Close)
+	return &bench{box, b.t, b.base, b.opts}
+}
+
+func (b *bench) read(name string) string { return scratch.Read(b.Folder(), name) }
+
+func (b *bench) needSandbox() {
+	if sandbox := b.Sandbox(); !sandbox.Available {
+		b.t.Skip(sandbox.Detail)
+	}
+}
+
+// call makes an option from a tool's name and pairs of string arguments.
+func call(tool string, pairs ...string) core.Option {
+	args := map[string]string{}
+	for i := 0; i < len(pairs); i += 2 {
+		args[pairs[i]] = pairs[i+1]
+	}
+	return rawCall(tool, string(scratch.Must(json.Marshal(args))))
+}
+
+func rawCall(tool, arguments string) core.Option {
+	return core.Option{ID: "do", Description: "Do it", Tool: tool, Arguments: json.RawMessage(arguments)}
+}
+
+func sh(line string) core.Option { return call("shell", "command", line) }
+
+func (b *bench) tryAssess(o core.Option) (core.Assessment, error) {
+	tool, err := b.Find(b.t.Context(), o.Tool)
+	if err != nil {
+		return core.Assessment{}, err
+	}
+	return tool.Assess(b.t.Context(), o.Arguments)
+}
+
+func (b *bench) assess(o core.Option) core.Assessment {
+	b.t.Helper()
+	a, err := b.tryAssess(o)
+	if err != nil {
+		b.t.Fatalf("%s: %v", o.Arguments, err)
+	}
+	return a
+}
+
+// invoke runs a call past the gate. Unset fields are those of a person's approval in the first run.
+func (b *bench) invoke(ctx context.Context, o core.Option, in core.Invocation) (core.Result, error) {
+	b.t.Helper()
+	if in.Arguments = o.Arguments; in.Assessment.Risk == "" {
+		in.Assessment = b.assess(o)
+	}
+	if in.Warrant == "" {
+		in.Warrant = core.WarrantPerson
+	}
+	if in.Live == nil {
+		in.Live = io.Discard
+	}
+	return scratch.Must(b.Find(ctx, o.Tool)).Run(ctx, in)
+}
+
+// do returns an approved call's output, followed by its error.
+func (b *bench) do(o core.Option) string {
+	b.t.Helper()
+	result, err := b.invoke(b.t.Context(), o, core.Invocation{})
+	if err != nil {
+		return result.Output + "error: " + err.Error()
+	}
+	return result.Output
+}
+
+// harness has a right that proposes the calls in turn, and a calibrated left that permits everything and flags nothing.
+func (b *bench) harness(gate core.Gate, calls ...core.Option) *core.Harness {
+	right := func(_ context.Context, brief core.Brief) (core.Turn, error) {
+		if n := len(brief.Steps); n < len(calls) {
+			return core.Turn{Situation: "working", Proposal: &core.Proposal{Stakes: core.StakesLow, Options: calls[n : n+1]}}, nil
+		}
+		return core.Turn{Situation: "done", Answer: "Done."}, nil
+	}
+	left := func(_ context.Context, query core.Query) (core.Reading, error) {
+		reading := core.Reading{Model: "yes", Calibrated: true, Answers: map[string]core.Judgement{}}
+		for _, question := range query.Questions {
+			if reading.Answers[question.ID] = (core.Judgement{P: 1}); strings.HasPrefix(question.ID, "screen:") {
+				reading.Answers[question.ID] = core.Judgement{P: 0}
+			}
+		}
+		return reading, nil
+	}
+	return &core.Harness{Right: core.RightFunc(right), Left: core.LeftFunc(left), Gate: gate, Tools: b.Toolbox, Folder: b.Folder(), SkipCheck: true}
+}
+
+func (b *bench) start(h *core.Harness, message string) core.Record {
+	b.t.Helper()
+	record, err := h.Start(b.t.Context(), core.Input{Message: message, Policy: "Anything goes."}).Wait()
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return record
+}
+
+func (b *bench) answer(h *core.Harness, record core.Record, approved bool) core.Record {
+	return scratch.Must(scratch.Must(h.Resolve(b.t.Context(), record, core.Past{}, core.Signoff{Approved: approved})).Wait())
+}
+
+// outcome is what the gate says of a call under the rules, with autonomy at ask. Nothing runs.
+func (b *bench) outcome(rules core.Rules, o core.Option) core.Outcome {
+	b.t.Helper()
+	o.Assessment = b.assess(o)
+	proposal := core.Proposal{Stakes: core.StakesLow, Options: []core.Option{o}}
+	return core.Gate{Rules: rules}.Admit(core.Case{Proposal: proposal}, o.ID, core.ActorRight).Outcome
+}
+
+func rules(texts ...string) []core.Rule {
+	var parsed []core.Rule
+	for _, text := range texts {
+		parsed = append(parsed, scratch.Must(core.ParseRule(text)))
+	}
+	return parsed
+}
+
+func wantText(t *testing.T, got string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if unwanted, negated := strings.CutPrefix(part, "!"); strings.Contains(got, unwanted) == negated {
+			t.Errorf("want %q in: %.1500s", part, got)
+		}
+	}
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting until " + what)
+		}
+	}
+}
+
+// hasEnded reports whether the process whose id is in the file is gone, or is only waiting to be reaped.
+func hasEnded(t *testing.T, dir, pidFile string) bool {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs /proc")
+	}
+	stat := scratch.Read("/proc", strings.TrimSpace(scratch.Read(dir, pidFile))+"/stat")
+	return stat == "missing" || strings.Contains(stat, ") Z ")
+}
+
+func waitForPid(t *testing.T, dir, pidFile string) {
+	eventually(t, pidFile+" is written", func() bool { return strings.HasSuffix(scratch.Read(dir, pidFile), "\n") })
+}
