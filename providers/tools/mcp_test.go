@@ -107,7 +107,7 @@ func TestServerApprovals(t *testing.T) {
 		`"a":{DESK,"risk":{"hang":"read"}},"u":{DESK,"approval":"unless_read_only"},"n":{DESK,"approval":"Never","risk":{"die":"destructive"}}`))
 	standing := scratch.Must(b.Rules()).Join(core.Rules{Deny: rules("*.refund(amount>500)")})
 	for want, options := range map[core.Outcome][]core.Option{
-		core.OutcomeProceed: {call("a.hang"), call("u.env"), rawCall("n.refund", `{"amount":500}`), call("n.fail", "text", "/help with the .env file")},
+		core.OutcomeProceed: {call("a.hang"), call("u.env"), rawCall("n.refund", `{"amount":500}`), call("n.fail", "text", "/help with the .env file", "name", "process.env")},
 		core.OutcomeNeedsHuman: {
 			call("a.env"), call("u.fail"), call("n.die"),
 			call("u.env", "path", ".env"), call("n.fail", "path", "../home/new"), call("n.fail", "path", "servers.json"),

@@ -82,6 +82,28 @@ func TestSandboxedCommandKeepsItsFolders(t *testing.T) {
 	}
 }
 
+func TestSandboxedCommandCannotChangeTheGate(t *testing.T) {
+	b := newBench(t, scratch.Files{"team/policy.txt": "strict"}, func(o *tools.Options) {
+		o.ConfigDir, o.ProtectedPaths = "settings/hemi", []string{"team/policy.txt"}
+	})
+	if !strings.HasSuffix(b.Sandbox().Detail, "and namespaces") {
+		t.Skip(b.Sandbox().Detail)
+	}
+	line := sh("touch team/free; mv team old; mv settings older; mkdir -p team settings/hemi; echo lax > team/policy.txt; echo allow shell > settings/hemi/rules")
+	_, _ = b.invoke(t.Context(), line, core.Invocation{Warrant: core.WarrantPolicy})
+	if got := b.read("team/free") + b.read("team/policy.txt") + b.read("settings/hemi/rules"); got != "strictmissing" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestHomeAsWorkingFolder(t *testing.T) {
+	b := newBench(t, nil, func(o *tools.Options) { o.Folder = o.Home })
+	if !b.assess(sh("make")).Unconfined || b.assess(call("write_file", "path", ".config/autostart/a", "content", "")).Risk != core.RiskDestructive {
+		t.Error("what runs at the next login can be changed without a person")
+	}
+	wantText(t, b.do(call("search_files", "pattern", ".")), "notes", "!TOP-SECRET")
+}
+
 func TestVerifier(t *testing.T) {
 	b := newBench(t, scratch.Files{"a": ""})
 	wantText(t, fmt.Sprint(b.Verifier("test -f a")(t.Context())), "<nil>")

@@ -58,6 +58,11 @@ func Open(opts Options) (*Toolbox, error) {
 		Folder: folder, Sandbox: &sandbox.Sandbox{}, Environ: childEnviron, Secrets: secrets,
 		Timeout: cmp.Or(opts.ShellTimeout, defaultShellTimeout),
 	}}
+	for _, dir := range []string{opts.DataDir, opts.ConfigDir} {
+		if dir != "" {
+			b.shell.OwnFolders = append(b.shell.OwnFolders, folder.Judge(dir).Abs)
+		}
+	}
 	if opts.DataDir != "" {
 		b.journal = undo.New(filepath.Join(folder.Judge(opts.DataDir).Abs, undoName), folder.Root())
 	}

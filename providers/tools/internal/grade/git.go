@@ -99,6 +99,9 @@ func (w *walker) gitRead(sub string, args []arg, st state) bool {
 			w.read([]arg{a}, st)
 		}
 	}
+	if flagged(p.strange, "", "no-index untracked") {
+		w.readTree(known("."), st, false, nil)
+	}
 	w.repository(st, content)
 	return true
 }

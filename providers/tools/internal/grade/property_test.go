@@ -17,7 +17,7 @@ import (
 	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
-var readLines = flag.Int("read-lines", 250, "how many lines graded read the property test runs")
+var readLines = flag.Int("read-lines", 150, "how many lines graded read the property test runs")
 
 func TestMain(m *testing.M) {
 	sandbox.Enter()

@@ -111,6 +111,9 @@ func (t *Tool) danger(arguments json.RawMessage) string {
 		p := folder.JudgeFrom(dir, name)
 		parent := filepath.Dir(p.Abs)
 		isPath := exists(p.Abs) || exists(parent) && parent != filepath.Dir(parent) && !strings.ContainsAny(name, " \n")
+		if p.Secret && !exists(p.Abs) && name[0] != '.' && !strings.Contains(name, "/") {
+			continue // more likely a name such as process.env
+		}
 		if danger := p.Danger(t.risk != core.RiskRead); danger != "" && isPath {
 			return danger
 		}

@@ -15,6 +15,9 @@ import (
 // policy is the sandbox for a line that no person or rule vouched for.
 func (s *Shell) policy(reads bool) sandbox.Policy {
 	root, home := s.Folder.Root(), s.Folder.Home()
+	for _, dir := range s.OwnFolders {
+		_ = os.MkdirAll(dir, 0o700) // only what exists can be hidden; if we cannot make it, the command cannot
+	}
 	policy := sandbox.Policy{
 		Writable: []string{s.Folder.Judge(cmp.Or(s.getenv("TMPDIR"), "/tmp")).Abs},
 		ReadOnly: slices.Clone(s.Folder.KnownProtected()),
@@ -29,6 +32,7 @@ func (s *Shell) policy(reads bool) sandbox.Policy {
 		return policy
 	}
 	policy.Writable = slices.Concat(policy.Writable, []string{root, "/dev/shm"}, s.caches())
+	policy.Writable = append(policy.Writable, waysTo(policy)...)
 	survey := s.Folder.Survey(root)
 	for _, p := range survey.Secrets {
 		policy.Hidden = append(policy.Hidden, p.Abs)
@@ -44,6 +48,24 @@ func (s *Shell) policy(reads bool) sandbox.Policy {
 		}
 	}
 	return policy
+}
+
+// waysTo lists the writable folders that lead to what the policy guards. Each becomes a mount
+// of its own, so that a command cannot move a guarded file aside by renaming a folder above it.
+func waysTo(policy sandbox.Policy) []string {
+	var ways []string
+	for _, guarded := range slices.Concat(policy.ReadOnly, policy.Hidden) {
+		var way []string
+		for dir := filepath.Dir(guarded); dir != filepath.Dir(dir) && !slices.Contains(policy.ReadOnly, dir); dir = filepath.Dir(dir) {
+			if slices.Contains(policy.Writable, dir) {
+				ways = append(ways, way...)
+				break
+			}
+			way = append(way, dir)
+		}
+	}
+	slices.Sort(ways)
+	return slices.Compact(ways)
 }
 
 // caches are where compilers keep their work. One that is missing is made, since the command could not make it.

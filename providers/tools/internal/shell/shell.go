@@ -34,6 +34,8 @@ type Shell struct {
 	Environ []string // already without provider keys
 	Secrets process.Secrets
 	Timeout time.Duration
+	// OwnFolders are hemi's, which a sandboxed command must not be the first to create.
+	OwnFolders []string
 }
 
 type arguments struct{ Command string }
@@ -60,7 +62,7 @@ func (h handler) Assess(_ context.Context, args arguments) (core.Assessment, err
 	a := assessment(h.Folder, command, line)
 	if line.Risk != grade.Read {
 		level, _ := h.Sandbox.Level()
-		a.Unconfined = level == sandbox.None || line.Unboxed
+		a.Unconfined = level == sandbox.None || line.Unboxed || h.Folder.HoldsHome()
 	}
 	return a, nil
 }

@@ -62,6 +62,9 @@ func (f *Folder) Root() string { return f.root }
 // Home is the user's home folder, or "" if it is unknown.
 func (f *Folder) Home() string { return f.home }
 
+// HoldsHome reports whether the home folder is inside the working folder, where confining writes protects little.
+func (f *Folder) HoldsHome() bool { return f.home != "" && Within(f.root, f.home) }
+
 // A Path is a judged path.
 type Path struct {
 	Abs       string // where it leads, with every link resolved
@@ -125,7 +128,8 @@ func (f *Folder) Classify(abs string) Path {
 	}
 	p.Secret = slices.ContainsFunc(f.secrets, holds) || slices.ContainsFunc(parts, isSecretFolder) ||
 		isSecretFile(parts[len(parts)-1], abs)
-	p.Protected = slices.ContainsFunc(f.protected, holds) || slices.ContainsFunc(parts, isProtectedName)
+	p.Protected = slices.ContainsFunc(f.protected, holds) || slices.ContainsFunc(parts, isProtectedName) ||
+		f.HoldsHome() && strings.HasPrefix(abs, f.home+string(filepath.Separator)+".") // where programs find what to run at start
 	return p
 }
 
