@@ -146,14 +146,14 @@ func TestServersThatFailAreNotices(t *testing.T) {
 
 func TestHungServerBlocksNothingAndIsEnded(t *testing.T) {
 	b := newBench(t, scratch.Files{"a": "text"}, withServers(t, stubborn))
-	waitForPid(t, b.Folder(), "pid")
+	waitForPid(t, b.Folder())
 	wantText(t, b.do(call("read_file", "path", "a")), "text")
 	moment, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	wantText(t, fmt.Sprint(b.WaitForServers(moment)), "stuck starting")
 	wantText(t, fmt.Sprint(b.Find(moment, "stuck.tool")), "still starting")
 	b.Close()
-	eventually(t, "the server's child ends", func() bool { return hasEnded(t, b.Folder(), "pid") })
+	eventually(t, "the server's child ends", func() bool { return hasEnded(t, b.Folder()) })
 }
 
 func TestNoServerOutlivesAKilledHost(t *testing.T) {
@@ -163,12 +163,12 @@ func TestNoServerOutlivesAKilledHost(t *testing.T) {
 	if err := host.Start(); err != nil {
 		t.Fatal(err)
 	}
-	waitForPid(t, b.Folder(), "pid")
-	if hasEnded(t, b.Folder(), "pid") {
+	waitForPid(t, b.Folder())
+	if hasEnded(t, b.Folder()) {
 		t.Fatal("the server is not running")
 	}
 	_, _ = host.Process.Kill(), host.Wait()
-	eventually(t, "the server's child ends", func() bool { return hasEnded(t, b.Folder(), "pid") })
+	eventually(t, "the server's child ends", func() bool { return hasEnded(t, b.Folder()) })
 }
 
 // TestRealServers needs a folder in which npm has installed

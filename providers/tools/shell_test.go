@@ -52,13 +52,13 @@ func TestCancellingEndsTheWholeGroup(t *testing.T) {
 	if !errors.Is(err, context.Canceled) || result.Output != "started\n" {
 		t.Errorf("got %q, %v", result.Output, err)
 	}
-	eventually(t, "the grandchild ends", func() bool { return hasEnded(t, b.Folder(), "pid") })
+	eventually(t, "the grandchild ends", func() bool { return hasEnded(t, b.Folder()) })
 }
 
 func TestNothingOutlivesTheCall(t *testing.T) {
 	b := newBench(t, nil)
 	wantText(t, b.do(sh("sleep 600 & echo $! > pid; echo done")), "done", "!error")
-	eventually(t, "the background job ends", func() bool { return hasEnded(t, b.Folder(), "pid") })
+	eventually(t, "the background job ends", func() bool { return hasEnded(t, b.Folder()) })
 }
 
 func TestShellTimeLimit(t *testing.T) {

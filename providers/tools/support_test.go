@@ -196,15 +196,15 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-// hasEnded reports whether the process whose id is in the file is gone, or is only waiting to be reaped.
-func hasEnded(t *testing.T, dir, pidFile string) bool {
+// hasEnded reports whether the process whose id is in the file "pid" is gone, or is only waiting to be reaped.
+func hasEnded(t *testing.T, dir string) bool {
 	if runtime.GOOS != "linux" {
 		t.Skip("needs /proc")
 	}
-	stat := scratch.Read("/proc", strings.TrimSpace(scratch.Read(dir, pidFile))+"/stat")
+	stat := scratch.Read("/proc", strings.TrimSpace(scratch.Read(dir, "pid"))+"/stat")
 	return stat == "missing" || strings.Contains(stat, ") Z ")
 }
 
-func waitForPid(t *testing.T, dir, pidFile string) {
-	eventually(t, pidFile+" is written", func() bool { return strings.HasSuffix(scratch.Read(dir, pidFile), "\n") })
+func waitForPid(t *testing.T, dir string) {
+	eventually(t, "the id is written", func() bool { return strings.HasSuffix(scratch.Read(dir, "pid"), "\n") })
 }

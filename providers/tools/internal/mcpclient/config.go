@@ -111,7 +111,7 @@ func parseServer(name string, entry json.RawMessage) (Config, error) {
 	// Other clients keep keys of their own here, so only a near miss of ours is refused.
 	var keys map[string]json.RawMessage
 	_ = json.Unmarshal(entry, &keys) // it was just read as an object
-	for wrong, right := range map[string]string{"risks": "risk", "approvals": "approval", "aproval": "approval", "arguments": "args", "header": "headers"} {
+	for wrong, right := range map[string]string{"risks": "risk", "approvals": "approval", "arguments": "args", "header": "headers"} {
 		if keys[wrong] != nil {
 			return c, fmt.Errorf("it has the key %q; did you mean %q?", wrong, right)
 		}
