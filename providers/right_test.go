@@ -91,7 +91,23 @@ func TestDoubtAndCorrection(t *testing.T) {
 	}
 	requests := server.ChatRequests()
 	wantText(t, lastMessage(requests[1]), "unlock: best 0.56", "wait: best 0.44")
+	wantText(t, lastMessage(requests[2]), "cannot be used", `{"verdict":`)
 	wantText(t, lastMessage(requests[6]), "It is the first lockout. (probability 0.04)")
+}
+
+func TestACorrectionThatEchoesTheRequestLeavesTheDraft(t *testing.T) {
+	server := providertest.New(t)
+	server.On("turn", providertest.Answer("The draft."))
+	server.On("claims", providertest.Claims("A claim."))
+	server.OnFunc("correct", func(request providertest.ChatRequest) providertest.Reply {
+		return providertest.Text(lastMessage(request))
+	})
+	server.Decide("claim:*", providertest.Yes(0.2))
+	record := finish(t, harness(t, server).Start(t.Context(), core.Input{Message: "Tell me."}))
+	wantTasks(t, server, "turn claims correct correct")
+	if *record.Answer != (core.Answer{Text: "The draft."}) {
+		t.Errorf("got %+v", record.Answer)
+	}
 }
 
 func TestUnusableRepliesGoBackOnce(t *testing.T) {

@@ -166,7 +166,7 @@ func describeDoubt(step core.Step) string {
 }
 
 func describeDoubted(claims []core.Claim) string {
-	parts := []string{"A check doubts these statements in your last answer:"}
+	parts := []string{doubtedHeading}
 	for _, claim := range claims {
 		parts = append(parts, fmt.Sprintf("- %s (probability %.2f)", claim.Text, claim.P))
 		if source := claim.Source; source != nil {

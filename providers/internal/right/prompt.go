@@ -47,6 +47,7 @@ To act, propose the next step and write nothing more:
 	claimsInstruction = `List the statements of fact in your last answer that could be checked: at most 8, each a sentence that stands alone. Leave out opinions, advice and code; the list may be empty. Give a query of a few search words only for a fact about the public world. Reply with JSON only:
 {"claims":[{"text":"…","query":""}]}`
 
+	doubtedHeading     = "A check doubts these statements in your last answer:"
 	correctInstruction = "Write your last answer again in full. Fix each doubted statement from the material above, or say that it is uncertain. " +
 		"Keep all else as it is, code blocks exactly. Reply in plain Markdown, with no JSON header and no word of this check."
 )

@@ -93,10 +93,16 @@ func readJSON[T any](ctx context.Context, r Right, brief core.Brief, request cha
 // markdown drops the header that a model may write out of habit.
 func (r Right) markdown(ctx context.Context, brief core.Brief, request chat.Request) (string, error) {
 	got, err := r.ask(ctx, brief, request, false)
-	if err == nil && (got.Answer == "" || got.Header != nil && got.Header.Proposal != nil) {
+	switch {
+	case err != nil:
+		return "", err
+	case got.Answer == "" || got.Header != nil && got.Header.Proposal != nil:
 		return "", malformed(got, "it holds no answer. Write the answer as plain Markdown, with no JSON")
+	case strings.Contains("\n"+got.Answer+"\n", "\n"+taskLine(request.Task)+"\n"), strings.HasPrefix(got.Answer, doubtedHeading):
+		// A small model may hand the request back, which must not replace a good draft.
+		return "", malformed(got, "it repeats the request. Write only the answer for the user")
 	}
-	return got.Answer, err
+	return got.Answer, nil
 }
 
 func malformed(got reply.Reply, problem string) error {

@@ -50,8 +50,10 @@ func (t transcript) ask(task, instruction string) chat.Request {
 }
 
 func withTask(text, task, instruction string) string {
-	return paragraphs(text, strings.TrimSpace("Task: "+task+"\n"+instruction))
+	return paragraphs(text, lines(taskLine(task), instruction))
 }
+
+func taskLine(task string) string { return "Task: " + task }
 
 func withRetry(request chat.Request, retry *core.MalformedError) chat.Request {
 	if retry == nil {
@@ -65,9 +67,11 @@ func withRetry(request chat.Request, retry *core.MalformedError) chat.Request {
 		said = strings.ToValidUTF8(said[:maxQuotedReply], "") + "…"
 	}
 	complaint := "That reply cannot be used: " + retry.Problem + ". Write it again, in the form asked for."
+	asked := request.Messages[len(request.Messages)-1].Text
+	task := asked[strings.LastIndex(asked, taskLine(request.Task)):]
 	request.Messages = append(request.Messages,
 		chat.Message{Role: chat.Assistant, Text: cmp.Or(said, "…")},
-		chat.Message{Role: chat.User, Text: withTask(complaint, request.Task, "")})
+		chat.Message{Role: chat.User, Text: paragraphs(complaint, task)})
 	return request
 }
 
