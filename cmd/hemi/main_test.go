@@ -42,13 +42,14 @@ type user struct {
 	t         testing.TB
 	home, dir string
 	env       []string
+	patience time.Duration
 }
 
 // newUser returns someone with nothing set up.
 func newUser(t testing.TB, env ...string) *user {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
-	u := &user{t: t, home: home, dir: filepath.Join(home, "work")}
+	u := &user{t: t, home: home, dir: filepath.Join(home, "work"), patience: patience}
 	check(t, os.Mkdir(u.dir, 0o755))
 	u.env = append([]string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "HEMI_DISCOVER=none"}, env...)
 	return u
@@ -84,7 +85,7 @@ func (u *user) dataDir() string { return filepath.Join(u.home, ".local", "share"
 
 // command returns hemi, ready to start. It is killed when the test ends.
 func (u *user) command(args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(u.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(u.t.Context(), u.patience)
 	u.t.Cleanup(cancel)
 	command := exec.CommandContext(ctx, binary, args...)
 	command.Dir, command.Env, command.WaitDelay = u.dir, u.env, time.Second
