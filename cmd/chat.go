@@ -83,6 +83,10 @@ func (a *app) askTrust(ctx context.Context, file *settings.ProjectFile) (*settin
 }
 
 func (a *app) chatOptions(ctx context.Context, s *settings.Settings, opts chatOptions) (tui.Options, error) {
+	attached, err := tui.Attach("", opts.attach)
+	if err != nil {
+		return tui.Options{}, usageError{err}
+	}
 	c, err := opts.open(ctx, a)
 	if err != nil {
 		return tui.Options{}, err
@@ -93,7 +97,7 @@ func (a *app) chatOptions(ctx context.Context, s *settings.Settings, opts chatOp
 	}
 	options := tui.Options{
 		In: a.in, Out: a.out, Settings: s, Store: a.store, Conversation: c, Message: opts.message, Demo: opts.demo,
-		Toolbox: toolbox, Notices: a.notices,
+		Attached: attached, Toolbox: toolbox, Notices: a.notices,
 		Connect: func(s *settings.Settings) (tui.Connection, error) {
 			a.current.Store(s)
 			agent, left, err := a.agent(ctx, s, opts.terms)

@@ -10,6 +10,7 @@ import (
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/textfile"
+	"github.com/hemi/hemi/tui"
 )
 
 // stdinPatience is how long a silent pipe is waited for before the user is told.
@@ -42,7 +43,10 @@ func (a *app) run(ctx context.Context, opts runOptions, text string) error {
 	if err := (core.Input{Message: text}).Validate(); err != nil {
 		return usagef("%w; use hemi run MESSAGE", err)
 	}
-	message := conversation.Message{Text: text} // attach
+	message, err := tui.Attach(text, opts.attach)
+	if err != nil {
+		return usageError{err}
+	}
 	s, err := a.settings()
 	if err != nil {
 		return err

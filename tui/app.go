@@ -79,6 +79,9 @@ func newApp(ctx context.Context, opts Options) (*app, error) {
 	for _, warning := range s.settings.Warnings {
 		a.warn(warning)
 	}
+	if opts.Message == "" && (opts.Attached.Text != "" || len(opts.Attached.Images) > 0) {
+		a.say("The attachments go with your first message.")
+	}
 	a.recallHistory()
 	a.showConversation()
 	return a, nil

@@ -120,12 +120,13 @@ func TestEveryFrameFitsTheWindow(t *testing.T) {
 func TestScrollingReachesEveryMessage(t *testing.T) {
 	const runs = 2*runsPerPage + 5
 	a := openApp(t, testOptions(t, runs))
-	seen := a.View().Content
+	frames := []string{a.View().Content}
 	for range runs {
-		seen += step(a, key(tea.KeyPgUp, 0))
+		frames = append(frames, step(a, key(tea.KeyPgUp, 0)))
 	}
+	seen := ansi.Strip(strings.Join(frames, "\n"))
 	for i := range runs {
-		if want := fmt.Sprint("┃ message ", i+1, "."); !strings.Contains(ansi.Strip(seen), want) {
+		if want := fmt.Sprint("┃ message ", i+1, "."); !strings.Contains(seen, want) {
 			t.Errorf("%q was never on screen", want)
 		}
 	}

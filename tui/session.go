@@ -92,18 +92,11 @@ func (s *session) connect() {
 
 // open makes c the current conversation, as part of a demo or else nil.
 func (s *session) open(c *conversation.Conversation, demo *Demo) error {
-	n, err := c.Len(s.ctx)
+	last, err := c.Last(s.ctx)
 	if err != nil {
 		return err
 	}
-	last, err := c.Runs(s.ctx, n-1, 1)
-	if err != nil {
-		return err
-	}
-	s.conversation, s.last = c, core.Record{}
-	if len(last) > 0 {
-		s.last = last[0]
-	}
+	s.conversation, s.last = c, last
 	if demo != s.demo {
 		s.demo = demo
 		s.connect()
@@ -128,6 +121,12 @@ func (s *session) save(changes map[string]string) (warning string, err error) {
 	}
 	if len(names) > 0 {
 		warning = "Saved, and in force now. At the next start it is overridden: " + strings.Join(names, ", ") + "."
+	}
+	for name := range changes {
+		// These groups are read once, when the tools are opened.
+		if v, _ := settings.Find(name); v.Group == "Tools" || v.Group == "The web" {
+			warning = "Saved. The tools take it up when hemi next starts."
+		}
 	}
 	return warning, nil
 }
@@ -173,7 +172,13 @@ func (s *session) compose(in input) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	r, err := s.send(conversation.Message{Text: strings.TrimRight(in.text, " \n") + files.Text, Images: files.Images})
+	r, err := s.send(conversation.Message{
+		Text:   strings.TrimRight(in.text, " \n") + files.Text + s.opts.Attached.Text,
+		Images: append(files.Images, s.opts.Attached.Images...),
+	})
+	if err == nil {
+		s.opts.Attached = conversation.Message{}
+	}
 	if len(files.Missing) > 0 {
 		r.text = "Not attached, as there is no such file: " + strings.Join(files.Missing, ", ")
 	}

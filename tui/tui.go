@@ -19,9 +19,10 @@ import (
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/providers/settings"
 	"github.com/hemi/hemi/providers/tools"
+	"github.com/hemi/hemi/tui/internal/attach"
 )
 
-// Options is what a chat is given. Only Message, Notices and the demos may be left out.
+// Options is what a chat is given. Only Message, Attached, Notices and the demos may be left out.
 type Options struct {
 	In  io.Reader
 	Out io.Writer
@@ -31,6 +32,8 @@ type Options struct {
 	Conversation *conversation.Conversation
 	// Message is sent at once.
 	Message string
+	// Attached is added to the first message. See [Attach].
+	Attached conversation.Message
 	// Connect is called at the start, and whenever the settings change. If it fails, the chat
 	// opens all the same, says why, and offers to put it right.
 	Connect func(*settings.Settings) (Connection, error)
@@ -72,6 +75,12 @@ func Run(ctx context.Context, opts Options) error {
 		fmt.Fprintln(opts.Out, hint)
 	}
 	return err
+}
+
+// Attach returns a message of text and the files at paths, as @path would attach them.
+func Attach(text string, paths []string) (conversation.Message, error) {
+	files, err := attach.Place{}.ReadFiles(paths)
+	return conversation.Message{Text: text + files.Text, Images: files.Images}, err
 }
 
 func show(ctx context.Context, model tea.Model, in io.Reader, out io.Writer) error {

@@ -41,10 +41,7 @@ type Files struct {
 
 // Read reads each file that is mentioned as @path, or as @"a path with spaces".
 func (p Place) Read(message string) (Files, error) {
-	var (
-		files Files
-		seen  []string
-	)
+	var names, missing []string
 	for _, mention := range regexp.MustCompile(`(?:^|\s)@(?:"([^"\n]+)"|(\S+))`).FindAllStringSubmatch(message, -1) {
 		name := mention[1] + mention[2]
 		info, err := os.Stat(p.resolve(name))
@@ -52,26 +49,35 @@ func (p Place) Read(message string) (Files, error) {
 			name = strings.TrimRight(name, ".,;:!?)")
 			info, err = os.Stat(p.resolve(name))
 		}
-		switch {
-		case name == "" || slices.Contains(seen, name) || err == nil && info.IsDir():
-		case err != nil && strings.ContainsAny(name, "./"):
-			files.Missing = append(files.Missing, name)
-		case err != nil:
-		case !info.Mode().IsRegular():
-			return files, fmt.Errorf("@%s cannot be attached: it is not an ordinary file", name)
-		case len(seen) == maxFiles:
-			return files, fmt.Errorf("a message can attach at most %d files", maxFiles)
-		default:
-			seen = append(seen, name)
-			if err := files.add(name, p.resolve(name)); err != nil {
-				return files, fmt.Errorf("@%s cannot be attached: %w", name, err)
-			}
+		if err == nil && !info.IsDir() && !slices.Contains(names, name) {
+			names = append(names, name)
+		} else if err != nil && strings.ContainsAny(name, "./") {
+			missing = append(missing, name)
+		}
+	}
+	files, err := p.ReadFiles(names)
+	files.Missing = missing
+	return files, err
+}
+
+// ReadFiles reads the named files, which must all be there.
+func (p Place) ReadFiles(names []string) (files Files, err error) {
+	if len(names) > maxFiles {
+		return files, fmt.Errorf("a message can attach at most %d files", maxFiles)
+	}
+	for _, name := range names {
+		if err := files.add(name, p.resolve(name)); err != nil {
+			return files, fmt.Errorf("cannot attach %s: %w", name, err)
 		}
 	}
 	return files, nil
 }
 
 func (f *Files) add(name, path string) error {
+	// Opening a pipe could wait for ever.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not an ordinary file")
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err

@@ -38,7 +38,7 @@ func TestRead(t *testing.T) {
 func TestRefusalsNameTheFile(t *testing.T) {
 	place := placeWith(t, map[string]string{"program": "\x7fELF\x00\x00\x01", "huge": strings.Repeat("x", maxTextBytes+1)})
 	for _, name := range []string{"program", "huge"} {
-		if _, err := place.Read("@" + name); err == nil || !strings.Contains(err.Error(), "@"+name) {
+		if _, err := place.Read("@" + name); err == nil || !strings.Contains(err.Error(), "attach "+name) {
 			t.Errorf("%s gives %v", name, err)
 		}
 	}

@@ -1,0 +1,169 @@
+//go:build unix
+
+package main_test
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/vt"
+	"github.com/creack/pty"
+)
+
+// The keys, as a terminal sends them. Escape has its unambiguous form, so that it never joins the next key.
+const (
+	enter, tab, backspace, esc = "\r", "\t", "\x7f", "\x1b[27u"
+	up, down, right, left      = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D"
+	pageUp, pageDown, f1       = "\x1b[5~", "\x1b[6~", "\x1bOP"
+	ctrlEnd                    = "\x1b[1;5F"
+	blur                       = "\x1b[O"
+)
+
+func ctrl(letter rune) string { return string(letter & 0x1f) }
+
+func paste(text string) string { return "\x1b[200~" + text + "\x1b[201~" }
+
+// screen is hemi in a pseudo-terminal, and an emulator that shows what a person would see.
+type screen struct {
+	t       testing.TB
+	process *exec.Cmd
+	tty     *os.File
+	closed  chan struct{}
+
+	mu       sync.Mutex
+	emulator *vt.Emulator
+	written  strings.Builder
+}
+
+// open starts hemi at 80x24, and waits for its first frame.
+func (u *user) open(args ...string) *screen {
+	u.t.Helper()
+	return u.openIn(vt.NewEmulator(80, 24), args...)
+}
+
+func (u *user) openIn(emulator *vt.Emulator, args ...string) *screen {
+	u.t.Helper()
+	s := &screen{t: u.t, process: u.command(args...), emulator: emulator, closed: make(chan struct{})}
+	s.process.Env = append([]string{"TERM=xterm-256color", "COLORTERM=truecolor"}, u.env...)
+	var err error
+	s.tty, err = pty.StartWithSize(s.process, &pty.Winsize{Cols: uint16(emulator.Width()), Rows: uint16(emulator.Height())})
+	check(u.t, err)
+	go func() { _, _ = io.Copy(s.tty, emulator) }() // its answers to hemi's queries
+	go func() {
+		defer close(s.closed)
+		_, _ = io.Copy(s, s.tty) // it ends in an error when hemi does
+	}()
+	u.t.Cleanup(func() {
+		_ = s.process.Process.Kill()
+		_ = s.process.Wait()
+		s.tty.Close()
+		if replies, ok := emulator.InputPipe().(io.Closer); ok {
+			replies.Close()
+		}
+	})
+	return s.shows("hemi")
+}
+
+func (s *screen) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.written.Write(p)
+	return s.emulator.Write(p)
+}
+
+// look reads the emulator while nothing is being written to it.
+func look[T any](s *screen, read func(*vt.Emulator) T) T {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return read(s.emulator)
+}
+
+func (s *screen) text() string { return look(s, (*vt.Emulator).String) }
+
+// output is every byte that hemi has written.
+func (s *screen) output() string {
+	return look(s, func(*vt.Emulator) string { return s.written.String() })
+}
+
+func (s *screen) press(keys ...string) *screen {
+	s.t.Helper()
+	_, err := s.tty.WriteString(strings.Join(keys, ""))
+	check(s.t, err)
+	return s
+}
+
+func (s *screen) send(line string) *screen {
+	s.t.Helper()
+	return s.press(line, enter)
+}
+
+func (s *screen) until(what string, holds func(text string) bool) *screen {
+	s.t.Helper()
+	for deadline := time.Now().Add(patience / 4); !holds(s.text()); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.t.Fatalf("gave up waiting until %s:\n%s", what, s.text())
+		}
+	}
+	return s
+}
+
+// shows waits for each text to be on screen, and hides for it to be gone.
+func (s *screen) shows(texts ...string) *screen {
+	s.t.Helper()
+	for _, want := range texts {
+		s.until("the screen shows "+want, func(text string) bool { return strings.Contains(text, want) })
+	}
+	return s
+}
+
+func (s *screen) hides(gone string) *screen {
+	s.t.Helper()
+	return s.until("the screen hides "+gone, func(text string) bool { return !strings.Contains(text, gone) })
+}
+
+func (s *screen) writes(sequence string) *screen {
+	s.t.Helper()
+	return s.until("hemi writes "+strings.ReplaceAll(sequence, "\x1b", "ESC"), func(string) bool { return strings.Contains(s.output(), sequence) })
+}
+
+// answers waits for a run to show some text and end.
+func (s *screen) answers(texts ...string) *screen {
+	s.t.Helper()
+	return s.shows(texts...).shows("enter send")
+}
+
+func (s *screen) resize(width, height int) *screen {
+	s.t.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.emulator.Resize(width, height)
+	check(s.t, pty.Setsize(s.tty, &pty.Winsize{Cols: uint16(width), Rows: uint16(height)}))
+	return s
+}
+
+// ends waits for hemi to exit with a code, and to have left the terminal as it was.
+func (s *screen) ends(code int) *screen {
+	s.t.Helper()
+	_ = s.process.Wait()
+	<-s.closed
+	equal(s.t, "the exit code", s.process.ProcessState.ExitCode(), code)
+	equal(s.t, "the alternate screen", look(s, (*vt.Emulator).IsAltScreen), false)
+	return s
+}
+
+func (s *screen) quit() *screen {
+	s.t.Helper()
+	return s.send("/quit").ends(0)
+}
+
+func contains(t testing.TB, what, text, want string) {
+	t.Helper()
+	if !strings.Contains(text, want) {
+		t.Errorf("%s lacks %q:\n%.2000s", what, want, text)
+	}
+}
