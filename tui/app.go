@@ -3,9 +3,9 @@ package tui
 import (
 	"context"
 	"errors"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/colorprofile"
 
 	"github.com/hemi/hemi/themes"
 	"github.com/hemi/hemi/tui/internal/composer"
@@ -54,12 +54,22 @@ type app struct {
 	feed  *feed // nil unless a run is under way
 	queue []input
 	draft draftKeeper
-	// quitting says that the last key was ctrl+c, so that another quits.
-	quitting bool
+	// quitting is set for a moment after ctrl+c, while another would quit.
+	quitting *quitOffer
 }
 
 // followUp is what remains to be done on the screen's goroutine once work in the background is over.
 type followUp func() tea.Cmd
+
+// after does something on the screen's goroutine once a time has passed.
+func after(wait time.Duration, do func()) tea.Cmd {
+	return tea.Tick(wait, func(time.Time) tea.Msg {
+		return followUp(func() tea.Cmd {
+			do()
+			return nil
+		})
+	})
+}
 
 func newApp(ctx context.Context, opts Options) (*app, error) {
 	s, err := newSession(ctx, opts)
@@ -68,7 +78,6 @@ func newApp(ctx context.Context, opts Options) (*app, error) {
 	}
 	a := &app{
 		session:    s,
-		terminal:   terminal{profile: colorprofile.TrueColor},
 		transcript: transcript.New(),
 		trace:      tracePane{Pane: trace.NewPane()},
 		composer:   composer.New(),
@@ -122,6 +131,20 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		a.report(a.wear(a.themeName))
 	}
 	return a, cmd
+}
+
+// moveFocus gives a pane the keyboard, and tidies up the one that had it.
+func (a *app) moveFocus(to focus) {
+	switch a.focus {
+	case onDialog:
+		a.dialog.Disarm()
+	case onSearch:
+		a.transcript.Search("")
+	case onTrace:
+		a.trace.back, a.trace.step = 0, 0
+		a.transcript.Follow()
+	}
+	a.focus = to
 }
 
 // route hands a key or a paste to whatever has the keyboard.

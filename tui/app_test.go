@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/hemi/hemi/conversation"
@@ -68,6 +69,7 @@ func openApp(tb testing.TB, opts Options) *app {
 	if err != nil {
 		tb.Fatal(err)
 	}
+	a.Update(tea.ColorProfileMsg{Profile: colorprofile.TrueColor})
 	a.Update(tea.WindowSizeMsg{Width: 120, Height: 40})
 	a.View()
 	return a

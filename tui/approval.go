@@ -44,15 +44,15 @@ func (a *app) askIfWaiting() {
 	}
 	a.dialog = signoff.New(request)
 	if a.focus == onComposer && a.composer.Empty() && a.panels.Top() == nil {
-		a.focus = onDialog
+		a.moveFocus(onDialog)
 	}
 }
 
 func (a *app) dismissDialog() {
-	a.dialog, a.setAside = nil, false
 	if a.focus == onDialog {
-		a.focus = onComposer
+		a.moveFocus(onComposer)
 	}
+	a.dialog, a.setAside = nil, false
 }
 
 func (a *app) dialogShown() bool {
@@ -65,6 +65,11 @@ func (a *app) updateDialog(msg tea.Msg) tea.Cmd {
 	if dialog.Note.Text() == "" && (panel.KeyName(msg) == "/" || strings.HasPrefix(paste.Content, "/")) || strings.ContainsAny(paste.Content, "\r\n") {
 		a.leaveDialog()
 		return a.updateComposer(msg)
+	}
+	// Tab goes back, and never on to Approve: text with tabs in it must not be able to get there.
+	if panel.KeyName(msg) == "tab" {
+		a.leaveDialog()
+		return nil
 	}
 	answer := core.Signoff{Option: dialog.Option().ID}
 	button := dialog.Update(msg)
@@ -87,8 +92,7 @@ func (a *app) leaveDialog() {
 		a.composer.SetText(note)
 		a.dialog.Note.SetText("")
 	}
-	a.dialog.Disarm()
-	a.focus = onComposer
+	a.moveFocus(onComposer)
 }
 
 // askScope shows the exact rules that would let this kind of call through, and asks where they should hold.

@@ -47,20 +47,15 @@ func (a *app) browseTrace(string) tea.Cmd {
 	if a.transcript.Last() == nil {
 		return a.apply(reply{}, errNoRun)
 	}
-	a.focus, a.trace.back = onTrace, 0
+	a.moveFocus(onTrace)
 	a.trace.step = max(len(a.tracedRun().Record.Steps), 1)
 	return nil
-}
-
-func (a *app) leaveTrace() {
-	a.focus, a.trace.back, a.trace.step = onComposer, 0, 0
-	a.transcript.Follow()
 }
 
 func (a *app) updateTrace(msg tea.Msg) tea.Cmd {
 	switch panel.KeyName(msg) {
 	case "esc", "ctrl+o", "q":
-		a.leaveTrace()
+		a.moveFocus(onComposer)
 	case "up", "k":
 		if a.trace.step > 1 {
 			a.trace.step--

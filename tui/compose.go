@@ -47,7 +47,8 @@ func (a *app) updateComposer(msg tea.Msg) tea.Cmd {
 		a.escape()
 	case "tab":
 		if a.dialog != nil {
-			a.focus, a.setAside = onDialog, false
+			a.setAside = false
+			a.moveFocus(onDialog)
 		}
 	default:
 		a.composer.Press(press)
@@ -73,12 +74,16 @@ func (a *app) submitDraft() tea.Cmd {
 		return nil
 	}
 	a.notes = nil
-	a.composer.SetText("")
-	// A setting may be a key, which is never shown again.
-	if name, arg, _ := parseCommand(in.text); name != "settings" || arg == "" {
-		a.composer.Remember(in.text)
-	}
+	a.clearDraft()
 	return a.submit(in)
+}
+
+// clearDraft moves the draft to the history.
+func (a *app) clearDraft() {
+	if text := a.composer.Text(); !mayHoldKey(text) {
+		a.composer.Remember(text)
+	}
+	a.composer.SetText("")
 }
 
 // submit carries out what was entered, or queues it until the run is over. What fails goes back
@@ -97,7 +102,7 @@ func (a *app) submit(in input) tea.Cmd {
 	}
 	r, err := a.enter(in)
 	cmd := a.apply(r, err)
-	if err != nil && name != "settings" {
+	if err != nil && !mayHoldKey(in.text) {
 		a.giveBack(in)
 	}
 	return cmd
@@ -121,6 +126,7 @@ func (a *app) drainQueue(endedWell bool) tea.Cmd {
 
 func (a *app) giveBack(inputs ...input) {
 	if len(inputs) > 0 {
+		a.moveFocus(onComposer)
 		a.composer.SetText(joinInputs(inputs, a.composer.Text()))
 	}
 }
@@ -153,10 +159,11 @@ type draftKeeper struct {
 	due   bool
 }
 
-// keepDraft stores the draft with whatever is queued. A command is not worth keeping, and may hold a key.
+// keepDraft stores the draft with whatever is queued.
 func (a *app) keepDraft() error {
 	text := joinInputs(a.queue, a.composer.Text())
-	if _, _, isCommand := parseCommand(text); isCommand {
+	// A command is kept only for the sake of a long argument, such as a policy.
+	if _, arg, isCommand := parseCommand(text); isCommand && arg == "" || mayHoldKey(text) {
 		text = ""
 	}
 	if text == a.draft.kept {
@@ -171,12 +178,9 @@ func (a *app) keepDraftSoon() tea.Cmd {
 		return nil
 	}
 	a.draft.due = true
-	return tea.Tick(draftPause, func(time.Time) tea.Msg {
-		return followUp(func() tea.Cmd {
-			a.draft.due = false
-			a.report(a.keepDraft())
-			return nil
-		})
+	return after(draftPause, func() {
+		a.draft.due = false
+		a.report(a.keepDraft())
 	})
 }
 

@@ -75,6 +75,8 @@ func (a *app) apply(r reply, err error) tea.Cmd {
 		return tea.Quit
 	case r.run != nil:
 		return a.follow(r.run)
+	case r.changed:
+		return a.discover()
 	}
 	return nil
 }
@@ -149,7 +151,7 @@ func (a *app) showConversation() {
 	a.report(err)
 	a.transcript.Reset(nil)
 	a.loadOlder(runsPerPage)
-	a.leaveTrace()
+	a.moveFocus(onComposer)
 	a.readSummary()
 	a.askIfWaiting()
 }

@@ -3,6 +3,7 @@ package tui
 import (
 	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -61,7 +62,7 @@ func (a *app) press(msg tea.KeyPressMsg) tea.Cmd {
 	if key == "ctrl+c" {
 		return a.interrupt()
 	}
-	a.quitting = false
+	a.quitting = nil
 	// The key that opened a pane means something else inside it.
 	ownKey := key == "ctrl+o" && a.focus == onTrace || key == "ctrl+f" && a.focus == onSearch
 	if msg.Text == "" && a.panels.Top() == nil && !ownKey {
@@ -74,24 +75,36 @@ func (a *app) press(msg tea.KeyPressMsg) tea.Cmd {
 	return a.route(msg)
 }
 
+// quitOffer is a first ctrl+c. It holds the draft that it cleared, which quitting must not lose.
+type quitOffer struct{ draft string }
+
 // interrupt undoes the nearest thing, and quits the second time in a row.
 func (a *app) interrupt() tea.Cmd {
-	if a.quitting {
+	const offerLasts = 3 * time.Second
+	if a.quitting != nil {
+		if a.quitting.draft != "" {
+			a.composer.SetText(a.quitting.draft)
+		}
 		return tea.Quit
 	}
-	a.quitting = true
+	offer := &quitOffer{}
 	switch {
 	case a.panels.Top() != nil:
 		a.panels.Clear()
 	case a.focus != onComposer:
-		return a.route(tea.KeyPressMsg{Code: tea.KeyEscape})
+		a.route(tea.KeyPressMsg{Code: tea.KeyEscape})
 	case !a.composer.Empty():
-		a.composer.Remember(a.composer.Text())
-		a.composer.SetText("")
+		offer.draft = a.composer.Text()
+		a.clearDraft()
 	case a.feed != nil:
 		a.feed.cancel()
 	}
-	return nil
+	a.quitting = offer
+	return after(offerLasts, func() {
+		if a.quitting == offer {
+			a.quitting = nil
+		}
+	})
 }
 
 // scroll moves what has the keyboard, by at most one of its pages.

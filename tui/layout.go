@@ -59,7 +59,7 @@ func (a *app) View() tea.View {
 
 // screen lays out the status line, the body, and under it either a panel or the composer.
 func (a *app) screen() block {
-	if a.width == 0 {
+	if a.width == 0 || a.terminal.profile == colorprofile.Unknown {
 		return block{}
 	}
 	if a.width < minWidth || a.height < minHeight {
@@ -68,7 +68,7 @@ func (a *app) screen() block {
 	width := a.width - 2 // a margin on each side
 	foot, hints := a.foot(width)
 	hintLine := panel.Hints(a.theme, hints, width)
-	if a.quitting {
+	if a.quitting != nil {
 		hintLine = a.theme.Warn.Render("Press ctrl+c again to quit.")
 	}
 	screen := stack(text(a.statusLine(width)), a.body(width, max(a.height-len(foot.lines)-2, 0)), foot, text(hintLine))

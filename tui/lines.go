@@ -82,7 +82,7 @@ func (c *lineChat) converse() error {
 
 // echo is a line as it may be shown: without a setting's value, which may be a key.
 func (c *lineChat) echo(line string) string {
-	if name, _, isCommand := parseCommand(line); isCommand && name == "settings" {
+	if mayHoldKey(line) {
 		line, _, _ = strings.Cut(line, "=")
 	}
 	return c.settings.Redact(safetext.Strip(line))

@@ -26,7 +26,8 @@ type searchLine struct {
 }
 
 func (a *app) openSearch(query string) tea.Cmd {
-	a.focus, a.finder = onSearch, searchLine{field: panel.Field{Placeholder: "Search this conversation"}}
+	a.moveFocus(onSearch)
+	a.finder = searchLine{field: panel.Field{Placeholder: "Search this conversation"}}
 	a.finder.field.SetText(query)
 	a.loadOlder(a.unloaded)
 	a.find()
@@ -48,8 +49,7 @@ func (a *app) updateSearch(msg tea.Msg) {
 	}
 	switch panel.KeyName(msg) {
 	case "esc":
-		a.transcript.Search("")
-		a.focus = onComposer
+		a.moveFocus(onComposer)
 	case "enter", "up", "ctrl+f":
 		next(-1, "no earlier match")
 	case "down":

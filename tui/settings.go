@@ -33,6 +33,12 @@ func (s *session) set(arg string) (reply, error) {
 	return reply{text: cmp.Or(warning, name+" is saved.")}, err
 }
 
+// mayHoldKey reports whether a line sets a setting, and so must not be stored or shown again.
+func mayHoldKey(line string) bool {
+	name, arg, isCommand := parseCommand(line)
+	return isCommand && name == "settings" && arg != ""
+}
+
 func (s *session) settingRow(label, name string) panel.Row {
 	variable, _ := settings.Find(name)
 	value := s.settings.Value(name)

@@ -36,6 +36,7 @@ func (a *app) discover() tea.Cmd {
 		offers := providers.Discover(ctx, s)
 		return followUp(func() tea.Cmd {
 			a.welcome.offers = offers
+			a.welcome.selected %= len(a.beginnings())
 			return nil
 		})
 	}

@@ -104,7 +104,7 @@ func (s *screen) send(line string) *screen {
 
 func (s *screen) until(what string, holds func(text string) bool) *screen {
 	s.t.Helper()
-	for deadline := time.Now().Add(patience / 4); !holds(s.text()); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !holds(s.text()); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			s.t.Fatalf("gave up waiting until %s:\n%s", what, s.text())
 		}

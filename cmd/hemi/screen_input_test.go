@@ -27,6 +27,7 @@ func turnsOf(server *providertest.Server) []providertest.ChatRequest {
 }
 
 func TestScreenPasteIsOneUnsentDraft(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	numbered(server)
 	s := u.open().press(paste(strings.Repeat("a\tline\r", 500)), " why?").shows("[paste 1: 500 lines] why?")
@@ -36,6 +37,7 @@ func TestScreenPasteIsOneUnsentDraft(t *testing.T) {
 }
 
 func TestScreenNewLinesHistoryAndWideCharacters(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	numbered(server)
 	const shiftEnter, altEnter = "\x1b[13;2u", "\x1b\r"
@@ -49,6 +51,7 @@ func TestScreenNewLinesHistoryAndWideCharacters(t *testing.T) {
 }
 
 func TestScreenEditor(t *testing.T) {
+	t.Parallel()
 	u, _ := connected(t, "OPENAI_API_KEY=sk-not-for-editors")
 	editor := u.write("editor", "#!/bin/sh\nprintf ' and more%s.\\n' \"$OPENAI_API_KEY\" >> \"$1\"\n")
 	check(t, os.Chmod(editor, 0o755))
@@ -56,6 +59,7 @@ func TestScreenEditor(t *testing.T) {
 }
 
 func TestScreenCommandCompletion(t *testing.T) {
+	t.Parallel()
 	u, _ := connected(t)
 	s := u.open().press("/pol").shows("▸ /policy").press(tab, "Be careful.", enter).shows("The policy is set")
 	s.send("/nonsense").shows("There is no command /nonsense").press(ctrl('c')).hides("❯ /nonsense")
@@ -64,6 +68,7 @@ func TestScreenCommandCompletion(t *testing.T) {
 }
 
 func TestScreenAttachesFiles(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	numbered(server)
 	u.write("notes/plan.txt", "the secret is basil")
@@ -81,6 +86,7 @@ func TestScreenAttachesFiles(t *testing.T) {
 }
 
 func TestScreenQueuesDuringARun(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	hold := providertest.NewHold()
 	server.On("turn", providertest.Answer("First part, and the rest.").HeldAfter("First part,", hold), providertest.Answer("Second answer."))
@@ -91,6 +97,7 @@ func TestScreenQueuesDuringARun(t *testing.T) {
 }
 
 func TestScreenNeverWaitsForACheck(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	numbered(server)
 	server.On("claims", providertest.Claims("It is so.").HeldAfter("", providertest.NewHold()), providertest.Claims())
@@ -98,6 +105,7 @@ func TestScreenNeverWaitsForACheck(t *testing.T) {
 }
 
 func TestScreenKeepsTheDraftAndSaysHowToResume(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	numbered(server)
 	s := u.open().send("one").answers("Reply 1.").press("half a thought").shows("❯ half a thought")
@@ -110,10 +118,12 @@ func TestScreenKeepsTheDraftAndSaysHowToResume(t *testing.T) {
 }
 
 func TestScreenCtrlC(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	server.On("turn", providertest.Answer("Begun, never ended.").HeldAfter("Begun,", providertest.NewHold()))
-	s := u.open().send("one").shows("Begun,").press("a draft").shows("❯ a draft").press(ctrl('c')).hides("a draft").shows("esc cancel")
-	s.press(left, ctrl('c')).shows("Cancelled. The answer above is cut off.")
+	s := u.open().send("one").shows("Begun,").press("a draft").shows("❯ a draft").press(ctrl('c')).hides("a draft").press(left).shows("esc cancel")
+	s.press(ctrl('c')).shows("Cancelled. The answer above is cut off.")
 	s.send("two").shows("┃ two", "esc cancel").press(esc).shows("enter send")
-	s.press(ctrl('c')).shows("again to quit").press(ctrl('c')).ends(0)
+	s.press("for later", ctrl('c'), ctrl('c')).ends(0)
+	u.open("-c").shows("❯ for later")
 }

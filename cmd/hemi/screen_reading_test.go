@@ -28,6 +28,7 @@ func listOf(n int) string {
 }
 
 func TestScreenHoldsStillWhenScrolledUp(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	hold := providertest.NewHold()
 	server.On("turn", providertest.Answer(listOf(120)).HeldAfter("item 60.", hold))
@@ -42,6 +43,7 @@ func TestScreenHoldsStillWhenScrolledUp(t *testing.T) {
 }
 
 func TestScreenCopiesSource(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	code := "if x {\n\tcall(\"" + strings.Repeat("long ", 30) + "\")\n}\n"
 	answer := "Use **this**:\n\n```go\n" + code + "```"
@@ -54,6 +56,7 @@ func TestScreenCopiesSource(t *testing.T) {
 }
 
 func TestScreenFoldsReasoningAndReflows(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	reply := providertest.Answer("A List<String> marker " + strings.Repeat("字 word ", 12) + "\n\n| k | v |\n|-|-|\n| 中文 | 👍 |\n| abcd | ef |")
 	reply.Reasoning = "Private pondering."
@@ -70,6 +73,7 @@ func TestScreenFoldsReasoningAndReflows(t *testing.T) {
 }
 
 func TestScreenPassesOnNoControlSequence(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	const attack = "\x1b]0;owned\a \x1b[8mhidden `&#27;]52;c;b3duZWQ=&#7;` \u202e end."
 	server.On("turn", providertest.Turn{Situation: attack, Plan: []string{attack}, GoalMet: true, Answer: attack}.Reply())
@@ -81,6 +85,7 @@ func TestScreenPassesOnNoControlSequence(t *testing.T) {
 }
 
 func TestScreenShowsClaimsAndCost(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t, "RIGHT_PRICE_INPUT=3", "RIGHT_PRICE_OUTPUT=15")
 	server.On("turn", providertest.Answer("It is the first time."))
 	server.On("claims", providertest.Claims("It is the first time."))
@@ -91,6 +96,7 @@ func TestScreenShowsClaimsAndCost(t *testing.T) {
 }
 
 func TestScreenSurvivesErrors(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	server.On("turn",
 		providertest.Answer("Half of an").Ending(providertest.BreakOff),
@@ -102,6 +108,7 @@ func TestScreenSurvivesErrors(t *testing.T) {
 }
 
 func TestScreenTraceAndMap(t *testing.T) {
+	t.Parallel()
 	s := newUser(t, "HEMI_ANIMATION=false").open("demo", "lockout").answers("second", "doubted").hides("commit 0.80")
 	s.press(ctrl('t')).shows("Trace · run 1 of 1").press(ctrl('t')).hides("Trace")
 	s.press(ctrl('o')).shows("Step 2", "commit 0.80", "0.56 is under the commit threshold").press(up).shows("Step 1", "0.89")
@@ -110,6 +117,7 @@ func TestScreenTraceAndMap(t *testing.T) {
 }
 
 func TestScreenDrawsNothingWhenIdle(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	numbered(server)
 	s := u.open().send("one").answers("Reply 1.")
@@ -121,6 +129,7 @@ func TestScreenDrawsNothingWhenIdle(t *testing.T) {
 }
 
 func TestScreenThemes(t *testing.T) {
+	t.Parallel()
 	u, _ := connected(t)
 	const lightAccent, nordAccent = "38;2;101;68;201", "38;2;199;168;194"
 	white := vt.NewEmulator(80, 24)
@@ -136,6 +145,7 @@ func TestScreenThemes(t *testing.T) {
 }
 
 func TestScreenWithFewColours(t *testing.T) {
+	t.Parallel()
 	for variable, forbidden := range map[string]string{
 		"NO_COLOR=1": `\x1b\[(\d+;)*([349]\d|10\d)[;m]|\x1b\]1[01];#`,
 		"TERM=ansi":  `[34]8;[25];`,

@@ -11,6 +11,7 @@ import (
 )
 
 func TestScreenConnectsANewcomer(t *testing.T) {
+	t.Parallel()
 	const key = "sk-typed-in-the-form"
 	u, server := newUser(t, "HARNESS_LOCAL_ONLY=true", "HARNESS_MAX_STEPS=9"), providertest.New(t)
 	server.RequireKey(key)
@@ -24,7 +25,7 @@ func TestScreenConnectsANewcomer(t *testing.T) {
 
 	s.send("/settings").shows("••••••••").send("Right test").shows("✓ fake-chat answered")
 	s.press(ctrl('u'), "step limit").shows("set by the shell").press(ctrl('u')).send("commit thr").shows("enter save")
-	s.send("7").shows("✗ HARNESS_COMMIT_THRESHOLD").press(backspace).send("0.9").shows("Saved in")
+	s.press(ctrl('u')).send("7").shows("✗ HARNESS_COMMIT_THRESHOLD").press(backspace).send("0.9").shows("Saved in")
 
 	saved, err := os.ReadFile(file)
 	check(t, err)
@@ -38,6 +39,7 @@ func TestScreenConnectsANewcomer(t *testing.T) {
 }
 
 func TestScreenOffersWhatItFinds(t *testing.T) {
+	t.Parallel()
 	server := providertest.New(t)
 	numbered(server)
 	s := newUser(t, "HEMI_DISCOVER=ollama="+server.URL, "HARNESS_LOCAL_ONLY=true").open().shows("Use ollama")
@@ -45,6 +47,7 @@ func TestScreenOffersWhatItFinds(t *testing.T) {
 }
 
 func TestScreenSwitchesModel(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	numbered(server)
 	server.SetModels([]string{"fake-chat", "bigger"}, nil)
@@ -55,6 +58,7 @@ func TestScreenSwitchesModel(t *testing.T) {
 }
 
 func TestScreenAsksBeforeTrustingEnv(t *testing.T) {
+	t.Parallel()
 	u, server := newUser(t), providertest.New(t)
 	u.write(".env", strings.Join(append(server.Env(), "RIGHT_API_KEY=sk-from-the-project"), "\n"))
 	s := u.open().shows("Trust this file?", "RIGHT_MODEL=fake-chat").hides("from-the-project")
@@ -64,6 +68,7 @@ func TestScreenAsksBeforeTrustingEnv(t *testing.T) {
 }
 
 func TestScreenPicker(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	server.On("turn", providertest.Answer("Basil likes sun."), running("touch a"))
 	u.hemi("run", "About herbs").exits(0)
@@ -77,6 +82,7 @@ func TestScreenPicker(t *testing.T) {
 }
 
 func TestScreenEditsIntoABranch(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	numbered(server)
 	s := u.open().send("first").answers("Reply 1.").send("second").answers("Reply 2.")
@@ -88,6 +94,7 @@ func TestScreenEditsIntoABranch(t *testing.T) {
 }
 
 func TestScreenMemory(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t)
 	numbered(server)
 	s := u.open().send("/remember My basil grows indoors.").shows("Remembered.")
@@ -96,6 +103,7 @@ func TestScreenMemory(t *testing.T) {
 }
 
 func TestScreenlessTerminalGetsLines(t *testing.T) {
+	t.Parallel()
 	u, server := connected(t, "TERM=dumb")
 	server.On("turn", providertest.Answer("**Plain** words."))
 	s := u.open("chat", "hemi?").shows("agent> **Plain** words.").send("/map").shows("request").quit()
@@ -103,6 +111,7 @@ func TestScreenlessTerminalGetsLines(t *testing.T) {
 }
 
 func TestScreenRefusesAnUnknownTheme(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, "HEMI_THEME=neon")
 	u.open().ends(2).shows("HEMI_THEME", "no theme")
 }

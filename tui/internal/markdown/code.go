@@ -42,11 +42,11 @@ func (r *Renderer) onSurface(line string, width int) string {
 }
 
 func (r *Renderer) highlight(source []string, language string) []string {
+	// Looking for a language that there is none for is slow, so only so many names are tried.
+	const mostLanguages = 64
 	lexer, known := r.lexers[language]
-	if !known {
-		if language != "" {
-			lexer = lexers.Get(language)
-		}
+	if !known && language != "" && len(r.lexers) < mostLanguages {
+		lexer = lexers.Get(language)
 		r.lexers[language] = lexer
 	}
 	if lexer == nil {

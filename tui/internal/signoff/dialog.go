@@ -93,14 +93,10 @@ func (d *Dialog) Update(msg tea.Msg) Button {
 		d.choose(d.selected - 1)
 	case "down":
 		d.choose(d.selected + 1)
-	case "left":
+	case "left", "shift+tab":
 		choose(max(at-1, 0))
 	case "right":
 		choose(min(at+1, n-1))
-	case "tab":
-		choose((at + 1) % n)
-	case "shift+tab":
-		choose((at + n - 1) % n)
 	default:
 		if d.Note.Update(msg) && !d.chosenFirst {
 			d.Disarm()

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -53,7 +54,7 @@ func NewRun(record core.Record) *Run {
 }
 
 // Answer is the answer's Markdown, as far as it has come.
-func (r *Run) Answer() string { return r.answer.text.String() }
+func (r *Run) Answer() string { return cmp.Or(r.Record.Text(), r.answer.text.String()) }
 
 // Usage is what the run has cost so far.
 func (r *Run) Usage() core.Usage {
@@ -114,5 +115,8 @@ func (r *Run) settleAnswer() {
 	if end := r.Record.End; text == "" && end != nil {
 		text = end.Partial
 	}
-	r.answer.set(text)
+	// The finished text is the streamed one, trimmed, and not worth drawing again for that.
+	if text == "" || strings.Trim(r.answer.text.String(), "\r\n") != text {
+		r.answer.set(text)
+	}
 }
