@@ -183,6 +183,21 @@ func choiceOrOff(field *string, choices ...string) Variable {
 	return v
 }
 
+func places(field *[]string) Variable {
+	v := list(field)
+	store := v.store
+	v.store = func(text string) error {
+		err := store(text)
+		for _, item := range *field {
+			if item != "auto" && !strings.Contains(item, "=http") {
+				return errors.New("must be auto, none, or items such as ollama=http://localhost:11500")
+			}
+		}
+		return err
+	}
+	return v
+}
+
 func list(field *[]string, choices ...string) Variable {
 	v := bind(List, field, func(text string) ([]string, error) {
 		if isOff(text) {

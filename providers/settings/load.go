@@ -88,8 +88,9 @@ func (s *Settings) environmentLayer() layer {
 	values, declared := layer{}, variableNames()
 	for _, pair := range s.inputs.Environ {
 		name, text := splitPair(pair)
-		if text == "" {
-			delete(values, name) // As for a child process, the last of a repeated name counts.
+		// The last of a repeated name counts, as for a child process. Windows has nameless entries.
+		if text == "" || name == "" {
+			delete(values, name)
 			continue
 		}
 		values[name] = Value{Name: name, Text: text, Source: Source{Origin: FromEnvironment}}

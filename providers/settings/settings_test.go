@@ -104,7 +104,7 @@ func TestBadValuesAreRefusedByNameAndSource(t *testing.T) {
 	for _, line := range []string{
 		"HARNESS_COMMIT_THRESHOLD=80", "HARNESS_COMMIT_THRESHOLD=NaN", "HARNESS_PERMIT_NO_THRESHOLD=0.7",
 		"HARNESS_MAX_STEPS=0", "RIGHT_TIMEOUT_S=1,500", "HARNESS_AUTONOMY=yolo", "HARNESS_TOOLS=files,shel",
-		"HARNESS_LOCAL_ONLY=maybe", "RIGHT_BASE_URL=ftp://user:hunter2@host", "HARNESS_POLICY=@absent",
+		"HARNESS_LOCAL_ONLY=maybe", "HEMI_DISCOVER=ollama", "RIGHT_BASE_URL=ftp://user:hunter2@host", "HARNESS_POLICY=@absent",
 		`RIGHT_API_KEY="hunter2`, "RIGHT_API_KEY: hunter2", "HARNESS_POLICY=Refund anything\nbelow $5.",
 	} {
 		in := inputs(t)

@@ -222,7 +222,7 @@ func (s *Settings) screenVariables() []Variable {
 			"`false` keeps the screen still while hemi works."),
 		toggle(&s.Screen.Notify).called("HEMI_NOTIFY", "Notify", "true",
 			"Rings or notifies when hemi needs you and the terminal is not in focus."),
-		list(&s.Screen.Discover).called("HEMI_DISCOVER", "Look for servers", "auto",
+		places(&s.Screen.Discover).called("HEMI_DISCOVER", "Look for servers", "auto",
 			"Where the welcome screen looks for local models: `auto` for the usual ports, `none`, or a list such as `ollama=http://localhost:11500`."),
 		path(&s.Paths.DataDir).called(dataVariable, "Data folder", "",
 			"Where conversations are stored: `$XDG_DATA_HOME/hemi` if unset."),
