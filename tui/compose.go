@@ -89,7 +89,7 @@ func (a *app) clearDraft() {
 // submit carries out what was entered, or queues it until the run is over. What fails goes back
 // into the composer.
 func (a *app) submit(in input) tea.Cmd {
-	name, arg, isCommand := parseCommand(in.text)
+	name, arg, isCommand := in.command()
 	c, _ := findCommand(name) // enter names the fault
 	if a.feed != nil && (!isCommand || c.waits) {
 		a.queue = append(a.queue, in)

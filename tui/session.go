@@ -58,6 +58,14 @@ type input struct{ text, typed string }
 
 func plainInput(text string) input { return input{text, text} }
 
+// command parses the input as a slash command. A folded paste is never one, since it cannot be seen.
+func (in input) command() (name, arg string, ok bool) {
+	if _, _, typed := parseCommand(in.typed); !typed {
+		return "", "", false
+	}
+	return parseCommand(in.text)
+}
+
 func newSession(ctx context.Context, opts Options) (*session, error) {
 	s := &session{ctx: ctx, opts: opts, settings: opts.Settings, setup: opts.Conversation.Setup()}
 	if opts.Conversation.Stored() {
@@ -156,7 +164,7 @@ func (s *session) place() attach.Place {
 
 // enter carries out a slash command, or sends a message.
 func (s *session) enter(in input) (reply, error) {
-	name, arg, isCommand := parseCommand(in.text)
+	name, arg, isCommand := in.command()
 	if !isCommand {
 		return s.compose(in)
 	}

@@ -36,11 +36,11 @@ func (s *session) toolRows() (rows []panel.Row, err error) {
 		}
 	}
 	for _, tool := range box.List() {
-		risk := strings.ReplaceAll(string(tool.Risk), "_", " ")
+		row := panel.Row{Label: tool.Name, Detail: strings.ReplaceAll(string(tool.Risk), "_", " "), Help: tool.Description}
 		if tool.Note != "" {
-			risk += "; " + tool.Note
+			row.Detail, row.Help = row.Detail+" (usually)", sentence(tool.Note)+".\n"+row.Help
 		}
-		rows = append(rows, panel.Row{Label: tool.Name, Detail: risk, Help: tool.Description})
+		rows = append(rows, row)
 	}
 	return rows, nil
 }

@@ -60,7 +60,7 @@ func (q *trustQuestion) describe(theme *themes.Theme, width int) []string {
 		" Such a file can send your keys and messages elsewhere, or start programs. It would set:", width)
 	lines = append(lines, "")
 	for _, value := range q.file.Values {
-		lines = append(lines, cells.Indent("  ", cells.Break(theme.Accent.Render(value.Name)+"="+safetext.Reveal(value.Text), width-2))...)
+		lines = append(lines, cells.Indent("  ", cells.Break(theme.Accent.Render(safetext.Line(value.Name))+"="+safetext.Reveal(value.Text), width-2))...)
 	}
 	for _, path := range q.file.Files {
 		lines = append(append(lines, ""), cells.Paint(theme.Warn, "It also brings in "+safetext.Reveal(path), width)...)

@@ -131,7 +131,10 @@ func (w *wizard) ask(name string, next func() tea.Cmd) tea.Cmd {
 	prompt := &panel.Prompt{Title: variable.Label, Intro: "The server's address, such as http://localhost:8000/v1"}
 	if variable.Kind == settings.Key {
 		prompt.Intro = fmt.Sprintf("It is saved as %s in %s, which only you can read, and never shown again.", name, w.settings.Paths.UserFile)
-		prompt.Field = panel.Field{Masked: true, Placeholder: "Paste it here, or press enter if none is needed"}
+		prompt.Field = panel.Field{Masked: true, Placeholder: "Paste it here"}
+	}
+	if name == w.variable("API_KEY") {
+		prompt.Field.Placeholder += ", or press enter if none is needed"
 	}
 	prompt.Submit = func(value string) (tea.Cmd, error) {
 		if err := settings.Check(name, value); err != nil {

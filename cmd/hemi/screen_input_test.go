@@ -34,6 +34,7 @@ func TestScreenPasteIsOneUnsentDraft(t *testing.T) {
 	equal(t, "requests before enter", len(server.ChatRequests()), 0)
 	s.press(enter).answers("Reply 1.", "501 lines in all")
 	equal(t, "pasted lines sent", strings.Count(turnsOf(server)[0].Text(), "a\tline\n"), 500)
+	s.press(paste("/quit"+strings.Repeat("\rmore", 20)), enter).answers("Reply 2.")
 }
 
 func TestScreenNewLinesHistoryAndWideCharacters(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -50,6 +51,8 @@ func TestScreenCopiesSource(t *testing.T) {
 	server.On("turn", providertest.Answer(answer))
 	copied := func(text string) string { return "\x1b]52;c;" + base64.StdEncoding.EncodeToString([]byte(text)) }
 	s := u.open().send("how?").answers("Use this:")
+	edge := slices.IndexFunc(strings.Split(s.text(), "\n"), func(line string) bool { return strings.Contains(line, "if x {") })
+	equal(t, "the code's background reaches the edge", look(s, func(e *vt.Emulator) bool { return e.CellAt(78, edge).Style.Bg != nil }), true)
 	s.press(ctrl('y')).shows("Code block 1 go").press(enter).writes(copied(answer))
 	s.send("/copy 1").writes(copied(code))
 	s.send("/mouse").writes("\x1b[?1002l")

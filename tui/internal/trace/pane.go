@@ -87,6 +87,9 @@ func (b *blocks) draw(i int) (lines []string) {
 	switch steps := b.Run.Steps; {
 	case i == 0:
 		lines = opening(b.Theme, b.Run, b.Width-gutter)
+		if b.Run.Turns == 0 && len(lines) == 0 {
+			lines = cells.Paint(b.Theme.Muted, "Any step shows here, with the left's probabilities and the gate's verdict.", b.Width-gutter)
+		}
 	case i <= len(steps):
 		lines = drawStep(b.Theme, steps[i-1], b.Running && i == len(steps), b.Width-gutter)
 	default:

@@ -123,7 +123,7 @@ func (d *drawing) reasoningFold() []string {
 	if size == 0 {
 		return nil
 	}
-	const bytesPerWord = 6
+	const bytesPerWord = 5
 	label := "▸ reasoning · about " + trace.Count(max(size/bytesPerWord, 1), "word") + " · ctrl+r"
 	if d.Reasoning {
 		label = "▾ reasoning"
