@@ -42,7 +42,7 @@ type user struct {
 	t         testing.TB
 	home, dir string
 	env       []string
-	patience time.Duration
+	patience  time.Duration
 }
 
 // newUser returns someone with nothing set up.

@@ -74,12 +74,6 @@ func (m *Menu) Reload() {
 	m.selected = max(min(m.selected, len(m.rows)-1), 0)
 }
 
-// Search fills in the search line.
-func (m *Menu) Search(query string) {
-	m.query.SetText(query)
-	m.Reload()
-}
-
 // Select moves to the row with that id, if there is one.
 func (m *Menu) Select(id string) {
 	m.Reload()

@@ -11,7 +11,7 @@ import (
 // Pager shows text that may be longer than the screen.
 type Pager struct {
 	Title string
-	// Content is called again only when the width or the theme changes, or after [Pager.Reload].
+	// Content is called again only when the width or the theme changes.
 	// Its lines are drawn as they are, so it must strip what comes from outside.
 	Content func(theme *themes.Theme, width int) []string
 	// Keys are tried before the pager's own.
@@ -28,9 +28,6 @@ type Key struct {
 	// Do reports whether the pager is done.
 	Do func() (tea.Cmd, bool)
 }
-
-// Reload asks for the content again, and goes back to its top.
-func (p *Pager) Reload() { p.theme, p.top = nil, 0 }
 
 // Update implements [Panel].
 func (p *Pager) Update(msg tea.Msg) (tea.Cmd, bool) {
