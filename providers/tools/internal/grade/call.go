@@ -105,8 +105,7 @@ func sameFile(a, b string) bool {
 
 // isVersionQuery leaves out the programs that fetch and run whichever version the folder asks for.
 func isVersionQuery(name, option string) bool {
-	return option == "--version" && oneOf(name, "git node python python3 ruby perl gcc clang make cmake bash jq rg grep sed") ||
-		option == "version" && name == "go"
+	return option == "--version" && oneOf(name, "git node python python3 ruby perl gcc clang make cmake bash jq rg grep sed")
 }
 
 func (w *walker) unknown(name string, args []arg, st state) {

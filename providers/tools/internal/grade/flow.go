@@ -243,8 +243,13 @@ func (w *walker) redirect(redirect *syntax.Redirect, st state) {
 	outer := w.current
 	w.current = -1
 	defer func() { w.current = outer }()
-	if redirect.N != nil && !isNumber(redirect.N.Value) {
-		w.raise(Write, "a redirection sets a variable")
+	// A file that is put behind another descriptor can be opened again for writing, as /dev/stdout.
+	usual := "1 2"
+	if redirect.Op == syntax.RdrIn {
+		usual = "0"
+	}
+	if redirect.N != nil && !oneOf(redirect.N.Value, usual) || redirect.Op == syntax.DplIn {
+		w.raise(Write, "the line moves file descriptors about")
 	}
 	written := true
 	switch redirect.Op {
@@ -258,6 +263,9 @@ func (w *walker) redirect(redirect *syntax.Redirect, st state) {
 		return
 	case syntax.DplIn, syntax.DplOut:
 		if target := redirect.Word.Lit(); target == "-" || isNumber(target) {
+			if !oneOf(target, "1 2 -") {
+				w.raise(Write, "the line moves file descriptors about")
+			}
 			return
 		}
 	case syntax.RdrIn:
@@ -267,7 +275,9 @@ func (w *walker) redirect(redirect *syntax.Redirect, st state) {
 		if !target.known && !target.pipe {
 			w.unreadable("the line redirects to " + target.text + ", which could be any file")
 		}
-		w.access(target, st, File{Written: written, Redirect: true})
+		if file, ok := w.access(target, st, File{Written: written, Redirect: true}); ok && isFolder(file.Abs) {
+			w.readTree(target, st, true, nil) // its files can be reached through /dev/stdin
+		}
 	}
 }
 

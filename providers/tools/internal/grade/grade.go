@@ -120,6 +120,12 @@ func (w *walker) spend() bool {
 	return true
 }
 
+// spendOn also counts the length of a text, since a short line can expand to gigabytes.
+func (w *walker) spendOn(text string) bool {
+	w.steps += len(text) / 128
+	return w.spend()
+}
+
 // script grades source as a shell would run it from st, and returns where that could leave the shell.
 func (w *walker) script(source string, posix bool, st state) states {
 	if len(source) > MaxLine || bracketDepth(source) > 10*maxNesting {

@@ -108,6 +108,8 @@ func TestLinesThatCannotBeReadReliably(t *testing.T) {
 		"deep wrappers":   strings.Repeat("env ", 5000) + "ls",
 		"nested loops":    strings.Repeat("for a in 1 2 3 4 5 6 7 8 9; do ", 9) + "ls" + strings.Repeat("; done", 9),
 		"doubling value":  "a=xxxxxxxx;" + strings.Repeat("a=$a$a;", 60) + "$a",
+		"repeated value":  "a=" + strings.Repeat("x", 50_000) + "; echo " + strings.Repeat("$a", 30_000),
+		"long braces":     "echo {1..9999}" + strings.Repeat("x", 100_000),
 		"too long":        "echo " + strings.Repeat("a", grade.MaxLine),
 	} {
 		if got := grader.Grade(line); got.Risk != grade.Destructive || !got.Opaque {

@@ -16,7 +16,7 @@ func isStream(a arg) bool {
 
 // access grades reading or writing the file that an argument names. It reports false if that is no file, or unknown.
 func (w *walker) access(a arg, st state, file File) (workspace.Path, bool) {
-	if isStream(a) || a.text == "-" && !file.Redirect {
+	if isStream(a) && (a.text != "/dev/stdin" || !file.Written) { // writing reopens the file behind the input
 		return file.Path, false
 	}
 	if !a.known {

@@ -43,7 +43,8 @@ func (m lineMaker) command() string {
 		words[i] = strings.ReplaceAll(word, "F", path)
 	}
 	return m.pick("", "", "", "", "env ", "command ", "nice ", "LC_ALL=C ", "cd flags && ") + strings.Join(words, " ") +
-		m.pick("", "", "", "", "", " <a", " 2>&1", " >/dev/null", " >new", " >>a", " >&new", " <>new", " *")
+		m.pick("", "", "", "", "", " <a", " 2>&1", " >/dev/null", " >new", " >>a", " >&new", " <>new", " *",
+			" <a >/dev/stdin", " 1<a >/dev/stdout", " <a >&0 2>/dev/stdout")
 }
 
 func (m lineMaker) line(depth int) string {

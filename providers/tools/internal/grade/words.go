@@ -42,7 +42,7 @@ func (w *walker) words(words []*syntax.Word, st state) []arg {
 		}
 		// Brace expansion rewrites the word that it is given, and a loop visits a word again.
 		for field, err := range expand.FieldsSeq(w.config(st), &syntax.Word{Parts: word.Parts}) {
-			if err != nil || !w.spend() {
+			if err != nil || !w.spendOn(field) {
 				w.unreadable(w.text(word) + " expands to too much to grade")
 				return args
 			}
@@ -124,8 +124,8 @@ func (w *walker) staticPart(part syntax.WordPart, st state) bool {
 		return w.static(part.Parts, st)
 	case *syntax.ParamExp:
 		if text := w.text(part); part.Param != nil && (text == "$"+part.Param.Value || text == "${"+part.Param.Value+"}") {
-			_, ok := w.lookup(part.Param.Value, st)
-			return ok
+			value, ok := w.lookup(part.Param.Value, st)
+			return ok && w.spendOn(value)
 		}
 	case *syntax.CmdSubst:
 		if part.Backquotes && strings.Contains(w.text(part), `\`) {

@@ -8,8 +8,9 @@ func (w *walker) writer(name string, args []arg, st state) bool {
 	case "touch", "mkdir", "rmdir", "tee", "mkfifo":
 		p := usage{short: "acp", long: "append parents"}.parse(args)
 		w.harmless(name, p, st)
-		w.write(p.operands, st)
-		return true
+		if w.write(p.operands, st); name == "tee" {
+			return true // with no file it only passes its input on
+		}
 	case "chmod", "chown", "chgrp":
 		for _, a := range operands(args) {
 			if flagged(args, "R", "recursive") {
