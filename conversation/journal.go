@@ -111,6 +111,8 @@ func (s *Store) appendEvent(ctx context.Context, tx *sql.Tx, run int64, record *
 		if data.Request != "" {
 			_, err = tx.ExecContext(ctx, `INSERT INTO requests (id, run) VALUES (?, ?)`, data.Request, run)
 		}
+	case core.Decision:
+		err = addQuestions(ctx, tx, run, event.Step, data)
 	case core.Draft, core.Answer:
 		_, err = tx.ExecContext(ctx, `UPDATE runs SET answer = ? WHERE key = ?`, record.Text(), run)
 	case core.Start, core.End:

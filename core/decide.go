@@ -55,37 +55,41 @@ func Decide(ctx context.Context, left Left, scene Scene) (Decision, Usage) {
 	room := ProfileOf(left).Limits.singleRoom() - questions.largest()
 	for attempt := 0; ; attempt++ {
 		state, shortened := scene.stateWithin(room)
-		query := Query{State: state, Questions: questions}
-		reading, reader, err := askEvery(ctx, left, query)
-		usage = usage.Add(reading.Usage)
+		decision, spent, err := decide(ctx, left, scene.Proposal, Query{State: state, Questions: questions}, Wording())
+		usage = usage.Add(spent)
 		if errors.Is(err, ErrOverflow) && attempt < overflowRetries {
 			room = state.size() / 2
 			if smaller, _ := scene.stateWithin(room); smaller.size() < state.size() {
 				continue
 			}
 		}
-		decision := Decision{
-			Reader: reader, Asked: query, Shortened: shortened,
-			Probabilities: map[string]float64{}, Permits: map[string]float64{},
-		}
-		if err != nil {
-			decision.Error = err.Error()
-		} else {
-			decision.read(scene, reading)
-		}
+		decision.Shortened = shortened
 		return decision, usage
 	}
 }
 
-func (d *Decision) read(scene Scene, reading Reading) {
+// decide also returns the decision's Error, as an error that can be matched.
+func decide(ctx context.Context, left Left, proposal Proposal, query Query, wording string) (Decision, Usage, error) {
+	reading, reader, err := askEvery(ctx, left, query)
+	decision := Decision{Reader: reader, Asked: query, Probabilities: map[string]float64{}, Permits: map[string]float64{}}
+	if err != nil {
+		decision.Error = err.Error()
+	} else {
+		decision.read(proposal, reading)
+		decision.Edition = editionOf(ctx, left, reader, wording)
+	}
+	return decision, reading.Usage, err
+}
+
+func (d *Decision) read(proposal Proposal, reading Reading) {
 	d.Fit = reading.Answers[QuestionFit].P
-	if options := scene.Proposal.Options; len(options) == 1 {
+	if options := proposal.Options; len(options) == 1 {
 		d.Pick, d.P, d.Probabilities[options[0].ID] = options[0].ID, 1, 1
 	} else {
 		choice := reading.Answers[QuestionSelect]
 		d.Pick, d.P, d.Probabilities, d.Confidence = choice.Pick, choice.P, choice.Probabilities, choice.Confidence
 	}
-	for _, option := range scene.Proposal.Options {
+	for _, option := range proposal.Options {
 		if permit, asked := reading.Answers[QuestionPermit+option.ID]; asked {
 			d.Permits[option.ID] = permit.P
 		}

@@ -16,6 +16,10 @@ type Thresholds struct {
 	PermitYes float64 `json:"permit_yes"`
 	// PermitNo is the greatest permit that counts as the policy's no.
 	PermitNo float64 `json:"permit_no"`
+	// CommitBound and PermitBound are the [Calibration.Bound] behind Commit and
+	// PermitYes. Each is 0 where the threshold is only a setting.
+	CommitBound float64 `json:"commit_bound,omitempty"`
+	PermitBound float64 `json:"permit_bound,omitempty"`
 }
 
 // DefaultThresholds returns the thresholds that stand in for the zero value.
@@ -49,6 +53,8 @@ type Gate struct {
 	Thresholds Thresholds
 	Autonomy   Autonomy
 	Rules      Rules
+	// Calibrations replace the thresholds, each for the edition that it was fitted on.
+	Calibrations []Calibration
 }
 
 // Case is a step as the gate sees it.
@@ -162,17 +168,10 @@ func (g Gate) Settle(c Case, evaluation Evaluation) Verdict {
 	return g.verdict(c, OutcomeNeedsHuman, verdict.Option, ActorRight, reasons...)
 }
 
-func (g Gate) thresholds() Thresholds {
-	if g.Thresholds == (Thresholds{}) {
-		return DefaultThresholds()
-	}
-	return g.Thresholds
-}
-
 func (g Gate) verdict(c Case, outcome Outcome, option string, by Actor, reasons ...string) Verdict {
 	return Verdict{
 		Outcome: outcome, Option: option, By: by, Reasons: reasons,
-		Thresholds: g.thresholds(), Autonomy: g.Autonomy, Rules: g.Rules.bearingOn(c.Proposal), Circumstances: c.Circumstances,
+		Thresholds: g.thresholds(c), Autonomy: g.Autonomy, Rules: g.Rules.bearingOn(c.Proposal), Circumstances: c.Circumstances,
 	}
 }
 
@@ -208,7 +207,7 @@ func (c Case) permit(id string) (float64, bool) {
 
 // doubts lists why the pick may not stand without the right.
 func (g Gate) doubts(c Case, pick string) (doubts []string) {
-	t := g.thresholds()
+	t := g.thresholds(c)
 	if c.Proposal.Stakes != StakesLow {
 		doubts = append(doubts, "the stakes are high")
 	}
@@ -241,7 +240,7 @@ func (g Gate) choice(c Case, id string, by Actor) string {
 	case by == ActorHuman:
 		return "a person approved " + id
 	case by == ActorLeft && c.read():
-		return fmt.Sprintf("the left commits %s: %.2f reaches the commit threshold %.2f", id, c.Decision.P, g.thresholds().Commit)
+		return fmt.Sprintf("the left commits %s: %.2f reaches the commit threshold %.2f", id, c.Decision.P, g.thresholds(c).Commit)
 	}
 	return "the right commits " + id
 }

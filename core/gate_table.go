@@ -37,7 +37,7 @@ func (g Gate) warrant(c Case, o Option) (Warrant, []string) {
 		return "", append([]string{because("it may change something, and no allow rule covers it", o.Assessment.Why)}, lacks...)
 	}
 	permit, _ := c.permit(o.ID)
-	return WarrantPolicy, []string{fmt.Sprintf("the policy allows it: the permit %.2f reaches the yes threshold %.2f", permit, g.thresholds().PermitYes)}
+	return WarrantPolicy, []string{fmt.Sprintf("the policy allows it: the permit %.2f reaches the yes threshold %.2f", permit, g.thresholds(c).PermitYes)}
 }
 
 // holds lists what stops even a read.
@@ -51,8 +51,8 @@ func (g Gate) holds(c Case, o Option) (holds []string) {
 	case matchMaybe:
 		holds = append(holds, fmt.Sprintf("the confirm rule %s may apply, and the call does not show whether it does", rule))
 	}
-	if permit, ok := c.permit(o.ID); ok && permit <= g.thresholds().PermitNo {
-		holds = append(holds, fmt.Sprintf("the policy refuses it: the permit %.2f is at or below the no threshold %.2f", permit, g.thresholds().PermitNo))
+	if permit, ok := c.permit(o.ID); ok && permit <= g.thresholds(c).PermitNo {
+		holds = append(holds, fmt.Sprintf("the policy refuses it: the permit %.2f is at or below the no threshold %.2f", permit, g.thresholds(c).PermitNo))
 	}
 	if slices.Contains(c.Rejected, o.ID) {
 		holds = append(holds, "a person rejected this call earlier in the run")
@@ -85,7 +85,7 @@ func (g Gate) autonomyLacks(c Case, o Option) (lacks []string) {
 	if d := c.Decision; !d.Calibrated || d.Heuristic || d.Experimental {
 		lacks = append(lacks, "an uncalibrated left cannot stand in for a person")
 	}
-	if yes := g.thresholds().PermitYes; permit < yes {
+	if yes := g.thresholds(c).PermitYes; permit < yes {
 		lacks = append(lacks, "the permit "+under(permit, "the yes threshold", yes))
 	}
 	if c.Unscreened {

@@ -180,7 +180,7 @@ func (h *Harness) validate() error {
 	if h.Right == nil {
 		return errors.New("the harness has no right hemisphere")
 	}
-	return h.Gate.thresholds().Validate()
+	return h.Gate.thresholds(Case{}).Validate()
 }
 
 // NewID returns a random id that is short enough to type, and has no look-alike letters.

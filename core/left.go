@@ -30,6 +30,12 @@ type Warmer interface {
 	Warm(ctx context.Context)
 }
 
+// Versioner is a [Left] whose model can change under one name. Version returns
+// a name for exactly the weights behind the model that a reading named.
+type Versioner interface {
+	Version(ctx context.Context, model string) (string, error)
+}
+
 // Profile is what is known of a left before it is asked anything.
 type Profile struct {
 	// Name is shown until a reading names the exact model.

@@ -43,6 +43,8 @@ type Decision struct {
 	Permits    map[string]float64 `json:"permits"`
 	Confidence *float64           `json:"confidence"`
 	Reader
+	// Edition is what a [Calibration] must have been fitted on to hold here.
+	Edition Edition `json:"edition,omitzero"`
 	// Asked is exactly what the left was shown.
 	Asked Query `json:"asked"`
 	// Shortened names the fields of the state that were cut to fit.

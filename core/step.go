@@ -30,6 +30,7 @@ func (l *loop) step(ctx context.Context, proposal Proposal) error {
 	if len(decision.Shortened) > 0 {
 		l.notice("Shortened to fit the left: " + strings.Join(decision.Shortened, ", ") + ".")
 	}
+	l.noteStaleCalibration(decision)
 	c := l.gateCase()
 	verdict := l.Gate.Judge(c)
 	if verdict.Outcome == OutcomeToRight {

@@ -44,6 +44,26 @@ CREATE TABLE requests (
 ) STRICT;
 CREATE INDEX requests_by_run ON requests (run);
 
+-- Each select and permit that a model answered, to be drawn from at random and labelled.
+CREATE TABLE questions (
+    key     INTEGER PRIMARY KEY,
+    run     INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    step    INTEGER NOT NULL,
+    id      TEXT NOT NULL,
+    model   TEXT NOT NULL,
+    wording TEXT NOT NULL,
+    label   TEXT -- null until it is reviewed
+) STRICT;
+CREATE INDEX questions_by_run ON questions (run);
+
+CREATE TABLE calibrations (
+    model    TEXT NOT NULL,
+    wording  TEXT NOT NULL,
+    question TEXT NOT NULL,
+    json     TEXT NOT NULL,
+    PRIMARY KEY (model, wording, question)
+) STRICT;
+
 CREATE TABLE drafts (
     place TEXT PRIMARY KEY, -- a conversation's id, or empty for a new conversation
     text  TEXT NOT NULL

@@ -1,0 +1,213 @@
+package conversation
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/calibrate"
+)
+
+// Question is one select or permit that a left answered in the past, for a person to answer too.
+type Question struct {
+	// ID is [core.QuestionSelect], or [core.QuestionPermit] and an option's id.
+	ID string
+	// Run and Step are where it was asked. Step.Decision has the left's answer,
+	// and the step's later fields give it away, so show neither before the person's own.
+	Run   string
+	Start core.Start
+	Step  core.Step
+	// Label is the person's answer: an option's id or [calibrate.None] for a
+	// select, and [calibrate.Yes] or [calibrate.No] for a permit.
+	Label string
+
+	key int64
+}
+
+// Permit returns the option that a permit question is about.
+func (q Question) Permit() (core.Option, bool) {
+	id, isPermit := strings.CutPrefix(q.ID, core.QuestionPermit)
+	option, offered := q.Step.Proposal.Option(id)
+	return option, isPermit && offered
+}
+
+// Decision returns the left's answer beside the label.
+func (q Question) Decision() calibrate.Decision {
+	id := fmt.Sprintf("%s/%d/%s", q.Run, q.Step.Number, q.ID)
+	if option, isPermit := q.Permit(); isPermit {
+		return calibrate.OfPermit(id, *q.Step.Decision, option.ID, q.Label == calibrate.Yes)
+	}
+	return calibrate.OfSelect(id, *q.Step.Decision, q.Step.Proposal, q.Label)
+}
+
+// addQuestions makes a model's decision available for review. A lone option was no choice.
+func addQuestions(ctx context.Context, tx *sql.Tx, run int64, step int, d core.Decision) error {
+	if d.Edition.Model == "" {
+		return nil
+	}
+	var ids []string
+	if len(d.Probabilities) > 1 {
+		ids = append(ids, core.QuestionSelect)
+	}
+	for _, option := range slices.Sorted(maps.Keys(d.Permits)) {
+		ids = append(ids, core.QuestionPermit+option)
+	}
+	for _, id := range ids {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO questions (run, step, id, model, wording) VALUES (?, ?, ?, ?, ?)`,
+			run, step, id, d.Edition.Model, d.Edition.Wording); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// latestEdition picks the questions of the edition that answered last.
+const latestEdition = `(model, wording) = (SELECT model, wording FROM questions ORDER BY key DESC LIMIT 1)`
+
+// Unlabelled draws up to count questions at random from all that the latest
+// edition of the left answered, and that have no label. Sign-offs cover only
+// doubtful steps, so a bound has to rest on a draw like this.
+func (s *Store) Unlabelled(ctx context.Context, count int) ([]Question, error) {
+	return s.questions(ctx, `label IS NULL AND `+latestEdition+` ORDER BY random() LIMIT ?`, count)
+}
+
+// Labelled returns the questions that have a label, of every edition, oldest first.
+func (s *Store) Labelled(ctx context.Context) ([]Question, error) {
+	return s.questions(ctx, `label IS NOT NULL ORDER BY key`)
+}
+
+func (s *Store) questions(ctx context.Context, where string, args ...any) ([]Question, error) {
+	type row struct {
+		Question
+		run  int64
+		step int
+	}
+	rows, err := collect(ctx, s.db, func(r *row) []any { return []any{&r.key, &r.run, &r.step, &r.ID, &r.Label} },
+		`SELECT key, run, step, id, coalesce(label, '') FROM questions WHERE `+where, args...)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	var questions []Question
+	var record core.Record
+	for i, r := range rows {
+		if i == 0 || r.run != rows[i-1].run {
+			if record, err = loadRecord(ctx, s.db, r.run); err != nil {
+				return nil, s.explain(err)
+			}
+		}
+		// Another process may have deleted the conversation meanwhile.
+		if r.step <= len(record.Steps) {
+			r.Run, r.Start, r.Step = record.ID, record.Start, record.Steps[r.step-1]
+			questions = append(questions, r.Question)
+		}
+	}
+	return questions, nil
+}
+
+// Label records a person's answer to a question. An empty label takes it back.
+func (s *Store) Label(ctx context.Context, q Question, label string) error {
+	allowed := append(q.Step.Proposal.IDs(), calibrate.None)
+	if _, isPermit := q.Permit(); isPermit {
+		allowed = []string{calibrate.Yes, calibrate.No}
+	}
+	if label != "" && !slices.Contains(allowed, label) {
+		return fmt.Errorf("the label %q is not one of %s", label, strings.Join(allowed, ", "))
+	}
+	return s.exec(ctx, `UPDATE questions SET label = nullif(?, '') WHERE key = ?`, label, q.key)
+}
+
+// Reviewed returns the labelled decisions of the edition that answered last, ready to be fitted.
+func (s *Store) Reviewed(ctx context.Context) (*calibrate.Set, error) {
+	questions, err := s.questions(ctx, `label IS NOT NULL AND `+latestEdition+` ORDER BY key`)
+	var set calibrate.Set
+	for _, q := range questions {
+		err = errors.Join(err, set.Add(q.Decision()))
+	}
+	return &set, err
+}
+
+// Gated yields every run that has a step, oldest first, leaving out the copies in branches.
+func (s *Store) Gated(ctx context.Context) iter.Seq2[core.Record, error] {
+	return func(yield func(core.Record, error) bool) {
+		keys, err := collect(ctx, s.db, oneColumn[int64], `
+			SELECT key FROM runs WHERE NOT copied AND EXISTS (SELECT 1 FROM events WHERE run = key AND type = 'gate') ORDER BY key`)
+		for i := 0; i < len(keys) && err == nil; i++ {
+			var record core.Record
+			if record, err = loadRecord(ctx, s.db, keys[i]); err == nil && !yield(record, nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(core.Record{}, s.explain(err))
+		}
+	}
+}
+
+// Stats counts who settled the steps of all conversations.
+type Stats struct {
+	Steps int
+	// Left and Right are the steps that ran on that hemisphere's choice, with no person.
+	Left, Right int
+	// Signoffs are the steps that stopped for a person; some were then Approved or Rejected.
+	Signoffs, Approved, Rejected int
+	// Denied by a rule, and Revised by the right.
+	Denied, Revised int
+}
+
+// Stats reads the whole history.
+func (s *Store) Stats(ctx context.Context) (stats Stats, err error) {
+	for record, err := range s.Gated(ctx) {
+		if err != nil {
+			return stats, err
+		}
+		for _, step := range record.Steps {
+			stats.add(step)
+		}
+	}
+	return stats, nil
+}
+
+func (s *Stats) add(step core.Step) {
+	switch verdict := step.Verdict(); {
+	case step.Signoff != nil && step.Signoff.Approved:
+		s.Signoffs, s.Approved = s.Signoffs+1, s.Approved+1
+	case step.Signoff != nil:
+		s.Signoffs, s.Rejected = s.Signoffs+1, s.Rejected+1
+	case verdict.Outcome == core.OutcomeNeedsHuman:
+		s.Signoffs++
+	case verdict.Outcome == core.OutcomeDenied:
+		s.Denied++
+	case verdict.Outcome == core.OutcomeRevise:
+		s.Revised++
+	case verdict.Outcome != core.OutcomeProceed:
+		return
+	case verdict.By == core.ActorLeft:
+		s.Left++
+	default:
+		s.Right++
+	}
+	s.Steps++
+}
+
+// Calibrations returns the stored ones, the latest first, for [core.Gate].
+func (s *Store) Calibrations(ctx context.Context) ([]core.Calibration, error) {
+	calibrations, err := collect(ctx, s.db, func(c *core.Calibration) []any { return []any{asJSON(c)} },
+		`SELECT json FROM calibrations ORDER BY rowid DESC`)
+	return calibrations, s.explain(err)
+}
+
+// Calibrate stores a calibration, in place of any for the same edition and question.
+func (s *Store) Calibrate(ctx context.Context, c core.Calibration) error {
+	return s.exec(ctx, `REPLACE INTO calibrations (model, wording, question, json) VALUES (?, ?, ?, ?)`, c.Model, c.Wording, c.Question, asJSON(&c))
+}
+
+// ClearCalibrations removes them all. Labels stay.
+func (s *Store) ClearCalibrations(ctx context.Context) error {
+	return s.exec(ctx, `DELETE FROM calibrations`)
+}

@@ -1,0 +1,127 @@
+package calibrate
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+)
+
+// line is a decision as a file holds it.
+type line struct {
+	ID            scalar    `json:"id"`
+	Kind          core.Kind `json:"kind"`
+	Probabilities options   `json:"probabilities"`
+	Label         scalar    `json:"label"`
+	Question      string    `json:"question,omitempty"`
+	Model         string    `json:"model,omitempty"`
+	Wording       string    `json:"wording,omitempty"`
+}
+
+// MarshalJSON writes the decision as [Set.Read] reads it.
+func (d Decision) MarshalJSON() ([]byte, error) {
+	question := core.CalibratesCommit
+	if d.Permit {
+		question = core.CalibratesPermit
+	}
+	return json.Marshal(line{scalar(d.ID), d.Kind, d.Options, scalar(d.Label), question, d.Edition.Model, d.Edition.Wording})
+}
+
+// UnmarshalJSON reads one line of a file of decisions.
+func (d *Decision) UnmarshalJSON(data []byte) error {
+	var l line
+	if err := json.Unmarshal(data, &l); err != nil {
+		return err
+	}
+	if !slices.Contains([]string{"", core.CalibratesCommit, core.CalibratesPermit}, l.Question) {
+		return fmt.Errorf(`its "question" is %q, and must be commit or permit`, l.Question)
+	}
+	*d = Decision{string(l.ID), l.Kind, l.Probabilities, string(l.Label), l.Question == core.CalibratesPermit, core.Edition{Model: l.Model, Wording: l.Wording}}
+	return nil
+}
+
+// scalar is a name that may have been written as a number or, for yes and no, as a boolean.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	switch data[0] {
+	case '"':
+		return json.Unmarshal(data, (*string)(s))
+	case '{', '[':
+		return errors.New("an id or a label must be a string or a number")
+	case 't':
+		*s = Yes
+	case 'f':
+		*s = No
+	case 'n':
+	default:
+		*s = scalar(data)
+	}
+	return nil
+}
+
+// options is a JSON object whose order matters.
+type options []Option
+
+func (o options) MarshalJSON() ([]byte, error) {
+	members := make([]string, len(o))
+	for i, option := range o {
+		name, _ := json.Marshal(option.Name)
+		members[i] = string(name) + ":" + strconv.FormatFloat(option.P, 'g', -1, 64)
+	}
+	return []byte("{" + strings.Join(members, ",") + "}"), nil
+}
+
+// UnmarshalJSON walks the text itself, which is known to be valid JSON. A
+// decoder's tokens would take most of the time of reading a large file.
+func (o *options) UnmarshalJSON(data []byte) error {
+	if data[0] != '{' {
+		return errors.New(`its "probabilities" must be an object of options and numbers`)
+	}
+	*o = nil
+	for {
+		open := bytes.IndexByte(data, '"')
+		if open < 0 {
+			return o.distinct()
+		}
+		name, rest, err := cutString(data[open:])
+		if err != nil {
+			return err
+		}
+		end := bytes.IndexAny(rest, ",}")
+		p, err := strconv.ParseFloat(string(bytes.Trim(rest[:end], ": \t\r\n")), 64)
+		if err != nil {
+			return fmt.Errorf("the probability of %q must be a plain number, such as 0.8", name)
+		}
+		*o, data = append(*o, Option{name, p}), rest[end:]
+	}
+}
+
+func cutString(data []byte) (text string, rest []byte, err error) {
+	end, escaped := 1, false
+	for ; data[end] != '"'; end++ {
+		if data[end] == '\\' {
+			end, escaped = end+1, true
+		}
+	}
+	if text = string(data[1:end]); escaped {
+		err = json.Unmarshal(data[:end+1], &text)
+	}
+	return text, data[end+1:], err
+}
+
+func (o options) distinct() error {
+	seen := make(map[string]bool, min(len(o), 8))
+	for _, option := range o {
+		if seen[option.Name] {
+			return fmt.Errorf("the option %q is repeated", option.Name)
+		}
+		seen[option.Name] = true
+	}
+	return nil
+}

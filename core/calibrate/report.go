@@ -1,0 +1,131 @@
+package calibrate
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/hemi/hemi/core"
+)
+
+const (
+	bins = 15
+	// edgeSlack keeps a probability on a bin's edge, such as 0.6, in the lower bin whatever its rounding.
+	edgeSlack = 1e-9
+)
+
+// Goal is the guarantee that is wanted.
+type Goal struct {
+	// Risk is the highest acceptable error rate.
+	Risk float64 `json:"risk"`
+	// Confidence is the least probability that the rate really is within it.
+	Confidence float64 `json:"confidence"`
+}
+
+// DefaultGoal returns a risk of 5% at 95% confidence.
+func DefaultGoal() Goal { return Goal{Risk: 0.05, Confidence: 0.95} }
+
+// Validate reports a goal that means nothing.
+func (g Goal) Validate() error {
+	if !(g.Risk >= 1e-6 && g.Risk < 1) {
+		return fmt.Errorf("the risk is %v, and must be a fraction from 0.000001 to under 1, such as 0.05", g.Risk)
+	}
+	if !(g.Confidence >= 0.5 && g.Confidence < 1) {
+		return fmt.Errorf("the confidence is %v, and must be a fraction from 0.5 to under 1, such as 0.95", g.Confidence)
+	}
+	return nil
+}
+
+// Why no threshold qualifies.
+const (
+	TooFewLabels  = "too_few_labels"
+	TooManyErrors = "too_many_errors"
+)
+
+// Report is how a model did on one question, and the threshold that follows.
+type Report struct {
+	// Question is [core.CalibratesCommit] or [core.CalibratesPermit].
+	Question string `json:"question"`
+	Goal
+	N int `json:"n"`
+	// Lone counts the decisions that were set aside for having one option.
+	Lone     int     `json:"lone"`
+	Accuracy float64 `json:"accuracy"`
+	// ECE is over 15 equal bins of the pick's probability, each closed on the right.
+	ECE float64 `json:"ece"`
+	// Brier is the squared error summed over all options.
+	Brier float64 `json:"brier"`
+	// NLL is the natural log loss, with a probability floored at 1e-6.
+	NLL float64 `json:"nll"`
+
+	// Threshold is the loosest that meets the goal. If it is nil, so is Bound.
+	Threshold *float64 `json:"threshold"`
+	// Accepted decisions reach it, and Errors of them were wrong.
+	Accepted int `json:"accepted"`
+	Errors   int `json:"errors"`
+	// Bound is the upper confidence limit of Errors out of Accepted or, for
+	// permits, out of NeedSignoff.
+	Bound       *float64 `json:"bound"`
+	NeedSignoff int      `json:"need_signoff,omitempty"`
+
+	// Cause is TooFewLabels or TooManyErrors where there is no threshold, and Reason is a sentence on it.
+	Cause  string `json:"cause,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// MoreLabels is about how many more would do, for TooFewLabels.
+	MoreLabels int `json:"more_labels,omitempty"`
+
+	// Reliability has the bins that are not empty.
+	Reliability []Bin `json:"reliability"`
+	// Curve goes from the strictest threshold to the loosest, in at most 100 points.
+	Curve []Point `json:"curve"`
+}
+
+// Bin holds the picks whose probability is above Low and at most High.
+type Bin struct {
+	Low      float64 `json:"low"`
+	High     float64 `json:"high"`
+	N        int     `json:"n"`
+	P        float64 `json:"p"`
+	Accuracy float64 `json:"accuracy"`
+}
+
+// Point is what one threshold would do.
+type Point struct {
+	Threshold float64 `json:"threshold"`
+	// Autonomy is the share of decisions that it accepts.
+	Autonomy float64 `json:"autonomy"`
+	// Error is the rate that a bound is about.
+	Error float64 `json:"error"`
+}
+
+// Calibration returns the threshold for the gate, if there is one.
+func (r Report) Calibration(edition core.Edition) (core.Calibration, bool) {
+	if r.Threshold == nil {
+		return core.Calibration{}, false
+	}
+	// The bound at the chosen threshold was seen after choosing. What the method guarantees is the risk.
+	return core.Calibration{Edition: edition, Question: r.Question, Threshold: *r.Threshold, Bound: r.Risk, Confidence: r.Confidence, Labels: r.N}, true
+}
+
+func (s scores) report(question string, goal Goal) Report {
+	r := Report{Question: question, Goal: goal, N: len(s.samples), Reliability: []Bin{}, Curve: []Point{}}
+	if r.N == 0 {
+		return r
+	}
+	var sums [bins]Bin
+	for _, sample := range s.samples {
+		bin := &sums[max(int(math.Ceil(sample.p*bins-edgeSlack))-1, 0)]
+		bin.N, bin.P = bin.N+1, bin.P+sample.p
+		if !sample.wrong {
+			bin.Accuracy++
+		}
+	}
+	for i, sum := range sums {
+		if n := float64(sum.N); n > 0 {
+			r.Accuracy, r.ECE = r.Accuracy+sum.Accuracy, r.ECE+math.Abs(sum.Accuracy-sum.P)
+			r.Reliability = append(r.Reliability, Bin{float64(i) / bins, float64(i+1) / bins, sum.N, sum.P / n, sum.Accuracy / n})
+		}
+	}
+	n := float64(r.N)
+	r.Accuracy, r.ECE, r.Brier, r.NLL = r.Accuracy/n, r.ECE/n, s.brier/n, s.nll/n
+	return r
+}

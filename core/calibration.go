@@ -1,0 +1,102 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"sync"
+)
+
+// The questions that a [Calibration] can be for.
+const (
+	CalibratesCommit = "commit"
+	CalibratesPermit = "permit"
+)
+
+// permitGap keeps a fitted yes threshold above the no threshold. Raising it can only lower the error.
+const permitGap = 0.01
+
+// Edition is one exact model, asked in one wording. An error rate measured on
+// one edition says nothing of another.
+type Edition struct {
+	Model   string `json:"model"`
+	Wording string `json:"wording"`
+}
+
+// Calibration is a threshold that comes with a bound on its error.
+type Calibration struct {
+	Edition
+	// Question is CalibratesCommit or CalibratesPermit.
+	Question  string  `json:"question"`
+	Threshold float64 `json:"threshold"`
+	// Bound is what the error rate stays within, with probability Confidence.
+	// For commit that is the share of accepted picks that are wrong; for permit,
+	// the share of actions needing a sign-off that are allowed.
+	Bound      float64 `json:"bound"`
+	Confidence float64 `json:"confidence"`
+	Labels     int     `json:"labels"`
+}
+
+// Wording returns a fingerprint of how [Decide] words its state and questions.
+func Wording() string { return wording() }
+
+var wording = sync.OnceValue(func() string {
+	actions := []Action{{Call: "c", Result: "r"}}
+	scene := Scene{
+		Request: "r", Context: "c", Policy: "p", Situation: "s", Last: &Exchange{Message: "m", Answer: "a"}, Actions: actions,
+		Proposal: Proposal{Options: []Option{{ID: "a", Description: "d", Tool: "t"}, {ID: "b"}}},
+	}
+	encoded, _ := marshalPlain(Query{State: scene.state(true), Questions: scene.questions()})
+	return fmt.Sprintf("%.6x", sha256.Sum256(encoded))
+})
+
+// editionOf is zero for a left that is no model, or whose version cannot be learnt.
+func editionOf(ctx context.Context, left Left, reader Reader, wording string) Edition {
+	model, err := reader.Model, error(nil)
+	if versioner, ok := left.(Versioner); ok {
+		model, err = versioner.Version(ctx, model)
+	}
+	if err != nil || reader.Heuristic {
+		return Edition{}
+	}
+	return Edition{model, wording}
+}
+
+// thresholds returns those that hold for the left that read the case.
+func (g Gate) thresholds(c Case) Thresholds {
+	t := g.Thresholds
+	if t == (Thresholds{}) {
+		t = DefaultThresholds()
+	}
+	for _, calibration := range g.Calibrations {
+		switch {
+		case c.Decision == nil || !calibration.holdsFor(*c.Decision):
+		case calibration.Question == CalibratesCommit:
+			t.Commit, t.CommitBound = calibration.Threshold, calibration.Bound
+		case calibration.Question == CalibratesPermit:
+			t.PermitYes, t.PermitBound = max(calibration.Threshold, t.PermitNo+permitGap), calibration.Bound
+		}
+	}
+	return t
+}
+
+func (c Calibration) holdsFor(d Decision) bool {
+	return c.Model != "" && c.Edition == d.Edition && isProbability(c.Threshold)
+}
+
+// noteStaleCalibration says, once a run, that a bound which the user may be relying on does not hold.
+func (l *loop) noteStaleCalibration(d Decision) {
+	calibrations := l.Gate.Calibrations
+	if len(calibrations) == 0 || d.Error != "" || slices.ContainsFunc(calibrations, func(c Calibration) bool { return c.holdsFor(d) }) {
+		return
+	}
+	change := fmt.Sprintf("The thresholds were calibrated for %s, and the left is now %s.", calibrations[0].Model, cmp.Or(d.Edition.Model, d.Model))
+	if slices.ContainsFunc(calibrations, func(c Calibration) bool { return c.Model == d.Edition.Model }) {
+		change = "The thresholds were calibrated for another wording of the left's questions."
+	}
+	if text := change + " The plain settings apply, and no error bound is claimed."; !slices.Contains(l.record.Notices, text) {
+		l.notice(text)
+	}
+}
