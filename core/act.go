@@ -71,7 +71,7 @@ func (l *loop) invoke(ctx context.Context, option Option, warrant Warrant) (Resu
 	}
 	live := &liveOutput{loop: l}
 	defer live.flush()
-	return tool.Run(ctx, Invocation{l.record.Conversation, l.record.ID, option.Arguments, option.Assessment, warrant, live})
+	return tool.Run(ctx, Invocation{l.record.Conversation, l.record.ID, option.Arguments, option.Assessment, warrant, live, l.Left})
 }
 
 // stillHolds reports whether a call is still the one that the gate judged.

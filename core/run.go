@@ -47,6 +47,13 @@ func Notify(ctx context.Context, text string) {
 	}
 }
 
+// Spend adds to the usage of the run that ctx belongs to, if any.
+func Spend(ctx context.Context, usage Usage) {
+	if l, ok := ctx.Value(loopKey{}).(*loop); ok {
+		l.Spend(usage)
+	}
+}
+
 // Retrying tells the run that ctx belongs to, if any, that a request failed for
 // the given cause and will be tried again after wait, so that it can count down.
 func Retrying(ctx context.Context, cause string, wait time.Duration) {

@@ -134,6 +134,9 @@ type Invocation struct {
 	// Live shows output while the call runs. The harness always sets it, and it
 	// is safe for concurrent use.
 	Live io.Writer
+	// Left is the run's own, for a tool that hands work down to it, and may be
+	// nil. Report what that costs with [Spend].
+	Left Left
 }
 
 // Result is what a tool gives back.

@@ -9,7 +9,6 @@ import (
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/internal/catalog"
 	"github.com/hemi/hemi/providers/internal/chatapi"
-	"github.com/hemi/hemi/providers/internal/decisionapi"
 	"github.com/hemi/hemi/providers/settings"
 )
 
@@ -65,19 +64,6 @@ func LeftModels(ctx context.Context, s *settings.Settings) ([]string, error) {
 		return nil, err
 	}
 	return plan.models(ctx, s)
-}
-
-// ModelVersion returns what a calibration of left holds for, given the model
-// that a reading names: that name, and on Ollama the digest of its weights too.
-func ModelVersion(ctx context.Context, left core.Left, model string) (string, error) {
-	ollama, isOllama := left.(*decisionapi.Ollama)
-	if !isOllama {
-		return model, nil
-	}
-	const shortDigest = 12
-	digest, err := ollama.Digest(ctx)
-	digest = strings.TrimPrefix(digest, "sha256:")
-	return strings.TrimSuffix(model+"@"+digest[:min(len(digest), shortDigest)], "@"), err
 }
 
 // leftPlan is a left with "auto" and all defaults settled.

@@ -121,7 +121,11 @@ func TestLeftModelsAndVersions(t *testing.T) {
 		}
 	}
 	for provider, want := range map[string]string{"ollama": "named@0123456789ab", "systemone": "named"} {
-		if got, err := providers.ModelVersion(t.Context(), newLeftCase(t, provider).left("LEFT_MODEL="), "named"); got != want {
+		got, err := "named", error(nil)
+		if versioner, ok := newLeftCase(t, provider).left("LEFT_MODEL=").(core.Versioner); ok {
+			got, err = versioner.Version(t.Context(), got)
+		}
+		if got != want {
 			t.Errorf("%s: got %q, %v", provider, got, err)
 		}
 	}

@@ -74,26 +74,26 @@ func setOf(t testing.TB, n int, decision func(i int) calibrate.Decision) *calibr
 	return &set
 }
 
-// Each model says p, uniform on 0.5 to 1, and is wrong with probability a + b(1-p).
+// Each model says p, uniform on low to 1, and is wrong with probability a + b(1-p).
 // So a threshold t has the true error rate a + b(1-t)/2.
 func TestTheBoundHoldsAsOftenAsItsConfidenceSays(t *testing.T) {
 	const repeats = 400
 	for name, model := range map[string]struct {
-		a, b        float64
+		low, a, b   float64
 		labels      int
 		leastFitted int
 	}{
-		"calibrated":              {0, 1, 3000, 0},
-		"a little underconfident": {0, 0.4, 1000, repeats / 4},
-		"overconfident":           {0.03, 2 * 0.9, 1000, 0},
-		"just over the risk":      {0.051, 0, 1000, 0},
-		"wrong 2% of the time":    {0.02, 0, 1000, repeats * 4 / 5},
+		"calibrated":              {0.85, 0, 1, 1000, repeats / 2},
+		"a little underconfident": {0.5, 0, 0.4, 1000, repeats / 4},
+		"overconfident":           {0.98, 0, 8, 1000, repeats / 2},
+		"just over the risk":      {0.5, 0.051, 0, 1000, 0},
+		"wrong 2% of the time":    {0.5, 0.02, 0, 1000, repeats * 4 / 5},
 	} {
 		random := rand.New(rand.NewPCG(1, 2))
 		fitted, broken := 0, 0
 		for range repeats {
 			r := setOf(t, model.labels, func(int) calibrate.Decision {
-				p := 0.5 + random.Float64()/2
+				p := model.low + random.Float64()*(1-model.low)
 				return pick(p, random.Float64() >= model.a+model.b*(1-p))
 			}).Commit(calibrate.DefaultGoal())
 			if r.Threshold != nil {

@@ -63,8 +63,10 @@ func (c *Ollama) learnWindow(ctx context.Context) (loaded bool, err error) {
 	return loaded, err
 }
 
-// Digest identifies the weights behind the model's name, which a new pull replaces.
-func (c *Ollama) Digest(ctx context.Context) (string, error) {
+// Version adds the digest of the weights behind the model's name, which a new pull replaces.
+func (c *Ollama) Version(ctx context.Context, model string) (string, error) {
+	const shortDigest = 12
 	pulled, err := catalog.Ollama(ctx, c.Endpoint, "api/tags")
-	return pulled.Digests[c.Name], err
+	digest := strings.TrimPrefix(pulled.Digests[c.Name], "sha256:")
+	return strings.TrimSuffix(model+"@"+digest[:min(len(digest), shortDigest)], "@"), err
 }
