@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/hemi/hemi/tui/internal/signoff"
 	"github.com/hemi/hemi/tui/safetext"
 )
+
+var errNoSignoff = errors.New("no sign-off is waiting")
 
 // approve takes the first word for an option, never for a note: a misspelt name must not
 // approve the flagged option in its place.
@@ -46,6 +49,15 @@ func (a *app) askIfWaiting() {
 	if a.focus == onComposer && a.composer.Empty() && a.panels.Top() == nil {
 		a.moveFocus(onDialog)
 	}
+}
+
+func (a *app) goToDialog() tea.Cmd {
+	if a.dialog == nil {
+		return a.apply(reply{}, errNoSignoff)
+	}
+	a.setAside = false
+	a.moveFocus(onDialog)
+	return nil
 }
 
 func (a *app) dismissDialog() {

@@ -118,6 +118,10 @@ func (a *app) completionLines(width, most int) []string {
 func (a *app) openPalette() tea.Cmd {
 	a.panels.Open(&panel.Menu{Title: "Commands", Rows: panel.Static(commandRows()...), Verb: "run", Pick: func(row panel.Row) tea.Cmd {
 		c, _ := findCommand(row.ID)
+		// The palette hides the dialog, so the request may not have been seen.
+		if c.name == "approve" {
+			return a.goToDialog()
+		}
 		if c.open != nil || c.args == "" {
 			return a.submit(plainInput("/" + c.name))
 		}

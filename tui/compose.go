@@ -47,8 +47,7 @@ func (a *app) updateComposer(msg tea.Msg) tea.Cmd {
 		a.escape()
 	case "tab":
 		if a.dialog != nil {
-			a.setAside = false
-			a.moveFocus(onDialog)
+			return a.goToDialog()
 		}
 	default:
 		a.composer.Press(press)

@@ -207,7 +207,7 @@ func (s *session) send(message conversation.Message) (reply, error) {
 func (s *session) resolve(signoff core.Signoff) (reply, error) {
 	request, waiting := s.last.Waiting()
 	if !waiting {
-		return reply{}, errors.New("no sign-off is waiting")
+		return reply{}, errNoSignoff
 	}
 	signoff.Request = request.ID
 	r, err := s.start(true, func(ctx context.Context, agent conversation.Agent) (*core.Run, error) {

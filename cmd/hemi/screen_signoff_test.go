@@ -25,6 +25,7 @@ func TestScreenRefundDemoFromTheWelcomeScreen(t *testing.T) {
 	s := newUser(t, "HEMI_ANIMATION=false").open().shows("no model", "Connect a model").press(down, enter)
 	s.shows("Sign-off needed", "▸ full_refund  recommended", "the policy refuses it", "[ Later ]")
 	s.press(enter).shows("a sign-off is waiting").hides("Sign-off needed")
+	s.press(ctrl('p'), "/approve", enter).shows("[ Later ]").press(esc).hides("Sign-off needed")
 	s.press(tab, down, "meet halfway", toApprove).shows("▸ partial_refund", "[ Approve ]").press(enter)
 	s.answers("partial_refund by you · simulated").press(ctrl('o'), pageDown).shows("approved partial_refund", "meet halfway")
 }
