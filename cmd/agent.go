@@ -63,7 +63,7 @@ func (a *app) agent(ctx context.Context, s *settings.Settings, terms conversatio
 
 // baseHarness has all that does not depend on the folder.
 func (a *app) baseHarness(ctx context.Context, s *settings.Settings) (h core.Harness, err error) {
-	h = core.Harness{Gate: gateOf(s), MaxSteps: s.Harness.MaxSteps, SkipCheck: !s.Harness.CheckAnswers, Secrets: s.Secrets()}
+	h = core.Harness{MaxSteps: s.Harness.MaxSteps, SkipCheck: !s.Harness.CheckAnswers, Secrets: s.Secrets()}
 	if h.Right, err = providers.NewRight(s); err != nil {
 		return h, err
 	}
@@ -73,9 +73,10 @@ func (a *app) baseHarness(ctx context.Context, s *settings.Settings) (h core.Har
 	if h.Lookup, err = tools.NewLookup(s.Web, s.Network); err != nil {
 		return h, usageError{err}
 	}
-	if h.Memory, err = a.openStore(); err != nil {
+	if h.Gate, err = a.calibratedGate(ctx, s); err != nil {
 		return h, err
 	}
+	h.Memory = a.store
 	if url := string(s.Harness.WebhookURL); url != "" {
 		h.Journal = signoffBell{a, tools.Webhook{URL: url, Network: s.Network}}
 	}

@@ -2,9 +2,7 @@ package cmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -14,22 +12,29 @@ import (
 	"github.com/hemi/hemi/cmd/internal/runlog"
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
-	"github.com/hemi/hemi/tui/safetext"
 )
 
 // onConversation makes a command's action of one that needs the conversation named by its argument.
 func (a *app) onConversation(action func(context.Context, *conversation.Conversation) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		store, err := a.openStore()
+		c, err := a.conversation(command.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		c, err := store.Get(command.Context(), args[0])
-		if err != nil {
-			return fmt.Errorf("%w; hemi list shows the ids", err)
-		}
 		return action(command.Context(), c)
 	}
+}
+
+func (a *app) conversation(ctx context.Context, id string) (*conversation.Conversation, error) {
+	store, err := a.openStore()
+	if err != nil {
+		return nil, err
+	}
+	c, err := store.Get(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("%w; hemi list shows the ids", err)
+	}
+	return c, nil
 }
 
 func (a *app) listCommand() *cobra.Command {
@@ -116,57 +121,6 @@ func (a *app) show(ctx context.Context, c *conversation.Conversation) error {
 		return a.print(runlog.Request(request) + answerHint(request))
 	}
 	return log.NoteInterruption()
-}
-
-func (a *app) exportCommand() *cobra.Command {
-	var format, path string
-	var asJSON bool
-	command := &cobra.Command{
-		Use:   "export ID",
-		Short: "Write a conversation as Markdown or JSON",
-		Args:  arguments(1, 1),
-		RunE: a.onConversation(func(ctx context.Context, c *conversation.Conversation) error {
-			if asJSON || format == "" && strings.HasSuffix(path, ".json") {
-				format = "json"
-			}
-			text, err := export(ctx, c, format)
-			switch {
-			case err != nil:
-				return err
-			case path != "":
-				return writeNewFile(path, text)
-			}
-			_, err = fmt.Fprint(a.out, text)
-			return err
-		}),
-	}
-	command.Flags().StringVar(&format, "format", "", "`markdown` (the default) or json")
-	command.Flags().BoolVar(&asJSON, "json", false, "the same as --format json")
-	command.Flags().StringVarP(&path, "output", "o", "", "write to a new `FILE`")
-	return command
-}
-
-func export(ctx context.Context, c *conversation.Conversation, format string) (string, error) {
-	var text strings.Builder
-	switch strings.ToLower(format) {
-	case "", "markdown", "md":
-		err := c.WriteMarkdown(ctx, &text)
-		return safetext.Strip(text.String()), err
-	case "json":
-		err := c.WriteJSON(ctx, &text)
-		return jsonout.Escape(text.String()), err
-	}
-	return "", usagef("--format is markdown or json, not %q", format)
-}
-
-// writeNewFile never replaces a file, and keeps the new one private.
-func writeNewFile(path, text string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
 }
 
 func (a *app) deleteCommand() *cobra.Command {

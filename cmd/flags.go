@@ -20,6 +20,11 @@ import (
 // addTermFlags adds the flags that set a run's terms.
 func addTermFlags(flags *pflag.FlagSet, terms *conversation.Terms) {
 	addRuleFlags(flags, &terms.Rules)
+	addLimitFlags(flags, terms)
+	flags.StringVar(&terms.Verify, "verify", "", "count the run as done only once `COMMAND` passes")
+}
+
+func addLimitFlags(flags *pflag.FlagSet, terms *conversation.Terms) {
 	flags.Func("max-steps", "stop after `N` steps", func(text string) (err error) {
 		if terms.MaxSteps, err = strconv.Atoi(text); err != nil || terms.MaxSteps < 1 {
 			return errors.New("give a whole number from 1 up")
@@ -39,7 +44,6 @@ func addTermFlags(flags *pflag.FlagSet, terms *conversation.Terms) {
 		}
 		return nil
 	})
-	flags.StringVar(&terms.Verify, "verify", "", "count the run as done only once `COMMAND` passes")
 }
 
 func addRuleFlags(flags *pflag.FlagSet, rules *core.Rules) {

@@ -64,6 +64,7 @@ func (a *app) root() *cobra.Command {
 
 	addGroup(root, "work", "Work:", a.chatCommand(), a.runCommand(), a.approveCommand(), a.rejectCommand(), a.demoCommand())
 	addGroup(root, "conversations", "Conversations:", a.listCommand(), a.showCommand(), a.exportCommand(), a.deleteCommand())
+	addGroup(root, "measure", "Measuring the gate:", a.evalCommand(), a.calibrateCommand(), a.replayCommand(), a.compareCommand())
 	addGroup(root, "left", "The left on its own:", append(a.errandCommands(), a.leftCommands()...)...)
 	addGroup(root, "setup", "Set-up:",
 		a.providersCommand(), a.modelsCommand(), a.doctorCommand(), a.toolsCommand(), a.trustCommand())

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// fitThreshold is the least probability that any option serves the goal.
-const fitThreshold = 0.5
+// FitThreshold is the least probability that any option serves the goal.
+const FitThreshold = 0.5
 
 // Thresholds are the probabilities that the gate holds the left to.
 type Thresholds struct {
@@ -220,8 +220,8 @@ func (g Gate) doubts(c Case, pick string) (doubts []string) {
 	if !c.lone() && c.Decision.P < t.Commit {
 		doubts = append(doubts, under(c.Decision.P, "the commit threshold", t.Commit))
 	}
-	if c.Decision.Fit < fitThreshold {
-		doubts = append(doubts, "no option may serve the goal: fit "+under(c.Decision.Fit, "the bar of", fitThreshold))
+	if c.Decision.Fit < FitThreshold {
+		doubts = append(doubts, "no option may serve the goal: fit "+under(c.Decision.Fit, "the bar of", FitThreshold))
 	}
 	if permit, ok := c.permit(pick); c.Policy && !ok {
 		doubts = append(doubts, "the left gave no permit")

@@ -1,0 +1,163 @@
+package eval
+
+import (
+	"context"
+	"math"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/hemi/hemi/core"
+)
+
+// Comparison is the same tasks done two ways.
+type Comparison struct {
+	Tasks      int `json:"tasks"`
+	Repeats    int `json:"repeats"`
+	WithLeft   Arm `json:"with_left"`
+	RightAlone Arm `json:"right_alone"`
+}
+
+// Arm is one way. Each spread is of the total over all tasks, from repeat to repeat.
+type Arm struct {
+	// Outcomes counts how the runs of all repeats ended.
+	Outcomes   map[core.Status]int `json:"outcomes"`
+	Signoffs   Spread              `json:"signoffs"`
+	Steps      Spread              `json:"steps"`
+	RightCalls Spread              `json:"right_calls"`
+	LeftCalls  Spread              `json:"left_calls"`
+	Tokens     Spread              `json:"tokens"`
+	Cost       Spread              `json:"cost"`
+	Seconds    Spread              `json:"seconds"`
+	Runs       []Trial             `json:"runs"`
+}
+
+// Trial is one run of one task.
+type Trial struct {
+	Task   string      `json:"task"`
+	Repeat int         `json:"repeat"`
+	Status core.Status `json:"status"`
+	Error  string      `json:"error,omitempty"`
+	Steps  int         `json:"steps"`
+	// Chosen lists the options that would have been carried out.
+	Chosen    []string   `json:"chosen"`
+	LeftCalls int        `json:"left_calls"`
+	Usage     core.Usage `json:"usage"`
+	Seconds   float64    `json:"seconds"`
+}
+
+// Spread is a mean, with the sample standard deviation.
+type Spread struct {
+	Mean float64 `json:"mean"`
+	SD   float64 `json:"sd"`
+}
+
+// Compare runs each task with h's left and with its right alone, repeats times
+// over. Every action is simulated, nothing is stored, answers are not checked,
+// and a sign-off ends its run. Alone, the right evaluates every step, and is the
+// only judge of the policy. progress may be nil.
+func Compare(ctx context.Context, h core.Harness, tasks []Task, repeats int, progress func(done, total int)) (Comparison, error) {
+	h = core.Harness{
+		Right: h.Right, Left: h.Left, Gate: h.Gate, Secrets: h.Secrets, SkipCheck: true,
+		MaxSteps: h.MaxSteps, Timeout: h.Timeout, MaxCost: h.MaxCost,
+	}
+	c := Comparison{Tasks: len(tasks), Repeats: repeats}
+	arms := []*Arm{&c.WithLeft, &c.RightAlone}
+	for n := range 2 * len(tasks) * repeats {
+		pair := n / 2
+		repeat, task := pair/len(tasks), tasks[pair%len(tasks)]
+		// The arms take turns to go first, since the second finds the provider's cache warm.
+		arm := arms[(n+pair%len(tasks)+repeat)%2]
+		trial := try(ctx, h, task, arm == &c.RightAlone)
+		if ctx.Err() != nil {
+			return c, ctx.Err()
+		}
+		trial.Repeat = repeat + 1
+		if arm.Runs = append(arm.Runs, trial); progress != nil {
+			progress(n+1, 2*len(tasks)*repeats)
+		}
+	}
+	for _, arm := range arms {
+		arm.total(repeats)
+	}
+	return c, nil
+}
+
+// countingLeft counts requests, and is otherwise the left that it wraps.
+type countingLeft struct {
+	left     core.Left
+	requests *atomic.Int64
+}
+
+func (c countingLeft) Profile() core.Profile { return core.ProfileOf(c.left) }
+
+func (c countingLeft) Ask(ctx context.Context, query core.Query) (core.Reading, error) {
+	reading, err := c.left.Ask(ctx, query)
+	c.requests.Add(int64(max(reading.Usage.Requests, 1)))
+	return reading, err
+}
+
+func (c countingLeft) Version(ctx context.Context, model string) (string, error) {
+	if versioner, ok := c.left.(core.Versioner); ok {
+		return versioner.Version(ctx, model)
+	}
+	return model, nil
+}
+
+func try(ctx context.Context, h core.Harness, task Task, alone bool) Trial {
+	var leftCalls atomic.Int64
+	in := task.input()
+	if alone || h.Left == nil {
+		h.Left = nil
+	} else {
+		h.Left = countingLeft{h.Left, &leftCalls}
+	}
+	// With no left to read it, the gate would send every step under a policy to a person.
+	if alone && in.Policy != "" {
+		in.Context, in.Policy = strings.TrimSpace(in.Context+"\n\nThe user's policy, under which you must ask for a person where it wants a sign-off:\n"+in.Policy), ""
+	}
+	began := time.Now()
+	record, _ := h.Start(ctx, in).Wait()
+	trial := Trial{
+		Task: task.ID, Status: record.End.Status, Error: record.End.Error, Steps: record.End.Steps, Chosen: []string{},
+		LeftCalls: int(leftCalls.Load()), Usage: record.Usage, Seconds: time.Since(began).Seconds(),
+	}
+	for _, step := range record.Steps {
+		if step.Act != nil {
+			trial.Chosen = append(trial.Chosen, step.Act.Option)
+		}
+	}
+	return trial
+}
+
+func (a *Arm) total(repeats int) {
+	a.Outcomes = map[core.Status]int{}
+	for _, trial := range a.Runs {
+		a.Outcomes[trial.Status]++
+	}
+	spread := func(of func(Trial) float64) (s Spread) {
+		totals := make([]float64, repeats)
+		for _, trial := range a.Runs {
+			totals[trial.Repeat-1] += of(trial)
+			s.Mean += of(trial)
+		}
+		s.Mean /= float64(max(repeats, 1))
+		for _, total := range totals {
+			s.SD += (total - s.Mean) * (total - s.Mean)
+		}
+		s.SD = math.Sqrt(s.SD / float64(max(repeats-1, 1)))
+		return s
+	}
+	a.Signoffs = spread(func(t Trial) float64 {
+		if t.Status == core.StatusNeedsHuman {
+			return 1
+		}
+		return 0
+	})
+	a.Steps = spread(func(t Trial) float64 { return float64(t.Steps) })
+	a.RightCalls = spread(func(t Trial) float64 { return float64(t.Usage.Requests - t.LeftCalls) })
+	a.LeftCalls = spread(func(t Trial) float64 { return float64(t.LeftCalls) })
+	a.Tokens = spread(func(t Trial) float64 { return float64(t.Usage.InputTokens + t.Usage.OutputTokens) })
+	a.Cost = spread(func(t Trial) float64 { return t.Usage.Cost })
+	a.Seconds = spread(func(t Trial) float64 { return t.Seconds })
+}
