@@ -14,7 +14,7 @@ import (
 
 func TestADoubtedClaimIsCorrectedAndCodeIsLeftAlone(t *testing.T) {
 	right := &fakeRight{
-		answer: "It is 3.\n\n```go\nx := 3\n```\n\nBye.", claims: claiming(core.Claim{Text: "holds"}, core.Claim{Text: " "}, core.Claim{Text: "It is 3."}),
+		answer: "It is 3.\n\n```go\nx := 3\n```\n\nBye.", claims: claiming(core.Claim{Text: "holds"}, core.Claim{Text: " … "}, core.Claim{Text: "It is 3."}),
 		correct: func(b core.Brief) string {
 			if b.Retry == nil {
 				return "It is 4."

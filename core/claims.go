@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/hemi/hemi/core/internal/fences"
 )
@@ -122,7 +123,7 @@ func (s Signoff) describe() string {
 func (l *loop) judgeClaims(ctx context.Context, evidence State, listed []Claim) (Check, error) {
 	check := Check{Claims: []Claim{}, Reader: Reader{Model: ProfileOf(l.Left).Name}}
 	for _, claim := range listed {
-		if text := strings.TrimSpace(claim.Text); text != "" && len(check.Claims) < maxClaims {
+		if text := strings.TrimSpace(claim.Text); strings.ContainsFunc(text, unicode.IsLetter) && len(check.Claims) < maxClaims {
 			check.Claims = append(check.Claims, Claim{Text: text, Query: strings.TrimSpace(claim.Query)})
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// FitThreshold is the least probability that any option serves the goal.
+// FitThreshold is the least fit at which the left's pick can stand.
 const FitThreshold = 0.5
 
 // Thresholds are the probabilities that the gate holds the left to.
@@ -218,7 +218,7 @@ func (g Gate) doubts(c Case, pick string) (doubts []string) {
 		return append(doubts, "the left gave no reading")
 	}
 	if !c.lone() && c.Decision.P < t.Commit {
-		doubts = append(doubts, under(c.Decision.P, "the commit threshold", t.Commit))
+		doubts = append(doubts, under(c.Decision.P, "the commit threshold", t.Commit)+bounded(t.CommitBound))
 	}
 	if c.Decision.Fit < FitThreshold {
 		doubts = append(doubts, "no option may serve the goal: fit "+under(c.Decision.Fit, "the bar of", FitThreshold))
@@ -226,7 +226,7 @@ func (g Gate) doubts(c Case, pick string) (doubts []string) {
 	if permit, ok := c.permit(pick); c.Policy && !ok {
 		doubts = append(doubts, "the left gave no permit")
 	} else if c.Policy && permit < t.PermitYes {
-		doubts = append(doubts, "the permit "+under(permit, "the yes threshold", t.PermitYes))
+		doubts = append(doubts, "the permit "+under(permit, "the yes threshold", t.PermitYes)+bounded(t.PermitBound))
 	}
 	if !c.lone() && c.Decision.Heuristic && slices.ContainsFunc(c.Proposal.Options, func(o Option) bool { return o.Tool != "" }) {
 		doubts = append(doubts, "the mock left only advises between real tools")
@@ -240,7 +240,8 @@ func (g Gate) choice(c Case, id string, by Actor) string {
 	case by == ActorHuman:
 		return "a person approved " + id
 	case by == ActorLeft && c.read():
-		return fmt.Sprintf("the left commits %s: %.2f reaches the commit threshold %.2f", id, c.Decision.P, g.thresholds(c).Commit)
+		t := g.thresholds(c)
+		return fmt.Sprintf("the left commits %s: %.2f reaches the commit threshold %.2f%s", id, c.Decision.P, t.Commit, bounded(t.CommitBound))
 	}
 	return "the right commits " + id
 }

@@ -37,7 +37,8 @@ func (g Gate) warrant(c Case, o Option) (Warrant, []string) {
 		return "", append([]string{because("it may change something, and no allow rule covers it", o.Assessment.Why)}, lacks...)
 	}
 	permit, _ := c.permit(o.ID)
-	return WarrantPolicy, []string{fmt.Sprintf("the policy allows it: the permit %.2f reaches the yes threshold %.2f", permit, g.thresholds(c).PermitYes)}
+	t := g.thresholds(c)
+	return WarrantPolicy, []string{fmt.Sprintf("the policy allows it: the permit %.2f reaches the yes threshold %.2f%s", permit, t.PermitYes, bounded(t.PermitBound))}
 }
 
 // holds lists what stops even a read.
@@ -105,6 +106,14 @@ func under(p float64, what string, threshold float64) string {
 		digits++
 	}
 	return format(p, digits) + " is under " + what + " " + format(threshold, digits)
+}
+
+// bounded is what follows a threshold that was calibrated.
+func bounded(bound float64) string {
+	if bound == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (error at most %.3g%%)", 100*bound)
 }
 
 func because(reason, why string) string {

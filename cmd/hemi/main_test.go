@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -64,7 +65,7 @@ func connected(t testing.TB, env ...string) (*user, *providertest.Server) {
 // with returns the same user with more variables.
 func (u *user) with(env ...string) *user {
 	other := *u
-	other.env = append(u.env[:len(u.env):len(u.env)], env...)
+	other.env = slices.Concat(u.env, env)
 	return &other
 }
 

@@ -120,12 +120,7 @@ func TestAFailingRightIsAPlainError(t *testing.T) {
 
 func TestAFailingLeftNeverEndsARunOrLoosensTheGate(t *testing.T) {
 	u, server := connected(t)
-	server.OnFunc("turn", func(r pt.ChatRequest) pt.Reply {
-		if len(r.Messages) > 2 {
-			return pt.Answer("Done.")
-		}
-		return twoOptions()
-	})
+	server.OnFunc("turn", oneStep)
 	server.On("evaluate", pt.Commit("reset"))
 	for _, nonsense := range []string{`{"type":"choice","choice":"launch","probabilities":{"launch":1}}`, `{"type":"noul","noul":7}`, `null`} {
 		server.Decide("select", pt.Verbatim(nonsense))
