@@ -15,7 +15,7 @@ import (
 const simulatedResult = "Simulated: nothing was really done."
 
 // carryOut records the gate's last word on the current step and, if that is to
-// proceed, acts. It is the only way to an action.
+// proceed, acts. It is the only way to an action of the right's.
 func (l *loop) carryOut(ctx context.Context, verdict Verdict) error {
 	if verdict.Outcome == OutcomeNeedsHuman {
 		verdict.Request, verdict.Folder = NewID(), l.Folder
@@ -28,22 +28,27 @@ func (l *loop) carryOut(ctx context.Context, verdict Verdict) error {
 		return err
 	}
 	option, _ := l.current().Proposal.Option(verdict.Option)
+	return l.act(ctx, option, func() (Result, error) { return l.invoke(ctx, option, verdict.Warrant) }, true)
+}
+
+// act stores the intent, does what the gate has let through, and records what came of it.
+func (l *loop) act(ctx context.Context, option Option, do func() (Result, error), screened bool) error {
 	simulated := option.Tool == "" && l.Act == nil
 	if err := l.emit(Intent{option.ID, option.Tool, option.Arguments, simulated}); err != nil {
 		return err
 	}
 	l.begin(PhaseActing, option.ID)
 	began := time.Now()
-	result, failure := l.invoke(ctx, option, verdict.Warrant)
+	result, failure := do()
 	act := Act{
 		Option: option.ID, Tool: option.Tool, Arguments: option.Arguments, Simulated: simulated,
 		Result: l.keep(result.Output), Blocked: result.Blocked, Millis: time.Since(began).Milliseconds(),
 	}
 	if failure != nil {
-		act.Error, act.Interrupted = cmp.Or(l.keep(failure.Error()), "failed"), ctx.Err() != nil
+		act.Error, act.Interrupted = cmp.Or(l.keep(failure.Error()), "failed"), ctx.Err() != nil || errors.Is(failure, ErrUncertain)
 	}
 	act.Untrusted = !result.Trusted && strings.TrimSpace(act.text()) != ""
-	if err := l.emit(act); err != nil || !act.Untrusted {
+	if err := l.emit(act); err != nil || !act.Untrusted || !screened {
 		return err
 	}
 	return l.screen(ctx, act.text())
@@ -69,9 +74,13 @@ func (l *loop) invoke(ctx context.Context, option Option, warrant Warrant) (Resu
 	if !option.Assessment.stillHolds(now) {
 		return Result{Trusted: true}, errors.New("not carried out: what this call touches has changed since it was proposed; look again, and propose anew")
 	}
+	return l.run(ctx, tool, option, warrant, &Driver{loop: l, permits: map[string]Decision{}})
+}
+
+func (l *loop) run(ctx context.Context, tool Tool, option Option, warrant Warrant, driver *Driver) (Result, error) {
 	live := &liveOutput{loop: l}
 	defer live.flush()
-	return tool.Run(ctx, Invocation{l.record.Conversation, l.record.ID, option.Arguments, option.Assessment, warrant, live, l.Left})
+	return tool.Run(ctx, Invocation{l.record.Conversation, l.record.ID, option.Arguments, option.Assessment, warrant, live, l.Left, driver})
 }
 
 // stillHolds reports whether a call is still the one that the gate judged.

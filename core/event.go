@@ -75,15 +75,19 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	if wire.V != eventVersion {
 		return fmt.Errorf("the event has version %d, and this hemi reads version %d", wire.V, eventVersion)
 	}
-	var payload Payload = Other{wire.Actor, wire.Type, wire.Data}
-	if decode, known := decoders[wire.Type]; known {
-		var err error
-		if payload, err = decode(wire.Data); err != nil {
-			return fmt.Errorf("%s event: %w", wire.Type, err)
-		}
+	payload, err := decodePayload(wire.Actor, wire.Type, wire.Data)
+	if err != nil {
+		return fmt.Errorf("%s event: %w", wire.Type, err)
 	}
 	*e = Event{wire.Conversation, wire.Run, wire.Seq, wire.Time, wire.Step, payload}
 	return nil
+}
+
+func decodePayload(by Actor, name string, data json.RawMessage) (Payload, error) {
+	if decode, known := decoders[name]; known {
+		return decode(data)
+	}
+	return Other{by, name, data}, nil
 }
 
 var decoders = map[string]func(json.RawMessage) (Payload, error){
@@ -93,6 +97,7 @@ var decoders = map[string]func(json.RawMessage) (Payload, error){
 	"intent": decodeAs[Intent], "act": decodeAs[Act], "screen": decodeAs[Screen], "clear": decodeAs[Clearance],
 	"verify": decodeAs[Verification], "draft": decodeAs[Draft], "check": decodeAs[Check], "answer": decodeAs[Answer],
 	"notice": decodeAs[Notice], "end": decodeAs[End], "delta": decodeAs[Delta], "activity": decodeAs[Activity],
+	"offer": decodeAs[Offer], "probe": decodeAs[Probe], "inner": decodeAs[Inner],
 }
 
 func decodeAs[T Payload](data json.RawMessage) (Payload, error) {

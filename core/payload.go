@@ -50,6 +50,28 @@ type Decision struct {
 	// Shortened names the fields of the state that were cut to fit.
 	Shortened []string `json:"shortened,omitempty"`
 	Error     string   `json:"error,omitempty"`
+	// Parameters are those of an errand's pick. P is then the weakest of the pick's own probability and theirs.
+	Parameters []Parameter `json:"parameters,omitempty"`
+}
+
+// Parameter is the left's choice of one value for an action.
+type Parameter struct {
+	Name          string             `json:"name"`
+	Pick          string             `json:"pick"`
+	P             float64            `json:"p"`
+	Probabilities map[string]float64 `json:"probabilities"`
+}
+
+// Offer opens a step whose options were listed by plain code, through a [Driver].
+type Offer Proposal
+
+// Probe is a look at the world that a driven run took between its steps.
+type Probe struct {
+	// Purpose is "observe" or "verify".
+	Purpose string `json:"purpose"`
+	Call    string `json:"call"`
+	Result  string `json:"result"`
+	Error   string `json:"error"`
 }
 
 // Reader says which left answered, and how far it can be trusted.
@@ -110,7 +132,7 @@ type Act struct {
 	Untrusted bool `json:"untrusted,omitempty"`
 	// Blocked says that the sandbox was in the way.
 	Blocked bool `json:"blocked,omitempty"`
-	// Interrupted says that the run ended mid-action, so it may be partly done.
+	// Interrupted says that the action was not seen to finish, so it may be partly done.
 	Interrupted bool  `json:"interrupted,omitempty"`
 	Millis      int64 `json:"ms"`
 }
@@ -188,7 +210,7 @@ const (
 // End closes a run, for good or until a person lets it go on.
 type End struct {
 	Status Status `json:"status"`
-	// Reason is a word for scripts: one of the Stop constants, or else the status again.
+	// Reason is a word for scripts: one of the Stop constants, an errand's own, or else the status again.
 	Reason string `json:"reason"`
 	Steps  int    `json:"steps"`
 	// Usage is that of both hemispheres, since the run's start.
@@ -198,6 +220,8 @@ type End struct {
 	Request string `json:"request,omitempty"`
 	// Partial is an answer that was cut off.
 	Partial string `json:"partial,omitempty"`
+	// Detail says in words why a driven run ended.
+	Detail string `json:"detail,omitempty"`
 }
 
 // DeltaKind says which text a [Delta] belongs to.

@@ -27,6 +27,9 @@ func (Verification) Actor() Actor  { return ActorHarness }
 func (Notice) Actor() Actor        { return ActorHarness }
 func (Activity) Actor() Actor      { return ActorHarness }
 func (End) Actor() Actor           { return ActorHarness }
+func (Offer) Actor() Actor         { return ActorHarness }
+func (Probe) Actor() Actor         { return ActorHarness }
+func (i Inner) Actor() Actor       { return i.Data.Actor() }
 func (o Other) Actor() Actor       { return o.By }
 
 func (Start) Type() string         { return "start" }
@@ -52,4 +55,7 @@ func (Verification) Type() string  { return "verify" }
 func (Notice) Type() string        { return "notice" }
 func (Activity) Type() string      { return "activity" }
 func (End) Type() string           { return "end" }
+func (Offer) Type() string         { return "offer" }
+func (Probe) Type() string         { return "probe" }
+func (Inner) Type() string         { return "inner" }
 func (o Other) Type() string       { return o.Name }

@@ -57,6 +57,10 @@ type Step struct {
 	Cleared bool
 	// Verification is set, in place of a proposal, on a step that failed it.
 	Verification *Verification
+	// Offered says that plain code listed the options, through a [Driver]. Such a step never waits for a person.
+	Offered bool
+	// Inner are the steps that this step's tool took, numbered from 1.
+	Inner []Step
 }
 
 // Request is a sign-off that is waiting for a person.
@@ -95,6 +99,8 @@ func (r *Record) Apply(event Event) {
 		r.Outlook, r.Turns = Outlook(data), r.Turns+1
 	case Proposal:
 		r.addStep(Step{Proposal: data})
+	case Offer:
+		r.addStep(Step{Proposal: Proposal(data), Offered: true})
 	case Verification:
 		if !data.Passed {
 			r.addStep(Step{Verification: &data})
@@ -103,7 +109,7 @@ func (r *Record) Apply(event Event) {
 		r.End, r.Draft, r.Check, r.Answer, r.stepsBefore = nil, "", nil, nil, len(r.Steps)
 	case Clearance:
 		for i := range r.Steps {
-			r.Steps[i].Cleared = r.Steps[i].Cleared || r.Steps[i].Flagged()
+			r.Steps[i].clear()
 		}
 	case Draft:
 		r.Draft = data.Text
@@ -145,7 +151,19 @@ func (s *Step) apply(payload Payload) {
 	case Act:
 		s.Act = &data
 	case Screen:
-		s.Screen = &data
+		// A flag from an inner step outlasts a clean reading of what the tool made of it.
+		if !s.Flagged() || data.Flagged {
+			s.Screen = &data
+		}
+	case Inner:
+		s.applyInner(data)
+	}
+}
+
+func (s *Step) clear() {
+	s.Cleared, s.Inner = s.Cleared || s.Flagged(), slices.Clone(s.Inner)
+	for i := range s.Inner {
+		s.Inner[i].clear()
 	}
 }
 
@@ -159,9 +177,16 @@ func (r *Record) Clone() Record {
 // Next returns the event that would add data to the record, without applying it.
 func (r *Record) Next(data Payload) Event {
 	step := len(r.Steps)
-	verification, verified := data.(Verification)
-	if _, proposed := data.(Proposal); proposed || verified && !verification.Passed {
+	if step > 0 {
+		data = r.Steps[step-1].wrap(data)
+	}
+	switch data := data.(type) {
+	case Proposal, Offer:
 		step++
+	case Verification:
+		if !data.Passed {
+			step++
+		}
 	}
 	return Event{r.Conversation, r.ID, r.Seq + 1, time.Now().UTC(), step, data}
 }
@@ -173,7 +198,7 @@ func (r *Record) Waiting() (Request, bool) {
 	}
 	step := r.Steps[len(r.Steps)-1]
 	verdict := step.Verdict()
-	if verdict.Outcome != OutcomeNeedsHuman || step.Signoff != nil || step.Withdrawn {
+	if verdict.Outcome != OutcomeNeedsHuman || step.Signoff != nil || step.Withdrawn || step.Offered {
 		return Request{}, false
 	}
 	return Request{verdict.Request, step, verdict}, true
@@ -184,7 +209,7 @@ func (r *Record) Flagged() bool { return slices.ContainsFunc(r.Steps, Step.Flagg
 
 // Unscreened reports whether the run holds outside text that no real decision model has read.
 func (r *Record) Unscreened() bool {
-	return slices.ContainsFunc(r.Steps, func(s Step) bool {
+	return slices.ContainsFunc(flatten(r.Steps), func(s Step) bool {
 		outside := s.Verification != nil || s.Act != nil && s.Act.Untrusted
 		return outside && (s.Screen == nil || s.Screen.Error != "" || !s.Screen.Calibrated)
 	})
@@ -205,6 +230,12 @@ func (r *Record) Exchange() Exchange {
 		exchange.Status = r.End.Status
 	}
 	for _, step := range r.Steps {
+		for _, inner := range step.Inner {
+			if action, _ := inner.action(); action.Unknown {
+				action.Result = clip.Middle(action.Result, actionResultLimit)
+				exchange.Actions = append(exchange.Actions, action)
+			}
+		}
 		if action, acted := step.action(); acted {
 			action.Result = clip.Middle(action.Result, actionResultLimit)
 			// Whole only where the gate may have to recognise it again.

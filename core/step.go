@@ -110,13 +110,16 @@ func (e Evaluation) checkedAgainst(proposal Proposal) (Evaluation, error) {
 
 // gateCase gathers what the gate must know of the current step.
 func (l *loop) gateCase() Case {
-	current := l.current()
+	return l.caseOf(l.current(), l.record.Steps[:len(l.record.Steps)-1])
+}
+
+func (l *loop) caseOf(current Step, earlier []Step) Case {
 	c := Case{Proposal: current.Proposal, Decision: current.Decision, Circumstances: Circumstances{
 		Policy:     l.record.Start.Policy != "",
 		Flagged:    l.past.Flagged || l.record.Flagged(),
 		Unscreened: l.past.Unscreened || l.record.Unscreened(),
 	}}
-	earlier := l.record.Steps[:len(l.record.Steps)-1]
+	earlier = flatten(earlier)
 	for _, option := range current.Proposal.Options {
 		if slices.ContainsFunc(earlier, func(s Step) bool { return s.rejected(option) }) {
 			c.Rejected = append(c.Rejected, option.ID)
@@ -189,7 +192,7 @@ func (l *loop) repeats(option Option) (same, refused int) {
 				refused++
 			}
 		case !step.began(option):
-			if !judged.reads() {
+			if !judged.reads() || slices.ContainsFunc(step.Inner, Step.changed) {
 				return same, refused
 			}
 		case latest != nil && (latest.Result != step.Act.Result || latest.Error != step.Act.Error):

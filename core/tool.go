@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 )
@@ -137,7 +138,14 @@ type Invocation struct {
 	// Left is the run's own, for a tool that hands work down to it, and may be
 	// nil. Report what that costs with [Spend].
 	Left Left
+	// Driver lets the tool take steps of its own, each through the run's gate.
+	// It is nil in a call that a driver made.
+	Driver *Driver
 }
+
+// ErrUncertain is wrapped by a tool's error when the call began and was not seen
+// to finish. Such a call is never repeated without a person.
+var ErrUncertain = errors.New("may or may not have taken effect")
 
 // Result is what a tool gives back.
 type Result struct {

@@ -1,0 +1,198 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// Work is plain code that takes steps in place of a right, and says how they ended.
+type Work func(ctx context.Context, driver *Driver) (End, error)
+
+// Driver lets plain code ask the left, and take steps through the gate. It is
+// for the goroutine that it was given to, until that call returns.
+//
+// A driver from [Harness.Drive] works for the user, who chose the code: its
+// calls count as allowed, at the risk that it gives them. One from an
+// [Invocation] works for the right, and can only tighten the gate.
+type Driver struct {
+	loop *loop
+	// forUser is false under a step of the right's.
+	forUser bool
+	// permits keeps the left's reading of the policy on each probe, which is the same call every time.
+	permits map[string]Decision
+}
+
+// Call is a tool with its arguments.
+type Call struct {
+	Tool      Tool
+	Arguments json.RawMessage
+}
+
+// Bars are the least probabilities at which the left's pick stands, by the risk of its call.
+type Bars struct{ Read, Write, Destructive float64 }
+
+// Move is a choice that the left has made, for [Driver.Take].
+type Move struct {
+	// Options are the ids and descriptions that it chose among: two or more.
+	Options  []Option
+	Decision Decision
+	// Call carries the pick out. Without one the step goes no further, and Doubt says why.
+	Call  Call
+	Doubt string
+	// Values are the pick's parameters, as a JSON object. Deny and confirm
+	// rules see the pick as its id with these, as well as by its call.
+	Values json.RawMessage
+	// Risk, if set, is what the call is said to risk.
+	Risk Risk
+	Bars Bars
+}
+
+// Drive begins a run that needs no right, as [Harness.Start] does. The work's
+// own failures are in the run's [End], and not in the error from [Run.Wait].
+func (h *Harness) Drive(ctx context.Context, in Input, work Work) *Run {
+	l := newLoop(ctx, *h, Record{Conversation: cmp.Or(in.Conversation, NewID()), ID: NewID()}, in.Past)
+	err := errors.Join(h.Gate.thresholds(Case{}).Validate(), in.Validate())
+	if err == nil {
+		err = l.emit(Start{Message: l.redact(in.Message), Context: l.redact(in.Context), Policy: l.redact(strings.TrimSpace(in.Policy))})
+	}
+	return l.launch(func(ctx context.Context) (End, error) {
+		if err != nil {
+			return End{}, err
+		}
+		end, err := work(ctx, &Driver{loop: l, forUser: true})
+		end.Error, end.Detail = l.redact(end.Error), l.redact(end.Detail)
+		return end, err
+	})
+}
+
+// MaxSteps is the run's limit on steps.
+func (d *Driver) MaxSteps() int { return cmp.Or(max(d.loop.MaxSteps, 0), defaultToolSteps) }
+
+// Thresholds are the gate's.
+func (d *Driver) Thresholds() Thresholds { return d.loop.Gate.thresholds(Case{}) }
+
+// Err returns why the run may not begin anything more, if it may not.
+func (d *Driver) Err(ctx context.Context) error { return d.loop.proceed(ctx) }
+
+// Ask is [Ask] on the run's left, at the run's cost. A refusal is a failure.
+func (d *Driver) Ask(ctx context.Context, query Query) (Reading, Reader, error) {
+	d.loop.begin(PhaseDeciding, "")
+	reading, reader, err := askEvery(ctx, d.loop.Left, query)
+	d.loop.Spend(reading.Usage)
+	return reading, reader, err
+}
+
+// Take puts a move to the gate and, if that lets it through, carries it out.
+// A step that needs a person ends there: no sign-off is opened. The error is
+// only ever that of [Driver.Err].
+func (d *Driver) Take(ctx context.Context, move Move) (Step, error) {
+	if err := d.Err(ctx); err != nil {
+		return Step{}, err
+	}
+	decision := move.Decision
+	step := Step{Proposal: Proposal{Stakes: d.stakes(), Options: slices.Clone(move.Options)}, Decision: &decision}
+	i := slices.Index(step.Proposal.IDs(), decision.Pick)
+	if i < 0 || move.Call.Tool == nil || len(move.Options) < 2 {
+		doubt := cmp.Or(move.Doubt, "the left gave no reading")
+		return d.carryOut(ctx, step, d.loop.Gate.verdict(Case{}, OutcomeToRight, decision.Pick, ActorLeft, doubt), nil)
+	}
+	option := &step.Proposal.Options[i]
+	if err := d.bind(ctx, option, move.Call, move.Risk); err != nil {
+		return d.carryOut(ctx, step, d.unusable(*option, err), nil)
+	}
+	if d.loop.record.Start.Policy != "" {
+		decision.join(d.permit(ctx, *option))
+	}
+	return d.carryOut(ctx, step, d.judge(step, *option, move), move.Call.Tool)
+}
+
+// Probe makes a call that the work needs in order to see, and that nobody
+// chooses. For the user only deny and confirm rules can stop it, and it is no
+// step of the run. For the right it passes the whole gate, as any call of the right's.
+func (d *Driver) Probe(ctx context.Context, purpose string, call Call) (Step, error) {
+	if err := d.Err(ctx); err != nil {
+		return Step{}, err
+	}
+	step := Step{Proposal: Proposal{Stakes: d.stakes(), Options: []Option{{ID: purpose}}}}
+	option := &step.Proposal.Options[0]
+	var verdict Verdict
+	switch err := d.bind(ctx, option, call, RiskRead); {
+	case err != nil:
+		verdict = d.unusable(*option, err)
+	case d.forUser:
+		if verdict = d.gate(*option).Admit(Case{Proposal: step.Proposal}, purpose, ActorHarness); verdict.Outcome == OutcomeProceed {
+			verdict.Warrant = WarrantRule
+		}
+	default:
+		step.Decision = d.standingPermit(ctx, *option)
+		verdict = d.gate(*option).Admit(d.loop.caseOf(step, d.loop.record.Steps), purpose, ActorRight)
+	}
+	if !d.forUser {
+		return d.carryOut(ctx, step, verdict, call.Tool)
+	}
+	return d.look(ctx, step, verdict, call.Tool)
+}
+
+// look is carryOut for a probe that is no step.
+func (d *Driver) look(ctx context.Context, step Step, verdict Verdict, tool Tool) (Step, error) {
+	option := step.Proposal.Options[0]
+	probe := Probe{Purpose: option.ID, Call: d.loop.redact(option.Call())}
+	step.Verdicts = []Verdict{verdict}
+	if verdict.Outcome == OutcomeProceed {
+		d.loop.begin(PhaseActing, option.ID)
+		result, err := d.loop.run(ctx, tool, option, verdict.Warrant, nil)
+		if probe.Result = d.loop.keep(result.Output); err != nil {
+			probe.Error = cmp.Or(d.loop.keep(err.Error()), "failed")
+		}
+		step.Act = &Act{Option: option.ID, Result: probe.Result, Error: probe.Error}
+	} else {
+		probe.Error = strings.Join(verdict.Reasons, "; ")
+	}
+	return step, cmp.Or(d.loop.emit(probe), ctx.Err())
+}
+
+// carryOut records a step up to the gate's word and, if that is to proceed, acts.
+func (d *Driver) carryOut(ctx context.Context, step Step, verdict Verdict, tool Tool) (Step, error) {
+	l := d.loop
+	if ctx.Err() != nil {
+		return Step{}, ctx.Err()
+	}
+	_ = l.emit(Offer(step.Proposal)) // a failure sticks
+	if step.Decision != nil {
+		step.Decision.Error = l.redact(step.Decision.Error)
+		_ = l.emit(*step.Decision)
+	}
+	if err := l.emit(verdict); err != nil {
+		return Step{}, err
+	}
+	if verdict.Outcome != OutcomeProceed {
+		return d.latest(), nil
+	}
+	if err := l.proceed(ctx); err != nil {
+		return Step{}, err
+	}
+	option, _ := step.Proposal.Option(verdict.Option)
+	// With no right in the run, there is nobody for output to give orders to.
+	err := l.act(ctx, option, func() (Result, error) { return l.run(ctx, tool, option, verdict.Warrant, nil) }, !d.forUser)
+	return d.latest(), cmp.Or(err, ctx.Err())
+}
+
+func (d *Driver) latest() Step {
+	step := d.loop.current()
+	if n := len(step.Inner); n > 0 {
+		return step.Inner[n-1]
+	}
+	return step
+}
+
+// stakes are those of the step that the driver works under.
+func (d *Driver) stakes() Stakes {
+	if d.forUser {
+		return StakesLow
+	}
+	return d.loop.current().Proposal.Stakes
+}

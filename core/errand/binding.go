@@ -1,0 +1,154 @@
+package errand
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/hemi/hemi/core"
+)
+
+// leftOut is the label of leaving an optional parameter out.
+const leftOut = "(none)"
+
+// errEmpty is a parameter that is required, and has no candidate.
+var errEmpty = errors.New("there is nothing to choose from")
+
+// binding is an action on its way to having all its values.
+type binding struct {
+	Action
+	values Values
+	// pending are not yet asked, and open are being asked.
+	pending []Param
+	open    []openParam
+	chosen  []core.Parameter
+}
+
+type openParam struct {
+	Param
+	id         string
+	candidates []Candidate
+}
+
+func newBinding(action Action, inputs map[string]string) *binding {
+	b := &binding{Action: action, values: Values{}, pending: slices.Clone(action.Params)}
+	for name, text := range inputs {
+		b.values[name] = Text(text)
+	}
+	for _, p := range action.Params {
+		delete(b.values, p.Name)
+	}
+	return b
+}
+
+// advance settles what needs no question, and opens each other parameter that waits on none.
+func (b *binding) advance(state json.RawMessage) error {
+	for {
+		i := slices.IndexFunc(b.pending, func(p Param) bool { return !slices.ContainsFunc(p.Needs(), b.unsettled) })
+		if i < 0 {
+			break
+		}
+		p := b.pending[i]
+		b.pending = slices.Delete(b.pending, i, i+1)
+		candidates, err := p.candidates(state, b.values)
+		switch {
+		case p.Optional && len(candidates) == 0 && (err == nil || errors.Is(err, errNoList)):
+		case err != nil:
+			return fmt.Errorf("%s: %w", p.Name, err)
+		case len(candidates) == 0:
+			return fmt.Errorf("%s: %w", p.Name, errEmpty)
+		case len(candidates) == 1 && !p.Optional:
+			b.values[p.Name] = candidates[0].Value
+		default:
+			b.open = append(b.open, openParam{p, "param:" + b.Name + ":" + p.Name, candidates})
+		}
+	}
+	if len(b.open) == 0 && len(b.pending) > 0 {
+		return fmt.Errorf("%s depends on itself", b.pending[0].Name)
+	}
+	return nil
+}
+
+func (b *binding) unsettled(name string) bool {
+	return slices.ContainsFunc(b.pending, func(p Param) bool { return p.Name == name }) ||
+		slices.ContainsFunc(b.open, func(p openParam) bool { return p.Name == name })
+}
+
+func (b *binding) questions() (questions core.Questions) {
+	for _, p := range b.open {
+		q := core.Question{ID: p.id, Kind: core.KindChoice}
+		ask := "Which value of " + p.Name + " serves `goal` best?"
+		switch {
+		case p.Flag:
+			q.Kind, ask = core.KindYesNo, "Should "+p.Name+" be switched on, to serve `goal`?"
+		case p.scored():
+			q.Kind = core.KindScore
+			for _, level := range p.candidates {
+				q.Levels = append(q.Levels, titled(level.Value.String(), level.Description))
+			}
+		default:
+			for _, candidate := range p.candidates {
+				q.Choices = append(q.Choices, core.Choice{Label: candidate.Value.String(), Description: candidate.Description})
+			}
+			if p.Optional {
+				q.Choices = append(q.Choices, core.Choice{Label: leftOut, Description: "Leave it out."})
+			}
+		}
+		q.Instructions = "Suppose that the next action is " + titled(b.String(), b.Description) + "\n" + ask
+		if p.Description != "" {
+			q.Instructions += "\n" + titled(p.Name, p.Description)
+		}
+		questions = append(questions, q)
+	}
+	return questions
+}
+
+// scored is false for optional levels, since leaving them out is no level.
+func (p openParam) scored() bool { return len(p.Levels) > 0 && !p.Optional }
+
+// settle takes the answers to the open parameters.
+func (b *binding) settle(reading core.Reading) {
+	for _, p := range b.open {
+		answer := reading.Answers[p.id]
+		chosen := core.Parameter{Name: p.Name, Pick: answer.Pick, Probabilities: answer.Probabilities}
+		switch {
+		case p.Flag:
+			chosen.Pick = strconv.FormatBool(answer.P > 0.5)
+			chosen.Probabilities = map[string]float64{"true": answer.P, "false": 1 - answer.P}
+		case p.scored():
+			chosen.Probabilities = map[string]float64{}
+			for i, level := range p.candidates {
+				chosen.Probabilities[level.Value.String()] = answer.Probabilities[strconv.Itoa(i)]
+				if strconv.Itoa(i) == answer.Pick {
+					chosen.Pick = level.Value.String()
+				}
+			}
+		}
+		chosen.P = chosen.Probabilities[chosen.Pick]
+		if i := slices.IndexFunc(p.candidates, func(c Candidate) bool { return c.Value.String() == chosen.Pick }); i >= 0 {
+			b.values[p.Name] = p.candidates[i].Value
+		}
+		b.chosen = append(b.chosen, chosen)
+	}
+	b.open = nil
+}
+
+// String is the action with the values that it has so far.
+func (b *binding) String() string {
+	text := b.Name
+	for _, p := range b.Params {
+		if value, set := b.values[p.Name]; set {
+			text += " " + p.Name + "=" + string(value)
+		}
+	}
+	return text
+}
+
+func titled(title, text string) string {
+	if text == "" {
+		return title
+	}
+	return title + ": " + text
+}

@@ -1,0 +1,183 @@
+package errand
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/internal/clip"
+)
+
+const (
+	questionAction = "action"
+	questionDone   = "done"
+
+	// recentActions is how many of the actions so far the left sees, and briefLimit how much of each.
+	recentActions = 20
+	briefLimit    = 300
+	// shortestField is the least that the state, or the list of actions, is cut to.
+	shortestField = 400
+)
+
+// choice is the left's work on one step.
+type choice struct {
+	session  *Session
+	driver   *core.Driver
+	bindings []*binding
+	// unavailable says why each other action is not offered.
+	unavailable []string
+	decision    core.Decision
+	// done is the probability that the goal is met already.
+	done float64
+}
+
+// newChoice lists the actions whose parameters can all be given a value. Its error is a fault in the state.
+func (s *Session) newChoice(ctx context.Context, driver *core.Driver) (*choice, error) {
+	c := &choice{session: s, driver: driver}
+	c.decision = core.Decision{Probabilities: map[string]float64{}, Permits: map[string]float64{}, Asked: core.Query{State: s.material()}}
+	for _, action := range s.errand.Actions {
+		b := newBinding(action, s.errand.Inputs)
+		err := b.advance(s.state)
+		switch {
+		case err == nil:
+			c.bindings = append(c.bindings, b)
+			continue
+		case errors.Is(err, errNoList) && len(s.taken) == 0:
+			core.Notify(ctx, fmt.Sprintf("%s is not offered for now, for want of its %v.", action.Name, err))
+		case !lacksCandidates(err):
+			return nil, fmt.Errorf("%s, %w", action.Name, err)
+		}
+		c.unavailable = append(c.unavailable, fmt.Sprintf("%s (%v)", action.Name, err))
+	}
+	return c, nil
+}
+
+func lacksCandidates(err error) bool { return errors.Is(err, errNoList) || errors.Is(err, errEmpty) }
+
+// material is all that the left sees.
+func (s *Session) material() core.State {
+	var inputs, actions []string
+	for _, name := range slices.Sorted(maps.Keys(s.errand.Inputs)) {
+		inputs = append(inputs, titled(name, clip.Middle(s.errand.Inputs[name], briefLimit)))
+	}
+	for _, taken := range s.taken[max(0, len(s.taken)-recentActions):] {
+		actions = append(actions, clip.Middle(taken.Action, briefLimit)+" => "+taken.Result)
+	}
+	return slices.DeleteFunc(core.State{
+		{Name: "goal", Text: s.goal},
+		{Name: "instructions", Text: s.errand.Instructions},
+		{Name: "inputs", Text: strings.Join(inputs, "\n")},
+		{Name: "actions_so_far", Text: strings.Join(actions, "\n")},
+		{Name: "state", Text: compact(s.state)},
+	}, func(f core.Field) bool { return f.Text == "" })
+}
+
+func (c *choice) options() []core.Option {
+	var options []core.Option
+	for _, b := range c.bindings {
+		options = append(options, core.Option{ID: b.Name, Description: b.Description})
+	}
+	return append(options, core.Option{ID: Help, Description: "None fits, so stop."})
+}
+
+// first asks at once for the action and for every action's parameters, since
+// answers that go unused cost less than a second request.
+func (c *choice) first(ctx context.Context) (pick *binding, err error) {
+	var questions core.Questions
+	if len(c.bindings) > 0 {
+		q := core.Question{ID: questionAction, Kind: core.KindChoice, Instructions: "Which action is the best next step towards `goal`, given `state`?"}
+		for _, option := range c.options() {
+			q.Choices = append(q.Choices, core.Choice{Label: option.ID, Description: option.Description})
+		}
+		questions = append(questions, q)
+	}
+	for _, b := range c.bindings {
+		questions = append(questions, b.questions()...)
+	}
+	reading, err := c.ask(ctx, append(questions, core.Question{
+		ID: questionDone, Kind: core.KindYesNo, Instructions: "Does `state` show that `goal` has been reached in full?",
+		Yes: "The goal has been reached, and nothing is left to do.", No: "Something is still to be done.",
+	}))
+	if c.done = reading.Answers[questionDone].P; err != nil || len(c.bindings) == 0 {
+		return nil, err
+	}
+	answer, d := reading.Answers[questionAction], &c.decision
+	d.Pick, d.P, d.Probabilities, d.Confidence = answer.Pick, answer.P, answer.Probabilities, answer.Confidence
+	d.Fit = 1 - answer.Probabilities[Help]
+	for _, b := range c.bindings {
+		if b.Name == answer.Pick {
+			c.settle(b, reading)
+			return b, nil
+		}
+	}
+	return nil, nil
+}
+
+func (c *choice) settle(b *binding, reading core.Reading) {
+	b.settle(reading)
+	c.decision.Parameters = b.chosen
+	for _, parameter := range b.chosen {
+		c.decision.P = min(c.decision.P, parameter.P)
+	}
+}
+
+// complete asks for the pick's dependent parameters, a request for each level, and binds its call.
+func (c *choice) complete(ctx context.Context, b *binding) (core.Call, error) {
+	for {
+		if err := b.advance(c.session.state); err != nil {
+			return core.Call{}, fmt.Errorf("%s, %w", b, err)
+		}
+		if len(b.open) == 0 {
+			return c.session.errand.Environment.Bind(b.Name, b.values)
+		}
+		reading, err := c.ask(ctx, b.questions())
+		if err != nil {
+			return core.Call{}, err
+		}
+		c.settle(b, reading)
+	}
+}
+
+// ask adds one request to the decision. It shortens the background for as long as that does not fit.
+func (c *choice) ask(ctx context.Context, questions core.Questions) (core.Reading, error) {
+	d := &c.decision
+	first := len(d.Asked.Questions) == 0
+	d.Asked.Questions = append(d.Asked.Questions, questions...)
+	for {
+		reading, reader, err := c.driver.Ask(ctx, core.Query{State: d.Asked.State, Questions: questions})
+		if errors.Is(err, core.ErrOverflow) && c.shorten() {
+			continue
+		}
+		reader.Calibrated, reader.Millis = reader.Calibrated && (first || d.Calibrated), reader.Millis+d.Millis
+		if d.Reader = reader; err != nil {
+			d.Error = err.Error()
+		}
+		return reading, err
+	}
+}
+
+// shorten takes a quarter off the actions so far or, once they are short, off the state.
+func (c *choice) shorten() bool {
+	d := &c.decision
+	for i, field := range d.Asked.State {
+		if (field.Name == "actions_so_far" || field.Name == "state") && len(field.Text) > shortestField {
+			d.Asked.State = slices.Clone(d.Asked.State)
+			d.Asked.State[i].Text = clip.Middle(field.Text, len(field.Text)*3/4)
+			if !slices.Contains(d.Shortened, field.Name) {
+				d.Shortened = append(d.Shortened, field.Name)
+			}
+			return true
+		}
+	}
+	return false
+}
+
+func (c *choice) move(b *binding, call core.Call) core.Move {
+	values, _ := json.Marshal(b.values) // each is JSON already
+	return core.Move{Options: c.options(), Decision: c.decision, Call: call, Values: values, Risk: b.Risk, Bars: c.session.errand.Bars}
+}

@@ -1,0 +1,124 @@
+// Package errand lets the left work alone. Each step reads the state of an
+// [Environment], asks which of a fixed list of actions comes next and with what
+// values, and takes it through the gate. Nothing is generated: every action and
+// value was listed beforehand, or stands in the state.
+package errand
+
+import (
+	"encoding/json"
+	"regexp"
+
+	"github.com/hemi/hemi/core"
+)
+
+// The reasons for which an errand ends, beside [core.StopTimeout],
+// [core.StopRepeatedAction], [core.StatusMaxSteps] and [core.StatusCancelled].
+const (
+	GoalReached         = "goal_reached"
+	EnvironmentTerminal = "environment_terminal"
+	NoConfidentAction   = "no_confident_action"
+	EscalationRequested = "escalation_requested"
+	EnvironmentError    = "environment_error"
+	ProviderError       = "provider_error"
+	ExecutionUncertain  = "execution_uncertain"
+)
+
+// Help is the id of the option that every step has: to stop, and hand the errand back.
+const Help = "ask_for_help"
+
+// Verified is the output by which a verifier says that the goal is met.
+const Verified = "done"
+
+// MaxCandidates bounds the values that one parameter can choose among.
+const MaxCandidates = 1000
+
+// Errand is a kind of work that needs no writing.
+type Errand struct {
+	// Instructions say how to do it, in plain language.
+	Instructions string
+	Actions      []Action
+	// Inputs are the caller's own values. They are the only free text.
+	Inputs map[string]string
+	// Bars default to [DefaultBars].
+	Bars        core.Bars
+	Environment Environment
+}
+
+// DefaultBars returns the bars that stand in for the zero value.
+func DefaultBars() core.Bars { return core.Bars{Read: 0.5, Write: 0.7, Destructive: 0.9} }
+
+// Environment is what an errand works on. It only describes calls: the errand
+// makes them, once they have passed the gate.
+type Environment interface {
+	// Observer reads the state. With no Tool, the state is the last action's output.
+	Observer() core.Call
+	// State makes JSON of that output. A top-level "terminal": true says that nothing more can be done.
+	State(output string) (json.RawMessage, error)
+	// Verifier gives [Verified] once the goal is met. With no Tool, the left is asked instead.
+	Verifier() core.Call
+	// Bind returns the call that carries an action out.
+	Bind(action string, values Values) (core.Call, error)
+}
+
+// Action is something that the left can choose to do.
+type Action struct {
+	Name, Description string
+	// Risk sets the bar. If it is empty, the call's tool grades it.
+	Risk   core.Risk
+	Params []Param
+}
+
+// Param is a value that an action needs. It has one of Choices, From, Flag and Levels.
+type Param struct {
+	Name, Description string
+	Choices           []Candidate
+	// From is the dotted path of a list in the state. A part of it may be another
+	// parameter, as in "rates.{carrier}", and "a|b" is whichever of the two is there.
+	From string
+	// Key is the field that names an object in that list. It defaults to id, value or name.
+	Key string
+	// Flag makes it true or false.
+	Flag bool
+	// Levels are in order, lowest first.
+	Levels []Candidate
+	// Optional lets the left leave it out.
+	Optional bool
+}
+
+// Candidate is a value that a parameter can take.
+type Candidate struct {
+	Value       Value
+	Description string
+}
+
+// Value is a JSON string, number or truth value.
+type Value string
+
+// Text returns the value of a string.
+func Text(text string) Value {
+	encoded, _ := json.Marshal(text) // a string always encodes
+	return Value(encoded)
+}
+
+// String returns the value as a person would write it, without quotes.
+func (v Value) String() string {
+	var text string
+	if json.Unmarshal([]byte(v), &text) != nil {
+		return string(v)
+	}
+	return text
+}
+
+// MarshalJSON returns the value as it is.
+func (v Value) MarshalJSON() ([]byte, error) { return []byte(v), nil }
+
+// Values are the inputs and an action's parameters, by name. One that was left out is absent.
+type Values map[string]Value
+
+// Needs lists the names that From depends on.
+func (p Param) Needs() (names []string) {
+	for _, match := range regexp.MustCompile(`\{([^{}.|]+)\}`).FindAllStringSubmatch(p.From, -1) {
+		names = append(names, match[1])
+	}
+	return names
+}

@@ -1,0 +1,261 @@
+package errand
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/internal/clip"
+)
+
+// sameReadLimit is how often a read may be made in one state, as when waiting for something. A change is made once.
+const sameReadLimit = 3
+
+// Session is an errand with a goal. It remembers what it did from one run to
+// the next, and is not safe for concurrent use.
+type Session struct {
+	errand Errand
+	goal   string
+
+	state json.RawMessage
+	// output is the last action's.
+	output string
+	taken  []Taken
+	// tried counts each action with its values, by the state that it was taken in.
+	tried map[attempt]int
+	// uncertain is an action that was not seen to finish. Nothing follows it.
+	uncertain string
+	// last is the step at which the latest run stopped, and detail says why.
+	last   core.Step
+	detail string
+}
+
+type attempt struct {
+	action string
+	state  [sha256.Size]byte
+}
+
+// stopError ends an errand, well or badly.
+type stopError struct{ reason, detail string }
+
+func (e stopError) Error() string { return e.detail }
+
+func stop(reason, format string, args ...any) error {
+	return stopError{reason, fmt.Sprintf(format, args...)}
+}
+
+// Begin returns a session that has done nothing yet.
+func (e Errand) Begin(goal string) *Session {
+	e.Bars = cmp.Or(e.Bars, DefaultBars())
+	return &Session{errand: e, goal: goal, tried: map[attempt]int{}}
+}
+
+// Goal is what the session works towards.
+func (s *Session) Goal() string { return s.goal }
+
+// Run is the [core.Work] that takes steps until the errand ends.
+func (s *Session) Run(ctx context.Context, driver *core.Driver) (core.End, error) {
+	return s.work(ctx, driver, driver.MaxSteps(), true)
+}
+
+// Step is the [core.Work] that takes one step. It ends with [core.StatusMaxSteps] if there may be more to do.
+func (s *Session) Step(ctx context.Context, driver *core.Driver) (core.End, error) {
+	return s.work(ctx, driver, 1, false)
+}
+
+func (s *Session) work(ctx context.Context, driver *core.Driver, limit int, lastLook bool) (core.End, error) {
+	s.last, s.detail = core.Step{}, ""
+	var err error
+	for n := 0; err == nil && n < limit; n++ {
+		err = s.step(ctx, driver, true)
+	}
+	// With no verifier, only another look can tell whether the last action reached the goal.
+	if err == nil && lastLook && s.errand.Environment.Verifier().Tool == nil {
+		err = s.step(ctx, driver, false)
+	}
+	if err == nil {
+		return core.End{Status: core.StatusMaxSteps}, nil
+	}
+	stopped, ok := errors.AsType[stopError](err)
+	if !ok {
+		return core.End{}, err
+	}
+	end := core.End{Status: core.StatusStopped, Reason: stopped.reason}
+	switch s.detail = stopped.detail; stopped.reason {
+	case GoalReached, EnvironmentTerminal:
+		end.Status = core.StatusDone
+	case EnvironmentError, ProviderError, ExecutionUncertain:
+		end.Status, end.Error = core.StatusFailed, stopped.detail
+	}
+	end.Detail = stopped.detail
+	return end, nil
+}
+
+// step returns nil if it acted and there is more to do.
+func (s *Session) step(ctx context.Context, driver *core.Driver, mayAct bool) error {
+	if s.uncertain != "" {
+		return s.stopUncertain("")
+	}
+	if err := s.observe(ctx, driver); err != nil {
+		return err
+	}
+	c, err := s.newChoice(ctx, driver)
+	if err != nil {
+		return stop(EnvironmentError, "%v", err)
+	}
+	pick, err := c.first(ctx)
+	if err != nil {
+		return s.handBack(ctx, c, ProviderError, "the left gave no reading: "+err.Error())
+	}
+	if err := s.stopIfDone(ctx, c, pick == nil); err != nil || !mayAct {
+		return err
+	}
+	switch {
+	case len(c.bindings) == 0:
+		return stop(NoConfidentAction, "no action can be taken: %s", strings.Join(c.unavailable, ", "))
+	case pick == nil:
+		return s.handBack(ctx, c, EscalationRequested, "the left asks for help")
+	}
+	return s.act(ctx, c, pick)
+}
+
+func (s *Session) observe(ctx context.Context, driver *core.Driver) (err error) {
+	environment, output := s.errand.Environment, s.output
+	if call := environment.Observer(); call.Tool != nil {
+		if output, err = s.probe(ctx, driver, "observe", call); err != nil {
+			return err
+		}
+	}
+	if s.state, err = environment.State(output); err != nil {
+		return stop(EnvironmentError, "observe: %v", err)
+	}
+	if string(follow(s.state, "terminal", nil)) != "true" {
+		return nil
+	}
+	if environment.Verifier().Tool == nil {
+		return stop(EnvironmentTerminal, "the environment says that nothing more can be done")
+	}
+	return cmp.Or(s.verify(ctx, driver), stop(NoConfidentAction, "the environment says that nothing more can be done, and verify does not pass"))
+}
+
+func (s *Session) verify(ctx context.Context, driver *core.Driver) error {
+	call := s.errand.Environment.Verifier()
+	if call.Tool == nil {
+		return nil
+	}
+	output, err := s.probe(ctx, driver, "verify", call)
+	if err == nil && output == Verified {
+		return stop(GoalReached, "verify passed")
+	}
+	return err
+}
+
+func (s *Session) probe(ctx context.Context, driver *core.Driver, purpose string, call core.Call) (string, error) {
+	step, err := driver.Probe(ctx, purpose, call)
+	switch {
+	case err != nil:
+		return "", err
+	case step.Act == nil:
+		return "", s.refused(step, purpose)
+	case step.Act.Error != "":
+		return "", s.failed(step, purpose)
+	}
+	return step.Act.Result, nil
+}
+
+// stopIfDone takes the left's word only where there is no verifier. Where there
+// is one it has followed each action, so it is asked here only before the first.
+func (s *Session) stopIfDone(ctx context.Context, c *choice, idle bool) error {
+	sure := c.done >= c.driver.Thresholds().Commit && c.done > 0.5
+	switch verifies := s.errand.Environment.Verifier().Tool != nil; {
+	case !verifies && sure:
+		return stop(GoalReached, "the left finds the goal met, p=%.2f [%s], and nothing verifies it", c.done, c.decision.Label())
+	case verifies && len(s.taken) == 0 && (sure || idle):
+		return s.verify(ctx, c.driver)
+	}
+	return nil
+}
+
+func (s *Session) act(ctx context.Context, c *choice, pick *binding) error {
+	call, err := c.complete(ctx, pick)
+	switch {
+	case c.decision.Error != "":
+		return s.handBack(ctx, c, ProviderError, "the left gave no reading: "+c.decision.Error)
+	case lacksCandidates(err):
+		return s.handBack(ctx, c, NoConfidentAction, err.Error())
+	case err != nil:
+		return s.handBack(ctx, c, EnvironmentError, err.Error())
+	}
+	action := pick.String()
+	this := attempt{action, sha256.Sum256([]byte(compact(s.state)))}
+	if n := s.tried[this]; n >= sameReadLimit || n > 0 && pick.Risk != core.RiskRead {
+		return s.handBack(ctx, c, core.StopRepeatedAction, action+" has been taken before in this very state")
+	}
+	step, err := c.driver.Take(ctx, c.move(pick, call))
+	s.remember(this, step)
+	switch {
+	case err != nil:
+		return err
+	case step.Act == nil:
+		return s.refused(step, action)
+	case step.Act.Interrupted:
+		s.last = step
+		return s.stopUncertain(step.Act.Error)
+	case step.Act.Error != "":
+		return s.failed(step, action)
+	}
+	return s.verify(ctx, c.driver)
+}
+
+func (s *Session) remember(this attempt, step core.Step) {
+	if step.Intent == nil {
+		return
+	}
+	s.tried[this]++
+	taken := Taken{Action: this.action, P: step.Decision.P, Result: "outcome unknown"}
+	if step.Unknown() {
+		s.uncertain = this.action
+	} else {
+		s.output, taken.Result = step.Act.Result, brief(step.Act)
+	}
+	s.taken = append(s.taken, taken)
+}
+
+func brief(act *core.Act) string {
+	return clip.Middle(strings.TrimSpace(act.Error+"\n"+act.Result), briefLimit)
+}
+
+// handBack records a step that goes no further than the left's reading.
+func (s *Session) handBack(ctx context.Context, c *choice, reason, doubt string) (err error) {
+	s.last, err = c.driver.Take(ctx, core.Move{Options: c.options(), Decision: c.decision, Doubt: doubt})
+	return cmp.Or(err, stop(reason, "%s", doubt))
+}
+
+// refused ends the errand on a call that the gate did not let through.
+func (s *Session) refused(step core.Step, action string) error {
+	s.last = step
+	verdict, decision, reason := step.Verdict(), step.Decision, EscalationRequested
+	switch {
+	case verdict.Outcome == core.OutcomeRevise:
+		reason = EnvironmentError
+	case decision != nil && decision.Error != "":
+		return stop(ProviderError, "the left gave no reading: %s", decision.Error)
+	case verdict.Outcome == core.OutcomeToRight && decision.P < verdict.Thresholds.Commit:
+		reason = NoConfidentAction
+	}
+	return stop(reason, "%s did not run: %s", action, strings.Join(verdict.Reasons, "; "))
+}
+
+func (s *Session) failed(step core.Step, action string) error {
+	s.last = step
+	return stop(EnvironmentError, "%s failed: %s", action, clip.Middle(strings.TrimSpace(step.Act.Error+"\n"+step.Act.Result), 4*briefLimit))
+}
+
+func (s *Session) stopUncertain(cause string) error {
+	return stop(ExecutionUncertain, "%s", titled(s.uncertain+" may or may not have taken effect, and is not tried again", cause))
+}
