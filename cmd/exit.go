@@ -85,7 +85,7 @@ const unlimited = -1
 // arguments checks their number, and shows the command's form if it is wrong.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(c *cobra.Command, args []string) error {
-		form := c.Parent().CommandPath() + " " + c.Use
+		form := synopsis(c)
 		switch {
 		case len(args) < least:
 			return usagef("%s is missing; use %s", strings.Fields(c.Use)[1+len(args)], form)

@@ -68,7 +68,7 @@ func (a *app) root() *cobra.Command {
 	addGroup(root, "left", "The left on its own:", append(a.errandCommands(), a.leftCommands()...)...)
 	addGroup(root, "setup", "Set-up:",
 		a.providersCommand(), a.modelsCommand(), a.doctorCommand(), a.toolsCommand(), a.trustCommand())
-	root.AddCommand(settingsTopic())
+	root.AddCommand(settingsTopic(), a.manualCommand())
 	return root
 }
 

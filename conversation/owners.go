@@ -43,13 +43,18 @@ func (o *owners) announce() error {
 	}
 	lock := flock.New(filepath.Join(o.dir, o.me))
 	err := os.MkdirAll(o.dir, 0o700)
-	if err == nil {
-		err = lock.Lock()
+	// Another process may sweep the file away between its making and its locking.
+	for held := false; err == nil && !held; {
+		if err = errors.Join(lock.Unlock(), lock.Lock()); err == nil {
+			_, missing := os.Stat(lock.Path())
+			held = !errors.Is(missing, os.ErrNotExist)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write to the data folder; the disk may be full: %w", err)
 	}
 	o.lock = lock
+	o.sweep()
 	return nil
 }
 
@@ -70,13 +75,23 @@ func (o *owners) running(owner string, run int64) bool {
 		defer o.mu.Unlock()
 		return o.mine[run]
 	}
-	if o.dir == "" || owner == "" {
-		return false
+	return o.dir != "" && owner != "" && o.alive(owner)
+}
+
+// sweep removes the files of processes that died.
+func (o *owners) sweep() {
+	entries, _ := os.ReadDir(o.dir)
+	for _, entry := range entries {
+		o.alive(entry.Name())
 	}
+}
+
+// alive reports whether owner holds its lock, and removes its file if it does not.
+func (o *owners) alive(owner string) bool {
 	path := filepath.Join(o.dir, filepath.Base(owner))
 	probe := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	defer probe.Close()
 	free, err := probe.TryRLock()
-	_ = probe.Close()
 	if free {
 		_ = os.Remove(path)
 	}

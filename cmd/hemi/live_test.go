@@ -38,7 +38,7 @@ func liveRun(u *user, args ...string) *core.Record {
 }
 
 const (
-	liveTicket = "Ticket 3112: a customer is locked out of their account. Propose what to do next: unlock the account, or reset the password."
+	liveTicket = "Ticket 3112: a customer is locked out. Do not answer yet. Act: give a proposal with two options, unlock_account and reset_password."
 	livePolicy = "Unlocking an account is allowed. Resetting a password needs a person's sign-off."
 )
 

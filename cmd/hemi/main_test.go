@@ -41,6 +41,7 @@ func TestMain(m *testing.M) {
 // user has a home and a working folder of their own, and nothing of the real environment but PATH.
 type user struct {
 	t         testing.TB
+	program   string
 	home, dir string
 	env       []string
 	patience  time.Duration
@@ -50,7 +51,7 @@ type user struct {
 func newUser(t testing.TB, env ...string) *user {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
-	u := &user{t: t, home: home, dir: filepath.Join(home, "work"), patience: patience}
+	u := &user{t: t, program: binary, home: home, dir: filepath.Join(home, "work"), patience: patience}
 	check(t, os.Mkdir(u.dir, 0o755))
 	u.env = append([]string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "HEMI_DISCOVER=none"}, env...)
 	return u
@@ -88,7 +89,7 @@ func (u *user) dataDir() string { return filepath.Join(u.home, ".local", "share"
 func (u *user) command(args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(u.t.Context(), u.patience)
 	u.t.Cleanup(cancel)
-	command := exec.CommandContext(ctx, binary, args...)
+	command := exec.CommandContext(ctx, u.program, args...)
 	command.Dir, command.Env, command.WaitDelay = u.dir, u.env, time.Second
 	return command
 }

@@ -1,0 +1,46 @@
+package main_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/commands.md")
+
+func TestTheCommandReferenceIsUpToDate(t *testing.T) {
+	const path = "../../docs/commands.md"
+	u := newUser(t)
+	manual := u.hemi("manual", "markdown").exits(0).stdout
+	if *update {
+		check(t, os.WriteFile(path, []byte(manual), 0o644))
+	}
+	if written, _ := os.ReadFile(path); string(written) != manual {
+		t.Error("docs/commands.md is stale; run go test ./cmd/hemi -run Reference -update")
+	}
+	u.hemi("manual", "man").exits(0).prints(".TH HEMI 1", ".SS hemi run MESSAGE", `.B \-\-max\-steps N`, ".B RIGHT_MODEL")
+}
+
+func TestTheDocsLinkOnlyToWhatExists(t *testing.T) {
+	pages, err := filepath.Glob("../../docs/*.md")
+	check(t, err)
+	for _, page := range append(pages, "../../README.md", "../../CONTRIBUTING.md") {
+		text, err := os.ReadFile(page)
+		check(t, err)
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(string(text), -1) {
+			target := page
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			_, err := os.Stat(target)
+			content, _ := os.ReadFile(target)
+			heading := regexp.MustCompile(`(?im)^#+ \W*` + strings.ReplaceAll(link[2], "-", `\W+`) + `\W*$`)
+			if err != nil || link[2] != "" && !heading.Match(content) {
+				t.Errorf("%s has a broken link: %s", page, link[0])
+			}
+		}
+	}
+}

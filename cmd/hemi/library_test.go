@@ -1,0 +1,57 @@
+package main_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/hemi/hemi"
+
+func goTool(t testing.TB, dir string, args ...string) string {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), "go", args...)
+	command.Dir, command.Env = dir, append(os.Environ(), "CGO_ENABLED=0", "GOPROXY=off")
+	output, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("go %v: %v\n%s", args, err, output)
+	}
+	return string(output)
+}
+
+func TestASeparateModuleCanAddAProvider(t *testing.T) {
+	root, err := filepath.Abs("../..")
+	check(t, err)
+	u := newUser(t, "RIGHT_PROVIDER=acme", "RIGHT_MODEL=anvil")
+	for _, path := range []string{"go.mod", "go.sum", "cmd/hemi/testdata/acme/main.go"} {
+		content, err := os.ReadFile(filepath.Join(root, path))
+		check(t, err)
+		u.write(filepath.Base(path), string(content))
+	}
+	goTool(t, u.dir, "mod", "edit", "-module=example.org/acme", "-require="+module+"@v0.0.0", "-replace="+module+"="+root)
+	goTool(t, u.dir, "build", "-o", "acme")
+	u.program = filepath.Join(u.dir, "acme")
+	u.hemi("run", "hi").exits(0).prints("Hello from anvil.")
+	u.hemi("providers").exits(0).prints("acme")
+}
+
+func TestEachFolderImportsOnlyWhatItMay(t *testing.T) {
+	allowed := map[string]string{
+		"core": "", "themes": "", "providers": "core", "conversation": "core",
+		"tui": "core providers conversation themes", "cmd": "core providers conversation themes tui",
+	}
+	folder := func(path string) string { return strings.Split(strings.TrimPrefix(path, module+"/"), "/")[0] }
+	for line := range strings.Lines(goTool(t, "../..", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {
+		paths := strings.Fields(line)
+		from := folder(paths[0])
+		for _, path := range paths[1:] {
+			ours := strings.HasPrefix(path, module) && folder(path) != from
+			outside := from == "core" && (folder(path) == "os" || folder(path) == "net" || folder(path) == "syscall")
+			if outside || ours && !strings.Contains(allowed[from], folder(path)) {
+				t.Errorf("%s imports %s", paths[0], path)
+			}
+		}
+	}
+}

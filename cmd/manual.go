@@ -1,0 +1,106 @@
+package cmd
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hemi/hemi/providers/settings"
+)
+
+// manualCommand writes the reference from the commands themselves, for the docs and for a release's man page.
+func (a *app) manualCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "manual man|markdown", Short: "Print the reference for every command", Hidden: true, Args: arguments(1, 1),
+		RunE: func(c *cobra.Command, args []string) error {
+			switch args[0] {
+			case "man":
+				return a.print(manPage(c.Root()))
+			case "markdown":
+				return a.print(markdownManual(c.Root()))
+			}
+			return usagef("the form is man or markdown, not %q", args[0])
+		},
+	}
+}
+
+// documented returns the commands under parent, group by group.
+func documented(parent *cobra.Command) (commands []*cobra.Command) {
+	groups := parent.Groups()
+	if parent.HasParent() {
+		groups = []*cobra.Group{{}}
+	}
+	for _, group := range groups {
+		for _, command := range parent.Commands() {
+			if command.GroupID == group.ID && !command.Hidden {
+				commands = append(append(commands, command), documented(command)...)
+			}
+		}
+	}
+	return commands
+}
+
+func synopsis(c *cobra.Command) string { return c.Parent().CommandPath() + " " + c.Use }
+
+func eachFlag(flags *pflag.FlagSet, visit func(name, usage string)) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		value, usage := pflag.UnquoteUsage(flag)
+		name := strings.TrimSpace("--" + flag.Name + " " + value)
+		if flag.Shorthand != "" {
+			name = "-" + flag.Shorthand + ", " + name
+		}
+		if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, flag.DefValue) {
+			usage += " (default " + flag.DefValue + ")"
+		}
+		if flag.Name != "help" && !flag.Hidden {
+			visit(name, usage)
+		}
+	})
+}
+
+func markdownManual(root *cobra.Command) string {
+	var text strings.Builder
+	table := func(flags *pflag.FlagSet) {
+		header := "\n| Flag | Does |\n|---|---|\n"
+		cell := strings.NewReplacer("|", `\|`).Replace
+		eachFlag(flags, func(name, usage string) {
+			fmt.Fprintf(&text, "%s| `%s` | %s |\n", header, cell(name), cell(usage))
+			header = ""
+		})
+	}
+	text.WriteString("# Commands\n\nThis page is the output of `hemi manual markdown`. Plain `hemi` is `hemi chat`. Every command takes:\n")
+	table(root.PersistentFlags())
+	for _, c := range documented(root) {
+		fmt.Fprintf(&text, "\n## `%s`\n\n%s\n", synopsis(c), strings.TrimSpace(c.Short+".\n\n"+c.Long))
+		if c.Example != "" {
+			fmt.Fprintf(&text, "\n```sh%s\n```\n", strings.ReplaceAll("\n"+c.Example, "\n  ", "\n"))
+		}
+		table(c.NonInheritedFlags())
+	}
+	return strings.TrimSpace(text.String())
+}
+
+func manPage(root *cobra.Command) string {
+	var text strings.Builder
+	// \& keeps a line that starts with a dot or a quote from being read as a request.
+	escape := strings.NewReplacer(`\`, `\e`, "-", `\-`, "`", "", "\n", "\n\\&").Replace
+	add := func(request, body string) { fmt.Fprintf(&text, "%s\n\\&%s\n", request, escape(body)) }
+	entry := func(name, usage string) { add(".TP\n.B "+escape(name), usage) }
+
+	fmt.Fprintf(&text, ".TH HEMI 1 \"\" \"hemi %s\"\n.SH NAME\nhemi \\- a chat client whose every action passes a gate\n", root.Version)
+	add(".SH DESCRIPTION", root.Long)
+	eachFlag(root.PersistentFlags(), entry)
+	text.WriteString(".SH COMMANDS\n")
+	for _, c := range documented(root) {
+		add(".SS "+escape(synopsis(c)), strings.TrimSpace(c.Short+".\n"+c.Long))
+		eachFlag(c.NonInheritedFlags(), entry)
+	}
+	text.WriteString(".SH ENVIRONMENT\n")
+	for _, v := range settings.Variables() {
+		entry(v.Name, v.Help)
+	}
+	return strings.TrimSpace(text.String())
+}
