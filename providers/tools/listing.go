@@ -46,6 +46,8 @@ func usualRisk(tool string) (core.Risk, string) {
 		return core.RiskWrite, "destructive for a secret or protected file, or outside the working folder"
 	case "shell":
 		return core.RiskWrite, "read, write or destructive, by what the line does"
+	case "errand":
+		return core.RiskRead, "each command that it runs passes the gate on its own"
 	case "web_search":
 		return core.RiskWebRead, ""
 	case "fetch_url":

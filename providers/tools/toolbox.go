@@ -38,6 +38,7 @@ type Toolbox struct {
 	builtin   core.Tools
 	servers   []*mcpclient.Server
 	closeIdle []func()
+	notify    func(string)
 }
 
 // Open returns at once: MCP servers start in the background. Its errors are faults in the options.
@@ -58,6 +59,9 @@ func Open(opts Options) (*Toolbox, error) {
 		Folder: folder, Sandbox: &sandbox.Sandbox{}, Environ: childEnviron, Secrets: secrets,
 		Timeout: cmp.Or(opts.ShellTimeout, defaultShellTimeout),
 	}}
+	if b.notify = opts.Notify; b.notify == nil {
+		b.notify = func(string) {}
+	}
 	for _, dir := range []string{opts.DataDir, opts.ConfigDir} {
 		if dir != "" {
 			b.shell.OwnFolders = append(b.shell.OwnFolders, folder.Judge(dir).Abs)
@@ -97,7 +101,7 @@ func (b *Toolbox) addBuiltin(opts Options) error {
 		b.builtin = append(b.builtin, files.Tools(b.folder, b.journal, opts.Secrets)...)
 	}
 	if slices.Contains(opts.Groups, Shell) {
-		b.builtin = append(b.builtin, b.shell.Tool())
+		b.builtin = append(b.builtin, b.shell.Tool(), b.errandTool())
 	}
 	if slices.Contains(opts.Groups, Web) {
 		guarded := opts.Network

@@ -20,7 +20,7 @@ const (
 
 // describe returns an event's lines, or none if it is not logged.
 func (l *Log) describe(event core.Event) []string {
-	switch data := event.Data.(type) {
+	switch data := core.Unwrapped(event.Data).(type) {
 	case core.Start:
 		if l.answers {
 			return strings.Split(data.Message, "\n")
@@ -34,9 +34,17 @@ func (l *Log) describe(event core.Event) []string {
 		return []string{data.Situation}
 	case core.Proposal:
 		return describeProposal(data)
+	case core.Offer:
+		return describeOffer(data)
+	case core.Probe:
+		return []string{either(data.Error == "", glimpse(data.Result), "failed: "+glimpse(data.Error))}
 	case core.Decision:
 		return l.describeDecision(data)
 	case core.Verdict:
+		// With no right in the run, or inside its step, doubt ends the errand.
+		if data.Outcome == core.OutcomeToRight && l.step.Offered {
+			data.Outcome = "stop"
+		}
 		return describeVerdict(data)
 	case core.Evaluation:
 		return []string{withNote(strings.TrimSpace(string(data.Ruling)+" "+data.Option), data.Reason)}
@@ -86,6 +94,19 @@ func describeProposal(p core.Proposal) []string {
 	})...)
 }
 
+func describeOffer(offer core.Offer) []string {
+	lines := []string{strings.Join(core.Proposal(offer).IDs(), separator)}
+	for _, o := range offer.Options {
+		if o.Tool != "" {
+			lines = append(lines, fmt.Sprintf("%s: %s (%s)", o.ID, glimpse(safetext.Reveal(o.Call())), o.Assessment.Risk))
+		}
+	}
+	if len(offer.Options) == 1 {
+		return lines[len(lines)-1:]
+	}
+	return lines
+}
+
 func (l *Log) describeDecision(d core.Decision) []string {
 	if d.Error != "" {
 		return []string{"no reading: " + d.Error + byline(d.Reader)}
@@ -94,15 +115,21 @@ func (l *Log) describeDecision(d core.Decision) []string {
 	if len(d.Probabilities) == 1 {
 		picks[0] = d.Pick + " is the only option"
 	}
-	if n := len(l.record.Steps); n > 0 {
-		for _, id := range l.record.Steps[n-1].Proposal.IDs() {
-			if id != d.Pick {
-				picks = append(picks, fmt.Sprintf("%s %.2f", id, d.Probabilities[id]))
-			}
-			if permit, asked := d.Permits[id]; asked {
-				checks = append(checks, fmt.Sprintf("permit %s %.2f", id, permit))
-			}
+	for _, id := range l.step.Proposal.IDs() {
+		if id != d.Pick {
+			picks = append(picks, fmt.Sprintf("%s %.2f", id, d.Probabilities[id]))
 		}
+		if permit, asked := d.Permits[id]; asked {
+			checks = append(checks, fmt.Sprintf("permit %s %.2f", id, permit))
+		}
+	}
+	if len(d.Parameters) > 0 {
+		picks[0] = fmt.Sprintf("%s %.2f", d.Pick, d.Probabilities[d.Pick])
+		values := each(d.Parameters, func(p core.Parameter) string { return fmt.Sprintf("%s=%s %.2f", p.Name, glimpse(p.Pick), p.P) })
+		checks = append(append(values, fmt.Sprintf("weakest p=%.2f", d.P)), checks...)
+	}
+	if l.step.Offered && len(d.Shortened) > 0 {
+		checks = append(checks, "shortened to fit: "+strings.Join(d.Shortened, ", "))
 	}
 	return []string{strings.Join(picks, separator) + byline(d.Reader), strings.Join(checks, separator) + caveat(d.Reader)}
 }
@@ -179,7 +206,7 @@ func describeEnd(end core.End) string {
 	if end.Usage.Cost > 0 {
 		parts = append(parts, fmt.Sprintf("$%.4f", end.Usage.Cost))
 	}
-	if detail := cmp.Or(end.Error, end.Request); detail != "" {
+	if detail := cmp.Or(end.Error, end.Request, end.Detail); detail != "" {
 		parts = append(parts, detail)
 	}
 	return strings.Join(parts, separator)

@@ -25,6 +25,8 @@ type Log struct {
 	colour  bool
 	answers bool
 	record  core.Record
+	// step is the one, inner or not, that the event being printed belongs to.
+	step core.Step
 }
 
 // New returns a log. Its colours are the terminal's own, so they suit any background.
@@ -55,15 +57,35 @@ func (l *Log) Print(event core.Event) error {
 		title := fmt.Sprintf("── step %d ", event.Step)
 		out.WriteString(l.paint(ansi.Style{}.Faint(), title+strings.Repeat("─", ruleWidth-ansi.StringWidth(title))) + "\n")
 	}
-	if details := l.describe(event); len(details) > 0 {
-		out.WriteString(l.entry(event.Data.Actor(), verb(event.Data), details...))
-	}
+	out.WriteString(l.lines(event))
 	if answer, ok := event.Data.(core.Answer); ok && l.answers {
 		// The margin keeps an answer from passing for lines of the log.
 		out.WriteString("\n  " + strings.ReplaceAll(safetext.Strip(answer.Text), "\n", "\n  ") + "\n\n")
 	}
 	_, err := io.WriteString(l.w, out.String())
 	return err
+}
+
+// lines sets the steps that a tool takes behind a margin, and marks where each begins.
+func (l *Log) lines(event core.Event) string {
+	inner, isInner := event.Data.(core.Inner)
+	if n := len(l.record.Steps); n > 0 {
+		if l.step = l.record.Steps[n-1]; isInner && len(l.step.Inner) > 0 {
+			l.step = l.step.Inner[len(l.step.Inner)-1]
+		}
+	}
+	text := l.entry(event.Data.Actor(), verb(core.Unwrapped(event.Data)), l.describe(event)...)
+	if !isInner {
+		return text
+	}
+	var out strings.Builder
+	if _, opens := inner.Data.(core.Offer); opens {
+		out.WriteString(l.paint(ansi.Style{}.Faint(), fmt.Sprintf("  ├─ step %d.%d", event.Step, inner.Step)) + "\n")
+	}
+	for line := range strings.Lines(text) {
+		out.WriteString(l.paint(ansi.Style{}.Faint(), "  │ ") + line)
+	}
+	return out.String()
 }
 
 // NoteInterruption says so if the latest run has no end.
@@ -117,6 +139,9 @@ func (l *Log) paint(style ansi.Style, text string) string {
 func verb(data core.Payload) string {
 	if _, retry := data.(core.Activity); retry {
 		return "retry"
+	}
+	if probe, ok := data.(core.Probe); ok {
+		return probe.Purpose
 	}
 	return data.Type()
 }

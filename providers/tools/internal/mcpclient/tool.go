@@ -148,7 +148,7 @@ func (t *Tool) Run(ctx context.Context, call core.Invocation) (core.Result, erro
 	}
 	if a.err != nil {
 		cause := s.secrets.Redact(cmp.Or(context.Cause(ctx), a.err).Error())
-		return core.Result{}, fmt.Errorf("the call to the MCP server %s failed, and may or may not have taken effect: %s", s.Name, cause)
+		return core.Result{}, fmt.Errorf("the call to the MCP server %s failed, and %w: %s", s.Name, core.ErrUncertain, cause)
 	}
 	output := process.NewOutput(maxOutput)
 	_, _ = io.WriteString(output, s.secrets.Redact(describe(a.result)))

@@ -27,6 +27,8 @@ const (
 	maxOutput = 32 << 10
 )
 
+var errTooSlow = errors.New("the command was stopped")
+
 // A Shell runs lines in one working folder.
 type Shell struct {
 	Folder  *workspace.Folder
@@ -68,6 +70,13 @@ func (h handler) Assess(_ context.Context, args arguments) (core.Assessment, err
 }
 
 func (h handler) Run(ctx context.Context, args arguments, call core.Invocation) (core.Result, error) {
+	return h.confined(ctx, call, func(environ []string, policy *sandbox.Policy) (string, error) {
+		return h.execute(ctx, strings.TrimSpace(args.Command), environ, policy, call.Live)
+	})
+}
+
+// confined gives execute the environment and the sandbox that the call's warrant asks for.
+func (h handler) confined(ctx context.Context, call core.Invocation, execute func([]string, *sandbox.Policy) (string, error)) (core.Result, error) {
 	environ := h.Environ
 	var policy *sandbox.Policy
 	if call.Warrant != core.WarrantPerson && call.Warrant != core.WarrantRule {
@@ -78,7 +87,7 @@ func (h handler) Run(ctx context.Context, args arguments, call core.Invocation) 
 			policy = new(h.policy(reads))
 		}
 	}
-	output, err := h.execute(ctx, strings.TrimSpace(args.Command), environ, policy, call.Live)
+	output, err := execute(environ, policy)
 	result := core.Result{Output: output}
 	if policy != nil && ctx.Err() == nil && looksBlocked(output, err != nil, call.Warrant) {
 		result.Blocked = true
@@ -108,6 +117,11 @@ func (s *Shell) execute(ctx context.Context, command string, environ []string, p
 	}
 	cmd := exec.Command(program, "-c", "--", command)
 	cmd.Dir = s.Folder.Root()
+	return s.start(ctx, cmd, environ, policy, live)
+}
+
+// start runs cmd to its end, and returns the output that cmd does not send elsewhere.
+func (s *Shell) start(ctx context.Context, cmd *exec.Cmd, environ []string, policy *sandbox.Policy, live io.Writer) (string, error) {
 	// Nobody is there to page, edit or type a password.
 	cmd.Env = append(process.WithoutShellHooks(environ), "PWD="+cmd.Dir,
 		"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "TERM=dumb", "NO_COLOR=1")
@@ -120,12 +134,12 @@ func (s *Shell) execute(ctx context.Context, command string, environ []string, p
 		}
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout,
-		fmt.Errorf("the command was stopped after %s, the limit set by HARNESS_SHELL_TIMEOUT_S", s.Timeout))
+		fmt.Errorf("%w after %s, the limit set by HARNESS_SHELL_TIMEOUT_S", errTooSlow, s.Timeout))
 	defer cancel()
 	output := process.NewOutput(maxOutput)
 	code, err := process.Run(ctx, cmd, io.MultiWriter(output, cmp.Or(live, io.Discard)))
 	if err == nil && code != 0 {
-		err = fmt.Errorf("exit status %d", code)
+		err = ExitError(code)
 	}
 	return s.Secrets.Redact(output.String()), err
 }

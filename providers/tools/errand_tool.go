@@ -1,0 +1,88 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	_ "embed" // the starter is a file, so that it can be checked as one
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/schema"
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
+)
+
+// StarterErrand is an errand file whose comments teach the format.
+//
+//go:embed errand_starter.yaml
+var StarterErrand string
+
+const errandAdvice = "Write a file in this form, then call errand with its path, a goal and any inputs. A decision model takes the steps. " +
+	"Each command passes the gate as a shell call would. If the errand stops short you get its state, and can take that step yourself and call errand again.\n\n"
+
+type errandArguments struct {
+	Path, Goal string
+	Inputs     map[string]string
+}
+
+func (b *Toolbox) errandTool() core.Tool {
+	return schema.Tool("errand", "Hand many routine steps, listed in a YAML file, to a fast model. No path: get the format.",
+		`{"type":"object","properties":{"path":{"type":"string"},"goal":{"type":"string"},"inputs":{"type":"object"}}}`, errandHandler{b})
+}
+
+type errandHandler struct{ *Toolbox }
+
+// Assess grades the reading of the file. What the file runs is graded a command at a time.
+func (h errandHandler) Assess(_ context.Context, args errandArguments) (core.Assessment, error) {
+	if args.Path == "" {
+		return core.Assessment{Risk: core.RiskRead}, nil
+	}
+	p := h.folder.Judge(args.Path)
+	a := core.Assessment{
+		Risk: core.RiskRead, Summary: p.Name, Subjects: []core.Subject{h.folder.Subject(p), h.folder.Restricted(workspace.ReadTool, p)},
+	}
+	if a.Why = p.Danger(false); a.Why != "" {
+		a.Risk = core.RiskDestructive
+	} else if file, err := h.read(args.Path); err == nil {
+		a.Fingerprint = file.digest
+	}
+	return a, nil
+}
+
+func (h errandHandler) read(path string) (*ErrandFile, error) {
+	p := h.folder.Judge(path)
+	if info, err := os.Stat(p.Abs); err != nil || !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("there is no file %s", p.Name)
+	}
+	return ReadErrand(p.Abs)
+}
+
+func (h errandHandler) Run(ctx context.Context, args errandArguments, call core.Invocation) (core.Result, error) {
+	if args.Path == "" {
+		return core.Result{Output: errandAdvice + StarterErrand, Trusted: true}, nil
+	}
+	if call.Driver == nil {
+		return core.Result{Trusted: true}, errors.New("an errand cannot run here")
+	}
+	file, err := h.read(args.Path)
+	if err != nil {
+		return core.Result{}, fmt.Errorf("%w\nCall errand with no path to see the format", err)
+	}
+	var notices []string
+	e, err := h.errand(ctx, file, args.Inputs, func(notice string) { notices = append(notices, notice) })
+	if err != nil {
+		return core.Result{}, err
+	}
+	goal := cmp.Or(strings.TrimSpace(args.Goal), file.Goal())
+	if goal == "" {
+		return core.Result{Trusted: true}, errors.New("the errand needs a goal")
+	}
+	session := e.Begin(goal)
+	end, err := session.Run(ctx, call.Driver)
+	if err != nil {
+		end.Status = core.StatusStopped
+	}
+	return core.Result{Output: strings.Join(append([]string{session.Report(&end).String()}, notices...), "\n")}, err
+}

@@ -1,0 +1,126 @@
+package errandfile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hemi/hemi/core/errand"
+)
+
+// widestRange is the most whole numbers that are offered as choices.
+const widestRange = 21
+
+// property is as much of a JSON schema as says whether its values can be listed.
+type property struct {
+	Type             json.RawMessage
+	Description      string
+	Enum             []json.RawMessage
+	Const            json.RawMessage
+	Minimum, Maximum *float64
+	AnyOf, OneOf     []property
+	Ref              string `json:"$ref"`
+}
+
+// FromSchema makes an action of an MCP tool, or says why its arguments cannot be
+// listed. With observed, a string or a number may come from a list of that name in the state.
+func FromSchema(tool, description string, schema json.RawMessage, inputs map[string]string, observed bool) (Action, error) {
+	var object struct {
+		Properties map[string]json.RawMessage
+		Required   []string
+		Defs       map[string]json.RawMessage `json:"$defs"`
+	}
+	if err := json.Unmarshal(schema, &object); err != nil || tool == errand.Help {
+		return Action{}, errors.New("its name is taken, or its schema cannot be read")
+	}
+	a := Action{errand.Action{Name: tool, Description: description}, Command{Tool: tool, Inputs: map[string]Input{}}}
+	names := slices.Concat(slices.Collect(maps.Keys(object.Properties)), object.Required)
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		p := readProperty(object.Properties[name], object.Defs)
+		param := errand.Param{Name: name, Description: p.Description, Optional: !slices.Contains(object.Required, name), Choices: p.choices()}
+		_, given := inputs[name]
+		switch {
+		case given && p.is("string"):
+			a.Inputs[name] = Input{Key: name}
+			continue
+		case given && json.Valid([]byte(inputs[name])):
+			param.Choices, param.Optional = []errand.Candidate{{Value: errand.Value(inputs[name])}}, false
+		case len(param.Choices) > 0:
+		case p.is("boolean"):
+			param.Flag = true
+		case observed && (p.is("string") || p.is("integer") || p.is("number")):
+			param.From = listsFor(name)
+		case param.Optional:
+			continue
+		default:
+			return Action{}, fmt.Errorf("the values of its argument %s cannot be listed; give it as an input", name)
+		}
+		a.Params = append(a.Params, param)
+	}
+	if a.params = a.Params; len(a.Params) > maxParams {
+		return Action{}, fmt.Errorf("it has over %d arguments", maxParams)
+	}
+	return a, nil
+}
+
+// readProperty sees through a reference, and through a choice between one type and null.
+func readProperty(raw json.RawMessage, defs map[string]json.RawMessage) (p property) {
+	_ = json.Unmarshal(raw, &p) // what cannot be read cannot be listed
+	description := p.Description
+	if real := slices.DeleteFunc(slices.Concat(p.AnyOf, p.OneOf), func(q property) bool { return string(q.Type) == `"null"` }); len(real) == 1 {
+		p = real[0]
+	}
+	if name, local := strings.CutPrefix(p.Ref, "#/$defs/"); local {
+		_ = json.Unmarshal(defs[name], &p)
+	}
+	if description != "" {
+		p.Description = description
+	}
+	return p
+}
+
+func (p property) is(kind string) bool { return strings.Contains(string(p.Type), `"`+kind+`"`) }
+
+func (p property) choices() (choices []errand.Candidate) {
+	add := func(value json.RawMessage, description string) {
+		candidate := errand.Candidate{Value: errand.Value(value), Description: description}
+		same := func(c errand.Candidate) bool { return c.Value.String() == candidate.Value.String() }
+		if len(value) > 0 && !strings.ContainsRune("[{n", rune(value[0])) && candidate.Value.String() != "" && !slices.ContainsFunc(choices, same) {
+			choices = append(choices, candidate)
+		}
+	}
+	if len(p.Enum) > errand.MaxCandidates {
+		return nil
+	}
+	for _, value := range append(p.Enum, p.Const) {
+		add(value, "")
+	}
+	for _, alternative := range slices.Concat(p.AnyOf, p.OneOf) {
+		add(alternative.Const, alternative.Description)
+	}
+	if len(choices) == 0 && p.is("integer") && p.Minimum != nil && p.Maximum != nil && *p.Maximum-*p.Minimum < widestRange {
+		for n := range int(math.Floor(*p.Maximum)-math.Ceil(*p.Minimum)) + 1 {
+			add(json.RawMessage(strconv.FormatFloat(math.Ceil(*p.Minimum)+float64(n), 'f', -1, 64)), "")
+		}
+	}
+	return choices
+}
+
+// listsFor names the lists that an argument's values may stand in: for order_id, order_ids and orders.
+func listsFor(name string) string {
+	stem := strings.TrimSuffix(strings.TrimSuffix(name, "_id"), "Id")
+	lists := []string{name + "s", stem + "s"}
+	switch {
+	case strings.HasSuffix(stem, "y"):
+		lists = append(lists, strings.TrimSuffix(stem, "y")+"ies")
+	case strings.HasSuffix(stem, "s"), strings.HasSuffix(stem, "x"), strings.HasSuffix(stem, "h"):
+		lists = append(lists, stem+"es")
+	}
+	return strings.Join(append(slices.Compact(lists), name), "|")
+}

@@ -1,0 +1,132 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/process"
+	"github.com/hemi/hemi/providers/tools/internal/sandbox"
+)
+
+// ExitError is the status of a command that ran to its end, and failed.
+type ExitError int
+
+func (e ExitError) Error() string { return "exit status " + strconv.Itoa(int(e)) }
+
+// Program returns the call that runs argv in dir, with no shell. The gate and
+// the rules see it as the shell line that would do the same. With data, its
+// result is its standard output alone, and whole.
+func (s *Shell) Program(dir string, argv []string, data bool) core.Call {
+	p := program{handler: handler{s}, dir: dir, argv: argv, data: data}
+	p.path, p.err = s.find(dir, argv[0])
+	words := append([]string{}, argv...)
+	// The grade of a well-known name must not pass to a program that the working folder supplies.
+	if p.err == nil && !hasFolder(argv[0]) && !s.Folder.Judge(p.path).Outside {
+		words[0] = p.path
+	}
+	p.line = p.quote(words...)
+	if dir != s.Folder.Root() {
+		p.line = "cd " + p.quote(cmp.Or(s.relative(dir), dir)) + " && " + p.line
+	}
+	arguments, _ := json.Marshal(map[string]string{"command": p.line}) // strings always encode
+	return core.Call{Tool: p, Arguments: arguments}
+}
+
+type program struct {
+	handler
+	dir, path, line string
+	argv            []string
+	data            bool
+	// err is why it cannot run.
+	err error
+}
+
+func (p *program) quote(words ...string) string {
+	for i, word := range words {
+		quoted, err := syntax.Quote(word, syntax.LangBash)
+		words[i], p.err = quoted, cmp.Or(p.err, err)
+	}
+	return strings.Join(words, " ")
+}
+
+// relative is empty for a folder outside the working one.
+func (s *Shell) relative(dir string) string {
+	if p := s.Folder.Judge(dir); !p.Outside {
+		return "./" + p.Name
+	}
+	return ""
+}
+
+func hasFolder(name string) bool { return strings.ContainsAny(name, `/`+string(filepath.Separator)) }
+
+func (s *Shell) find(dir, name string) (string, error) {
+	var files []string
+	switch {
+	case filepath.IsAbs(name):
+		files = []string{name}
+	case hasFolder(name):
+		// Not cleaned, so that ".." after a link leads where the grader saw it lead.
+		files = []string{dir + string(filepath.Separator) + name}
+	default:
+		for _, dir := range filepath.SplitList(s.getenv("PATH")) {
+			if filepath.IsAbs(dir) {
+				files = append(files, filepath.Join(dir, name))
+			}
+		}
+	}
+	problem := fmt.Errorf("there is no program %s", name)
+	for _, file := range files {
+		found, err := exec.LookPath(file)
+		switch extension := strings.ToLower(filepath.Ext(found)); {
+		case errors.Is(err, fs.ErrPermission):
+			problem = fmt.Errorf("%s is not executable; use chmod +x, or name its interpreter first", name)
+		case err != nil:
+		case extension == ".bat" || extension == ".cmd":
+			return "", fmt.Errorf("%s is a batch file, whose arguments a shell would read", name)
+		default:
+			return found, nil
+		}
+	}
+	return "", problem
+}
+
+func (p program) Spec() core.ToolSpec { return core.ToolSpec{Name: name} }
+
+func (p program) Assess(ctx context.Context, _ json.RawMessage) (core.Assessment, error) {
+	if p.err != nil {
+		return core.Assessment{}, p.err
+	}
+	return p.handler.Assess(ctx, arguments{p.line})
+}
+
+func (p program) Run(ctx context.Context, call core.Invocation) (core.Result, error) {
+	return p.confined(ctx, call, func(environ []string, policy *sandbox.Policy) (string, error) {
+		cmd := &exec.Cmd{Path: p.path, Args: p.argv, Dir: p.dir}
+		stdout := process.NewOutput(core.MaxResultBytes)
+		if p.data {
+			cmd.Stdout = stdout
+		}
+		output, err := p.start(ctx, cmd, environ, policy, call.Live)
+		_, killed := errors.AsType[*exec.ExitError](err)
+		switch {
+		case killed || errors.Is(err, errTooSlow):
+			return output, fmt.Errorf("%w, so it %w", err, core.ErrUncertain)
+		case err != nil || !p.data:
+			return output, err
+		case len(stdout.String()) > core.MaxResultBytes:
+			return "", fmt.Errorf("it printed more than the limit of %d KiB", core.MaxResultBytes>>10)
+		}
+		return p.Secrets.Redact(stdout.String()), nil
+	})
+}
