@@ -42,6 +42,10 @@ func (s *Session) newChoice(ctx context.Context, driver *core.Driver) (*choice, 
 	c.decision = core.Decision{Probabilities: map[string]float64{}, Permits: map[string]float64{}, Asked: core.Query{State: s.material()}}
 	for _, action := range s.errand.Actions {
 		b := newBinding(action, s.errand.Inputs)
+		if action.When != "" && !holds(follow(s.state, action.When, b.values)) {
+			c.unavailable = append(c.unavailable, fmt.Sprintf("%s (%s does not hold)", action.Name, action.When))
+			continue
+		}
 		err := b.advance(s.state)
 		switch {
 		case err == nil:

@@ -66,6 +66,8 @@ type Action struct {
 	// Risk sets the bar. If it is empty, the call's tool grades it.
 	Risk   core.Risk
 	Params []Param
+	// When, if set, is a path in the state. The action is offered only while that holds something: not false, zero or empty.
+	When string
 }
 
 // Param is a value that an action needs. It has one of Choices, From, Flag and Levels.

@@ -56,6 +56,10 @@ func follow(state json.RawMessage, path string, values Values) json.RawMessage {
 	return state
 }
 
+func holds(data json.RawMessage) bool {
+	return !slices.Contains([]string{"", "null", "false", "0", `""`, "[]", "{}"}, compact(data))
+}
+
 // entry is an item of a list, or a field of an object. Its name is empty if it has none.
 type entry struct {
 	name    Value

@@ -28,7 +28,7 @@ type errandArguments struct {
 }
 
 func (b *Toolbox) errandTool() core.Tool {
-	return schema.Tool("errand", "Hand many routine steps, listed in a YAML file, to a fast model. No path: get the format.",
+	return schema.Tool("errand", "Run many routine steps from a YAML file. No path: see the format.",
 		`{"type":"object","properties":{"path":{"type":"string"},"goal":{"type":"string"},"inputs":{"type":"object"}}}`, errandHandler{b})
 }
 

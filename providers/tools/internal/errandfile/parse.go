@@ -212,7 +212,7 @@ func (p *parser) action(f field) Action {
 	if a.Name == errand.Help {
 		p.fail(f.line, "every errand has the action %s already; give this one another name", a.Name)
 	}
-	for _, f := range p.fields(f, "description", "risk", "run", "tool", "args", "params") {
+	for _, f := range p.fields(f, "description", "risk", "when", "run", "tool", "args", "params") {
 		switch f.name {
 		case "description":
 			a.Description = strings.TrimSpace(p.text(f))
@@ -220,6 +220,8 @@ func (p *parser) action(f field) Action {
 			if a.Risk = core.Risk(p.word(f)); !slices.Contains([]core.Risk{core.RiskRead, core.RiskWrite, core.RiskDestructive}, a.Risk) {
 				p.fail(f.line, "the risk is %q; use read, write or destructive", f.Value)
 			}
+		case "when":
+			a.When = strings.TrimSpace(p.text(f))
 		case "params":
 			p.params(f, &a)
 		default:
