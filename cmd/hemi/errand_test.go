@@ -234,7 +234,7 @@ func TestAnErrandsUncertainCommandIsNotRepeatedUnasked(t *testing.T) {
 	u.script("ship", "echo once >>began; kill -9 $$")
 	again := calling("again", "errand", `{"path":"e.yaml"}`)
 	server.On("turn", calling("learn", "errand", `{}`), again, again, calling("direct", "shell", `{"command":"./ship post standard"}`))
-	record := u.hemi("run", "--json", "--allow", "shell(./ship *)", "Ship.").exits(3).says("interrupted before").record()
+	record := u.hemi("run", "--json", "--allow", "shell(./ship post standard)", "Ship.").exits(3).says("interrupted before").record()
 	equal(t, "the format is taught", strings.Contains(record.Steps[0].Act.Result, "observe:"), true)
 	equal(t, "runs", u.read("began"), "once\n")
 }
