@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -95,11 +96,14 @@ func (a *app) chatOptions(ctx context.Context, s *settings.Settings, opts chatOp
 	if _, err := toolbox(s); err != nil {
 		return tui.Options{}, err
 	}
+	var connecting sync.Mutex // so that a slow, earlier call is over before a run begins
 	options := tui.Options{
 		In: a.in, Out: a.out, Settings: s, Store: a.store, Conversation: c, Message: opts.message, Demo: opts.demo,
 		Attached: attached, Toolbox: toolbox, Notices: a.notices,
 		Connect: func(s *settings.Settings) (tui.Connection, error) {
 			a.current.Store(s)
+			connecting.Lock()
+			defer connecting.Unlock()
 			agent, left, err := a.agent(ctx, s, opts.terms)
 			return tui.Connection{Agent: agent, Right: s.Right.Model, Left: cmp.Or(core.ProfileOf(left).Name, s.Left.Model)}, err
 		},

@@ -101,7 +101,7 @@ func (a *app) Init() tea.Cmd {
 	if text := a.opening(); text != "" {
 		first = a.submit(plainInput(text))
 	}
-	return tea.Batch(tea.RequestBackgroundColor, first, a.discover(), a.awaitNotice())
+	return tea.Batch(tea.RequestBackgroundColor, first, a.watchLink(), a.awaitNotice())
 }
 
 func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -123,6 +123,7 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		a.terminal.blurred = false
 	case tea.BlurMsg:
 		a.terminal.blurred = true
+		a.disarm()
 	case tea.ColorProfileMsg:
 		a.terminal.profile = msg.Profile
 		a.report(a.wear(a.themeName))
@@ -130,7 +131,11 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		a.terminal.light = !msg.IsDark()
 		a.report(a.wear(a.themeName))
 	}
-	return a, cmd
+	// A button stays chosen only while it is in sight.
+	if !a.dialogShown() {
+		a.disarm()
+	}
+	return a, tea.Batch(cmd, a.watchLink())
 }
 
 // moveFocus gives a pane the keyboard, and tidies up the one that had it.
@@ -141,7 +146,7 @@ func (a *app) moveFocus(to focus) {
 	case onSearch:
 		a.transcript.Search("")
 	case onTrace:
-		a.trace.back, a.trace.step = 0, 0
+		a.trace.back, a.trace.step, a.trace.trial = 0, 0, trace.Trial{}
 		a.transcript.Follow()
 	}
 	a.focus = to
@@ -150,6 +155,8 @@ func (a *app) moveFocus(to focus) {
 // route hands a key or a paste to whatever has the keyboard.
 func (a *app) route(msg tea.Msg) tea.Cmd {
 	switch {
+	case a.tooSmall(): // nothing can be seen, so nothing may be chosen
+		return nil
 	case a.panels.Top() != nil:
 		return a.panels.Update(msg)
 	case a.focus == onDialog:

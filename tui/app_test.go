@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
@@ -71,13 +72,17 @@ func openApp(tb testing.TB, opts Options) *app {
 	}
 	a.Update(tea.ColorProfileMsg{Profile: colorprofile.TrueColor})
 	a.Update(tea.WindowSizeMsg{Width: 120, Height: 40})
-	a.View()
+	step(a, nil)
 	return a
 }
 
-// step delivers a message and draws the frame, as Bubble Tea would. Of the commands, only a run's feed is run.
+// step delivers a message and draws the frame, as Bubble Tea would. Of the commands, only a run's feed and the connection are run.
 func step(a *app, msg tea.Msg) string {
 	a.Update(msg)
+	if a.link != nil {
+		a.link.watched = false
+		a.Update(a.watchLink()())
+	}
 	for a.feed != nil {
 		a.View()
 		a.Update(a.feed.await(0)())
@@ -134,7 +139,69 @@ func TestScrollingReachesEveryMessage(t *testing.T) {
 	}
 }
 
-// BenchmarkLongConversation must cost at most twice as much at 10,000 messages as at 100.
+func TestSearchAndEditReachRunsThatAreNotLoaded(t *testing.T) {
+	a := openApp(t, testOptions(t, 4*runsPerPage))
+	expect := func(want string) {
+		t.Helper()
+		if frame := ansi.Strip(step(a, nil)); !strings.Contains(frame, want) {
+			t.Errorf("want %q in:\n%s", want, frame)
+		}
+	}
+	a.submit(plainInput("/edit"))
+	step(a, tea.PasteMsg{Content: "message 2."})
+	expect("▸ message 2.")
+	a.panels.Clear()
+	a.submit(plainInput("/search nowhere"))
+	expect("no match")
+	a.submit(plainInput("/search message 50."))
+	expect("┃ message 50.")
+	if a.unloaded != 49 {
+		t.Errorf("%d runs are not loaded, want the 49 before the match", a.unloaded)
+	}
+}
+
+func TestOnlyALongRunIsAnnouncedAndOnlyOutOfFocus(t *testing.T) {
+	for _, c := range []struct {
+		took  time.Duration
+		focus tea.Msg
+		rings bool
+	}{{longRun, tea.BlurMsg{}, true}, {longRun, tea.FocusMsg{}, false}, {-time.Hour, tea.BlurMsg{}, false}} {
+		a := openApp(t, testOptions(t, 0))
+		a.Update(c.focus)
+		a.submit(plainInput("hello"))
+		a.feed.began = time.Now().Add(-c.took)
+		var last tea.Cmd
+		for a.feed != nil {
+			_, last = a.Update(a.feed.await(0)())
+		}
+		if rang := last != nil && last() == (tea.RawMsg{Msg: "\x1b]9;hemi: the run has ended\a\a"}); rang != c.rings {
+			t.Errorf("after %v and %T, rang is %v", c.took, c.focus, rang)
+		}
+	}
+}
+
+func TestAMessageWaitsForTheConnectionAndKeysDoNot(t *testing.T) {
+	opts, release := testOptions(t, 0), make(chan struct{})
+	connect := opts.Connect
+	opts.Connect = func(s *settings.Settings) (Connection, error) {
+		<-release
+		return connect(s)
+	}
+	a, err := newApp(t.Context(), opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, msg := range []tea.Msg{tea.ColorProfileMsg{Profile: colorprofile.ASCII}, tea.WindowSizeMsg{Width: 80, Height: 24}, tea.PasteMsg{Content: "hello"}, key(tea.KeyEnter, 0)} {
+		a.Update(msg)
+	}
+	waiting := a.View().Content
+	close(release)
+	if answered := ansi.Strip(step(a, nil)); !strings.Contains(waiting, "queued: hello") || !strings.Contains(answered, "Answer to hello") {
+		t.Errorf("while connecting:\n%s\nafterwards:\n%s", waiting, answered)
+	}
+}
+
+// BenchmarkLongConversation compares 10,000 messages with 100. Opening, a key and a scroll must cost at most twice as much.
 func BenchmarkLongConversation(b *testing.B) {
 	for _, runs := range []int{100, 10_000} {
 		opts := testOptions(b, runs)
@@ -143,6 +210,15 @@ func BenchmarkLongConversation(b *testing.B) {
 				openApp(b, opts)
 			}
 		})
+		for name, line := range map[string]string{"edit": "/edit", "search-miss": "/search nowhere", "search-first": "/search message 1."} {
+			b.Run(fmt.Sprint(name, "/", runs), func(b *testing.B) {
+				for b.Loop() {
+					a := openApp(b, opts)
+					a.submit(plainInput(line))
+					a.View()
+				}
+			})
+		}
 		alternate := func(name string, there, back tea.Msg) {
 			b.Run(fmt.Sprint(name, "/", runs), func(b *testing.B) {
 				a := openApp(b, opts)

@@ -56,8 +56,15 @@ func (a *app) goToDialog() tea.Cmd {
 		return a.apply(reply{}, errNoSignoff)
 	}
 	a.setAside = false
+	a.dialog.Attend()
 	a.moveFocus(onDialog)
 	return nil
+}
+
+func (a *app) disarm() {
+	if a.dialog != nil {
+		a.dialog.Disarm()
+	}
 }
 
 func (a *app) dismissDialog() {
@@ -68,7 +75,7 @@ func (a *app) dismissDialog() {
 }
 
 func (a *app) dialogShown() bool {
-	return a.dialog != nil && !a.setAside && a.focus != onTrace && a.panels.Top() == nil
+	return a.dialog != nil && !a.setAside && a.focus != onTrace && a.panels.Top() == nil && !a.tooSmall()
 }
 
 func (a *app) updateDialog(msg tea.Msg) tea.Cmd {

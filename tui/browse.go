@@ -24,6 +24,7 @@ type tracePane struct {
 	toggled bool
 	// back counts runs from the newest, and step is the selected one. Both are 0 unless the pane has the keyboard.
 	back, step int
+	trial      trace.Trial
 }
 
 func (a *app) traceOpen() bool {
@@ -53,7 +54,7 @@ func (a *app) browseTrace(string) tea.Cmd {
 }
 
 func (a *app) updateTrace(msg tea.Msg) tea.Cmd {
-	switch panel.KeyName(msg) {
+	switch key := panel.KeyName(msg); key {
 	case "esc", "ctrl+o", "q":
 		a.moveFocus(onComposer)
 	case "up", "k":
@@ -68,10 +69,17 @@ func (a *app) updateTrace(msg tea.Msg) tea.Cmd {
 		} else {
 			a.moveRun(+1)
 		}
-	case "left", "h":
+	case "[":
 		a.moveRun(-1)
-	case "right", "l":
+	case "]":
 		a.moveRun(+1)
+	case "left", "right", "shift+left", "shift+right":
+		hundredths := map[string]int{"left": -1, "right": +1, "shift+left": -10, "shift+right": +10}[key]
+		a.trace.trial.Move(&a.tracedRun().Record, hundredths)
+	case "tab":
+		a.trace.trial.Next()
+	case "r":
+		a.trace.trial = trace.Trial{}
 	case "enter":
 		a.inspect(a.tracedRun(), a.trace.step)
 	case "m":

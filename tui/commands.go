@@ -50,6 +50,8 @@ func commands() []command {
 		{name: "flags", args: "[clear]", does: "Read flagged tool output, and clear the flag", run: (*session).flags, open: (*app).openFlags, waits: true},
 		{name: "trace", does: "Move through steps, and see what the left saw", run: (*session).printTrace, open: (*app).browseTrace},
 		{name: "map", does: "Draw the run from request to answer", run: (*session).printMap, open: (*app).openMap},
+		{name: "review", args: "[KEY]", does: "Label past decisions, to measure the gate", run: (*session).review, open: (*app).openReview, opensAlways: true},
+		{name: "stats", does: "See who settled the steps, and how well", run: (*session).printStats, open: (*app).openStats},
 		{name: "search", args: "[TEXT]", does: "Search this conversation", run: (*session).search, open: (*app).openSearch, opensAlways: true},
 		{name: "copy", args: "[N]", does: "Copy the last answer, or its Nth code block", run: (*session).printSource, open: (*app).openCopy, opensAlways: true},
 		{name: "rename", args: "TITLE", does: "Name this conversation", run: (*session).rename},

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -60,6 +61,8 @@ func (a *app) escape() {
 	switch {
 	case a.feed != nil:
 		a.feed.cancel()
+	case len(a.queue) > 0:
+		a.drainQueue(false)
 	case a.dialogShown():
 		a.setAside = true
 	default:
@@ -85,14 +88,18 @@ func (a *app) clearDraft() {
 	a.composer.SetText("")
 }
 
-// submit carries out what was entered, or queues it until the run is over. What fails goes back
-// into the composer.
+// submit carries out what was entered, or queues it until the run is over and the models are
+// connected. What fails goes back into the composer.
 func (a *app) submit(in input) tea.Cmd {
 	name, arg, isCommand := in.command()
 	c, _ := findCommand(name) // enter names the fault
-	if a.feed != nil && (!isCommand || c.waits) {
+	switch waits := !isCommand || c.waits; {
+	case a.feed != nil && waits:
 		a.queue = append(a.queue, in)
 		a.feed.SkipCheck()
+		return nil
+	case a.link != nil && (!isCommand || waits && len(a.queue) > 0):
+		a.queue = append(a.queue, in)
 		return nil
 	}
 	a.report(a.keepDraft())
@@ -101,7 +108,8 @@ func (a *app) submit(in input) tea.Cmd {
 	}
 	r, err := a.enter(in)
 	cmd := a.apply(r, err)
-	if err != nil && !mayHoldKey(in.text) {
+	// An early /approve must not lie in wait for the next sign-off.
+	if err != nil && !mayHoldKey(in.text) && !errors.Is(err, errNoSignoff) {
 		a.giveBack(in)
 	}
 	return cmd
@@ -115,7 +123,7 @@ func (a *app) drainQueue(endedWell bool) tea.Cmd {
 		a.queue = nil
 	}
 	var cmds []tea.Cmd
-	for a.feed == nil && len(a.queue) > 0 {
+	for a.feed == nil && a.link == nil && len(a.queue) > 0 {
 		next := a.queue[0]
 		a.queue = a.queue[1:]
 		cmds = append(cmds, a.submit(next))
@@ -195,8 +203,10 @@ func (a *app) swapDraft() {
 	a.composer.SetText(text)
 }
 
-// editInEditor lets the user rewrite text in their own editor.
-func (a *app) editInEditor(text string, done func(edited string)) tea.Cmd {
+// editDraft lets the user rewrite the draft in their own editor.
+func (a *app) editDraft() tea.Cmd {
+	const timeToTidyUp = 3 * time.Second
+	a.moveFocus(onComposer)
 	fallback := "vi"
 	if runtime.GOOS == "windows" {
 		fallback = "notepad"
@@ -204,14 +214,16 @@ func (a *app) editInEditor(text string, done func(edited string)) tea.Cmd {
 	editor := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), fallback))
 	file, err := os.CreateTemp("", "hemi-*.md")
 	if err == nil {
-		_, err = file.WriteString(text)
+		_, err = file.WriteString(a.composer.Text())
 		err = errors.Join(err, file.Close())
 	}
 	if err != nil {
 		a.report(fmt.Errorf("could not write a file for the editor: %w", err))
 		return nil
 	}
-	process := exec.Command(editor[0], append(editor[1:], file.Name())...)
+	process := exec.CommandContext(a.ctx, editor[0], append(editor[1:], file.Name())...)
+	// If hemi is ended, the editor is given the chance to put the terminal back.
+	process.Cancel, process.WaitDelay = func() error { return process.Process.Signal(syscall.SIGTERM) }, timeToTidyUp
 	secrets := a.settings.SecretNames()
 	process.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
@@ -227,7 +239,7 @@ func (a *app) editInEditor(text string, done func(edited string)) tea.Cmd {
 		}
 		return followUp(func() tea.Cmd {
 			if a.report(err); err == nil {
-				done(strings.TrimRight(edited, "\r\n"))
+				a.composer.SetText(strings.TrimRight(edited, "\r\n"))
 			}
 			return a.keepDraftSoon()
 		})

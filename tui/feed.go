@@ -75,8 +75,6 @@ func (a *app) apply(r reply, err error) tea.Cmd {
 		return tea.Quit
 	case r.run != nil:
 		return a.follow(r.run)
-	case r.changed:
-		return a.discover()
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -171,24 +172,27 @@ func (a *app) askDelete(row panel.Row, picker *panel.Menu) tea.Cmd {
 }
 
 func (a *app) openEdit(string) tea.Cmd {
-	a.loadOlder(a.unloaded)
-	runs := a.transcript.Runs()
-	rows := make([]panel.Row, len(runs))
-	for i, run := range runs {
-		const enough = 400
-		written, _ := attach.Split(run.Record.Start.Message)
-		rows[len(runs)-1-i] = panel.Row{ID: strconv.Itoa(i), Label: written[:min(len(written), enough)], Detail: fmt.Sprint("message ", i+1)}
+	const most, enough = 50, 400
+	written := map[string]string{} // by row
+	rows := func(query string) (rows []panel.Row) {
+		runs, err := a.latestRuns(strings.TrimSpace(query), most)
+		a.report(err)
+		for _, run := range slices.Backward(runs) {
+			id := strconv.Itoa(run.position)
+			written[id], _ = attach.Split(run.Start.Message)
+			rows = append(rows, panel.Row{ID: id, Label: written[id][:min(len(written[id]), enough)], Detail: fmt.Sprint("message ", run.position+1)})
+		}
+		return rows
 	}
 	a.panels.Open(&panel.Menu{
-		Title: "Edit a message", Empty: "There is no message to edit yet.", Rows: panel.Static(rows...), Verb: "edit in a branch",
+		Title: "Edit a message", Empty: "There is no message to edit yet.", Rows: rows, Verb: "edit in a branch",
 		Pick: func(row panel.Row) tea.Cmd {
 			position, _ := strconv.Atoi(row.ID)
 			original := a.conversation.ID()
 			err := a.branch(position)
 			cmd := a.apply(reply{changed: err == nil, text: "This is a branch. The original is kept: /resume " + original}, err)
 			if err == nil {
-				written, _ := attach.Split(runs[position].Record.Start.Message)
-				a.composer.SetText(written)
+				a.composer.SetText(written[row.ID])
 			}
 			return cmd
 		},

@@ -38,7 +38,7 @@ func shortcuts() []shortcut {
 		{keys("tab"), "Complete, or move to the sign-off", nil},
 		{keys("esc"), "Cancel the run, or set the sign-off aside", nil},
 		{keys("ctrl+c"), "Clear the draft or cancel; twice, quit", nil},
-		{keys("ctrl+g"), "Write in `$EDITOR`", func(a *app) tea.Cmd { return a.editInEditor(a.composer.Text(), a.composer.SetText) }},
+		{keys("ctrl+g"), "Write in `$EDITOR`", (*app).editDraft},
 		{keys("ctrl+p"), "Command palette", (*app).openPalette},
 		{keys("ctrl+l"), "Conversations", command("resume")},
 		{keys("pgup"), "Scroll up a page", change(func(a *app) { a.scroll(-a.height) })},
@@ -46,7 +46,7 @@ func shortcuts() []shortcut {
 		{keys("ctrl+up"), "Scroll up a line", change(func(a *app) { a.scroll(-1) })},
 		{keys("ctrl+down"), "Scroll down a line", change(func(a *app) { a.scroll(1) })},
 		{keys("ctrl+home"), "Go to the start", change((*app).scrollToStart)},
-		{keys("ctrl+end"), "Go to the end", change(func(a *app) { a.transcript.Follow() })},
+		{keys("ctrl+end"), "Go to the end", change((*app).scrollToEnd)},
 		{keys("ctrl+f"), "Search this conversation", command("search")},
 		{keys("ctrl+y"), "Copy the answer in view, or a code block", command("copy")},
 		{keys("ctrl+r"), "Fold or unfold reasoning", change(func(a *app) { a.reasoning = !a.reasoning })},
@@ -128,6 +128,13 @@ func (a *app) scrollToStart() {
 	a.transcript.Show(0)
 }
 
+func (a *app) scrollToEnd() {
+	if a.dialogShown() && a.transcript.Following() {
+		a.dialog.SkipToEnd()
+	}
+	a.transcript.Follow()
+}
+
 func (a *app) wheel(msg tea.MouseWheelMsg) {
 	const pace = 3
 	lines, key := pace, tea.KeyDown
@@ -155,7 +162,7 @@ func (a *app) hints() []panel.Hint {
 	case a.focus == onDialog:
 		return a.dialog.Hints()
 	case a.focus == onTrace:
-		pairs = []string{"↑↓", "step", "←→", "run", "enter", "what the left saw", "m", "map", "esc", "back"}
+		pairs = []string{"↑↓", "step", "←→", "threshold", "tab", "another", "enter", "inspect", "m", "map", "esc", "back", "[ ]", "run", "r", "reset"}
 	case a.focus == onSearch:
 		pairs = []string{"enter", "earlier", "↓", "later", "esc", "close"}
 	case a.completing():

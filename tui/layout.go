@@ -11,6 +11,7 @@ import (
 	"github.com/hemi/hemi/themes"
 	"github.com/hemi/hemi/tui/internal/cells"
 	"github.com/hemi/hemi/tui/internal/panel"
+	"github.com/hemi/hemi/tui/internal/signoff"
 	"github.com/hemi/hemi/tui/internal/trace"
 	"github.com/hemi/hemi/tui/internal/transcript"
 	"github.com/hemi/hemi/tui/safetext"
@@ -57,12 +58,15 @@ func (a *app) View() tea.View {
 	return view
 }
 
+// tooSmall is false until the size is known, so that keys typed ahead are kept.
+func (a *app) tooSmall() bool { return a.width > 0 && (a.width < minWidth || a.height < minHeight) }
+
 // screen lays out the status line, the body, and under it either a panel or the composer.
 func (a *app) screen() block {
 	if a.width == 0 || a.terminal.profile == colorprofile.Unknown {
 		return block{}
 	}
-	if a.width < minWidth || a.height < minHeight {
+	if a.tooSmall() {
 		return text(cells.Wrap(fmt.Sprintf("hemi needs a window of at least %d by %d.", minWidth, minHeight), a.width)...)
 	}
 	width := a.width - 2 // a margin on each side
@@ -171,7 +175,8 @@ func (a *app) body(width, height int) block {
 	}
 	var dialog block
 	if a.dialogShown() {
-		const glimpse = 3 // lines of the chat that always show
+		const mostGlimpsed = 3 // lines of the chat that show, if the dialog can spare them
+		glimpse := min(max(height-signoff.MinHeight, 0), mostGlimpsed)
 		dialog.lines, dialog.cursor = a.dialog.View(a.theme, a.focus == onDialog, min(width, maxTextWidth), height-glimpse)
 		if len(dialog.lines) < height-glimpse {
 			dialog = stack(text(""), dialog)
@@ -182,6 +187,9 @@ func (a *app) body(width, height int) block {
 	var between block
 	if a.traceOpen() && !beside && room > 2 {
 		traceHeight := room - max(room/4, 1)
+		if a.focus == onTrace {
+			traceHeight = room - max(room/8, 1)
+		}
 		between = text(slices.Concat([]string{a.rule(a.traceTitle(), width)}, a.traceLines(width, traceHeight-1))...)
 		room -= traceHeight
 	}
@@ -205,5 +213,5 @@ func (a *app) traceTitle() string {
 
 func (a *app) traceLines(width, height int) []string {
 	run := a.tracedRun()
-	return a.trace.View(trace.Scene{Theme: a.theme, Width: width, Run: &run.Record, Running: run.Running, Selected: a.trace.step}, height)
+	return a.trace.View(trace.Scene{Theme: a.theme, Width: width, Run: &run.Record, Running: run.Running, Selected: a.trace.step, Trial: a.trace.trial}, height)
 }

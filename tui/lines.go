@@ -121,6 +121,7 @@ func (c *lineChat) answer(line string) (quit bool) {
 	if strings.TrimSpace(line) == "" {
 		return false
 	}
+	_ = c.settle() // whatever needs a model says why there is none
 	r, err := c.enter(plainInput(line))
 	if err != nil {
 		c.print("error: " + c.settings.Redact(err.Error()))

@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/tui/internal/markdown"
 	"github.com/hemi/hemi/tui/internal/panel"
 	"github.com/hemi/hemi/tui/internal/trace"
@@ -29,21 +30,35 @@ func (a *app) openSearch(query string) tea.Cmd {
 	a.moveFocus(onSearch)
 	a.finder = searchLine{field: panel.Field{Placeholder: "Search this conversation"}}
 	a.finder.field.SetText(query)
-	a.loadOlder(a.unloaded)
 	a.find()
 	return nil
 }
 
 func (a *app) find() {
 	query := a.finder.field.Text()
-	if a.finder.note = ""; !a.transcript.Search(query) && query != "" {
+	if a.finder.note = ""; !a.transcript.Search(query) && query != "" && !a.findEarlier() {
 		a.finder.note = "no match"
 	}
 }
 
+// findEarlier asks the store for a match among the runs that are not loaded, and loads only as far back as that.
+func (a *app) findEarlier() (found bool) {
+	if a.unloaded == 0 {
+		return false
+	}
+	positions, err := a.conversation.Find(a.ctx, a.finder.field.Text())
+	a.report(err)
+	before, _ := slices.BinarySearch(positions, a.unloaded)
+	if before == 0 {
+		return false
+	}
+	a.loadOlder(a.unloaded - positions[before-1])
+	return a.transcript.NextMatch(-1)
+}
+
 func (a *app) updateSearch(msg tea.Msg) {
 	next := func(direction int, none string) {
-		if a.finder.note = ""; !a.transcript.NextMatch(direction) {
+		if a.finder.note = ""; !a.transcript.NextMatch(direction) && (direction > 0 || !a.findEarlier()) {
 			a.finder.note = none
 		}
 	}
@@ -61,20 +76,44 @@ func (a *app) updateSearch(msg tea.Msg) {
 	}
 }
 
+// found is a run, and its position in the conversation.
+type found struct {
+	core.Record
+	position int
+}
+
+// latestRuns returns the last few runs that hold text, or of all if it is empty, the oldest first.
+func (s *session) latestRuns(text string, most int) (runs []found, err error) {
+	var positions []int
+	if text == "" {
+		var n int
+		n, err = s.conversation.Len(s.ctx)
+		for i := max(n-most, 0); i < n; i++ {
+			positions = append(positions, i)
+		}
+	} else {
+		positions, err = s.conversation.Find(s.ctx, text)
+	}
+	for _, position := range positions[max(len(positions)-most, 0):] {
+		records, err := s.conversation.Runs(s.ctx, position, 1)
+		if err != nil {
+			return nil, err
+		}
+		for _, record := range records {
+			runs = append(runs, found{record, position})
+		}
+	}
+	return runs, err
+}
+
 func (s *session) search(text string) (reply, error) {
 	const most, enough = 20, 200
-	positions, err := s.conversation.Find(s.ctx, text)
+	runs, err := s.latestRuns(text, most)
 	var rows []panel.Row
-	for _, position := range positions[max(len(positions)-most, 0):] {
-		runs, err := s.conversation.Runs(s.ctx, position, 1)
-		if err != nil {
-			return reply{}, err
-		}
-		for _, run := range runs {
-			lines := strings.Split(run.Start.Message+"\n"+run.Text(), "\n")
-			hit := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(strings.ToLower(line), strings.ToLower(text)) })
-			rows = append(rows, panel.Row{Label: fmt.Sprint("message ", position+1), Detail: ansi.Truncate(safetext.Line(lines[max(hit, 0)]), enough, "…")})
-		}
+	for _, run := range runs {
+		lines := strings.Split(run.Start.Message+"\n"+run.Text(), "\n")
+		hit := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(strings.ToLower(line), strings.ToLower(text)) })
+		rows = append(rows, panel.Row{Label: fmt.Sprint("message ", run.position+1), Detail: ansi.Truncate(safetext.Line(lines[max(hit, 0)]), enough, "…")})
 	}
 	return listOr("Nothing matches.", rows), err
 }

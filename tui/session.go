@@ -12,6 +12,7 @@ import (
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/settings"
 	"github.com/hemi/hemi/tui/internal/attach"
+	"github.com/hemi/hemi/tui/internal/review"
 )
 
 // session is what both chats share: the open conversation, the settings in force, and the agent
@@ -23,12 +24,15 @@ type session struct {
 
 	connection Connection
 	offline    error // why there is no connection
+	link       *link // nil unless a new connection is being made
 
 	conversation *conversation.Conversation
 	// last is the latest run as it was shown, so a sign-off can only answer a request that was seen.
 	last core.Record
 	// setup is what a new conversation starts with.
 	setup conversation.Setup
+
+	reviewing *review.Review // the line chat's
 
 	demo      *Demo
 	demoStore *conversation.Store
@@ -71,6 +75,7 @@ func newSession(ctx context.Context, opts Options) (*session, error) {
 	if opts.Conversation.Stored() {
 		s.setup = conversation.Setup{Policy: opts.Settings.Harness.Policy}
 	}
+	s.connection.Right, s.connection.Left = opts.Settings.Right.Model, "…"
 	s.connect()
 	return s, s.open(opts.Conversation, nil)
 }
@@ -88,14 +93,6 @@ func (s *session) close() error {
 		return nil
 	}
 	return s.demoStore.Close()
-}
-
-func (s *session) connect() {
-	connect := s.opts.Connect
-	if s.demo != nil {
-		connect = s.demo.Connect
-	}
-	s.connection, s.offline = connect(s.settings)
 }
 
 // open makes c the current conversation, as part of a demo or else nil.
@@ -220,8 +217,8 @@ func (s *session) resolve(signoff core.Signoff) (reply, error) {
 }
 
 func (s *session) start(resumed bool, begin func(context.Context, conversation.Agent) (*core.Run, error)) (reply, error) {
-	if s.offline != nil {
-		return reply{}, fmt.Errorf("no model is connected: %w\n/settings connects one", s.offline)
+	if err := s.settle(); err != nil {
+		return reply{}, fmt.Errorf("no model is connected: %w\n/settings connects one", err)
 	}
 	ctx, cancel := context.WithCancel(s.ctx)
 	run, err := begin(ctx, s.connection.Agent)

@@ -97,6 +97,7 @@ func (s *session) rules() (rules []standingRule, err error) {
 		}
 		add(rule.Effect, rule.Rule, scope, func() error { return box.RemoveRule(rule) })
 	}
+	_ = s.settle() // without a model there are no terms, and the other rules are still listed
 	flags := s.connection.Agent.Terms.Rules
 	for i, effect := range []tools.Effect{tools.Allow, tools.Confirm, tools.Deny} {
 		for _, rule := range [][]core.Rule{flags.Allow, flags.Confirm, flags.Deny}[i] {

@@ -34,8 +34,8 @@ type Options struct {
 	Message string
 	// Attached is added to the first message. See [Attach].
 	Attached conversation.Message
-	// Connect is called at the start, and whenever the settings change. If it fails, the chat
-	// opens all the same, says why, and offers to put it right.
+	// Connect is called at the start and whenever the settings change, in the background, so calls
+	// may overlap. If it fails, the chat says why, and offers to put it right.
 	Connect func(*settings.Settings) (Connection, error)
 	// Toolbox returns the working folder's tools, which stay the caller's to close.
 	Toolbox func(*settings.Settings) (*tools.Toolbox, error)
@@ -84,8 +84,15 @@ func Attach(text string, paths []string) (conversation.Message, error) {
 }
 
 func show(ctx context.Context, model tea.Model, in io.Reader, out io.Writer) error {
-	// The caller owns the signals, and ends ctx on one.
-	_, err := tea.NewProgram(model, tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(out), tea.WithoutSignalHandler()).Run()
+	// The window's title is put on the terminal's stack, and taken off again.
+	const pushTitle, popTitle = "\x1b[22;0t", "\x1b[23;0t"
+	fmt.Fprint(out, pushTitle)
+	defer fmt.Fprint(out, popTitle)
+	// The caller owns the signals, and ends ctx on one. The program is then asked to quit, since
+	// one that is killed just after an editor leaves the keyboard's modes set.
+	program := tea.NewProgram(model, tea.WithInput(in), tea.WithOutput(out), tea.WithoutSignalHandler())
+	defer context.AfterFunc(ctx, func() { program.Send(tea.Quit()) })()
+	_, err := program.Run()
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -233,7 +233,7 @@ func (s *session) switchModel(name string) (reply, error) {
 	if err := s.override("RIGHT_MODEL", name); err != nil {
 		return reply{}, err
 	}
-	return reply{text: "The right is " + name + " until hemi quits. /settings keeps a choice."}, s.offline
+	return reply{text: "The right is " + name + " until hemi quits. /settings keeps a choice."}, nil
 }
 
 func (a *app) openModels(string) tea.Cmd {

@@ -3,14 +3,18 @@
 package main_test
 
 import (
+	"errors"
 	"io"
 	"os"
 	"os/exec"
+	"reflect"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
+	"github.com/charmbracelet/x/term"
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 )
@@ -33,6 +37,7 @@ type screen struct {
 	t       testing.TB
 	process *exec.Cmd
 	tty     *os.File
+	fresh   *term.State
 	closed  chan struct{}
 
 	mu       sync.Mutex
@@ -50,9 +55,7 @@ func (u *user) openIn(emulator *vt.Emulator, args ...string) *screen {
 	u.t.Helper()
 	s := &screen{t: u.t, process: u.command(args...), emulator: emulator, closed: make(chan struct{})}
 	s.process.Env = append([]string{"TERM=xterm-256color", "COLORTERM=truecolor"}, u.env...)
-	var err error
-	s.tty, err = pty.StartWithSize(s.process, &pty.Winsize{Cols: uint16(emulator.Width()), Rows: uint16(emulator.Height())})
-	check(u.t, err)
+	s.start()
 	go func() { _, _ = io.Copy(s.tty, emulator) }() // its answers to hemi's queries
 	go func() {
 		defer close(s.closed)
@@ -67,6 +70,27 @@ func (u *user) openIn(emulator *vt.Emulator, args ...string) *screen {
 		}
 	})
 	return s.shows("hemi")
+}
+
+// start runs the process in a session of its own, on a new terminal.
+func (s *screen) start() {
+	s.t.Helper()
+	master, device, err := pty.Open()
+	check(s.t, err)
+	defer master.Close()
+	defer device.Close()
+	check(s.t, pty.Setsize(device, &pty.Winsize{Cols: uint16(s.emulator.Width()), Rows: uint16(s.emulator.Height())}))
+	// Only a file that does not block can be closed while it is being read.
+	syscall.ForkLock.RLock()
+	fd, err := syscall.Dup(int(master.Fd()))
+	syscall.CloseOnExec(fd)
+	syscall.ForkLock.RUnlock()
+	check(s.t, errors.Join(err, syscall.SetNonblock(fd, true)))
+	s.tty = os.NewFile(uintptr(fd), "terminal")
+	s.fresh = s.discipline()
+	s.process.Stdin, s.process.Stdout, s.process.Stderr = device, device, device
+	s.process.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	check(s.t, s.process.Start())
 }
 
 func (s *screen) Write(p []byte) (int, error) {
@@ -146,6 +170,17 @@ func (s *screen) resize(width, height int) *screen {
 	return s
 }
 
+// discipline is the terminal's own settings, such as whether it echoes.
+func (s *screen) discipline() *term.State {
+	s.t.Helper()
+	raw, err := s.tty.SyscallConn()
+	check(s.t, err)
+	var state *term.State
+	check(s.t, raw.Control(func(fd uintptr) { state, err = term.GetState(fd) }))
+	check(s.t, err)
+	return state
+}
+
 // ends waits for hemi to exit with a code, and to have left the terminal as it was.
 func (s *screen) ends(code int) *screen {
 	s.t.Helper()
@@ -153,6 +188,21 @@ func (s *screen) ends(code int) *screen {
 	<-s.closed
 	equal(s.t, "the exit code", s.process.ProcessState.ExitCode(), code)
 	equal(s.t, "the alternate screen", look(s, (*vt.Emulator).IsAltScreen), false)
+	equal(s.t, "the line discipline is as it was", reflect.DeepEqual(s.discipline(), s.fresh), true)
+	output := s.output()
+	for _, mode := range []struct{ name, set, reset string }{
+		{"mouse reports", "\x1b[?1002h", "\x1b[?1002l"},
+		{"focus reports", "\x1b[?1004h", "\x1b[?1004l"},
+		{"bracketed paste", "\x1b[?2004h", "\x1b[?2004l"},
+		{"the hidden cursor", "\x1b[?25l", "\x1b[?25h"},
+		{"modified keys", "\x1b[>4;2m", "\x1b[>4m"},
+		{"the background", "\x1b]11;#", "\x1b]111"},
+		{"the title", "\x1b]2;", "\x1b[23;0t"},
+	} {
+		if strings.LastIndex(output, mode.set) > strings.LastIndex(output, mode.reset) {
+			s.t.Errorf("hemi did not put back %s", mode.name)
+		}
+	}
 	return s
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image/color"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -96,6 +97,25 @@ func TestScreenShowsClaimsAndCost(t *testing.T) {
 	server.Decide("claim:1", providertest.Yes(0.04))
 	u.openIn(vt.NewEmulator(120, 30)).send("again?").answers("It is the second time.", "✗ 0.04 doubted: It is the first time.").
 		shows("right fake-chat · left fake-decider · ask · ", " tokens · $0.0")
+}
+
+func TestScreenShowsTheSourcesOfClaims(t *testing.T) {
+	t.Parallel()
+	search := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.FormValue("q"), "old") {
+			fmt.Fprint(w, `{"results":[]}`)
+			return
+		}
+		fmt.Fprint(w, `{"results":[{"title":"Basil","url":"https://herbs.test/basil","content":"Basil is a tender herb."}]}`)
+	}))
+	defer search.Close()
+	u, server := connected(t, "HARNESS_LOOKUP=searxng", "HARNESS_SEARXNG_URL="+search.URL)
+	server.On("turn", providertest.Answer("Basil is a hardy old herb."))
+	server.On("claims", providertest.Text(`{"claims": [{"text": "Basil is a herb.", "query": "basil"},
+		{"text": "Basil is hardy.", "query": "basil frost"}, {"text": "Basil is old.", "query": "basil old"}]}`))
+	server.On("correct", providertest.Text("Basil is a tender herb."))
+	server.Decide("claim:2", providertest.Yes(0.03))
+	u.open().send("basil?").answers("supported by https://herbs.test/basil", "contradicted by https://herbs.test/basil", "not found")
 }
 
 func TestScreenSurvivesErrors(t *testing.T) {

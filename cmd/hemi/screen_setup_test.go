@@ -3,6 +3,10 @@
 package main_test
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -44,6 +48,26 @@ func TestScreenOffersWhatItFinds(t *testing.T) {
 	numbered(server)
 	s := newUser(t, "HEMI_DISCOVER=ollama="+server.URL, "HARNESS_LOCAL_ONLY=true").open().shows("Use ollama")
 	s.press(up, enter).shows("Connected", "right fake-chat · left fake-decider").send("hello").answers("Reply 1.")
+}
+
+func TestScreenIsUsableWhileAServerHangs(t *testing.T) {
+	t.Parallel()
+	server, release := providertest.New(t), make(chan struct{})
+	numbered(server)
+	target, err := url.Parse(server.URL)
+	check(t, err)
+	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-release:
+			httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
+		case <-r.Context().Done():
+		}
+	}))
+	t.Cleanup(slow.Close)
+	s := newUser(t, "RIGHT_PROVIDER=ollama", "RIGHT_MODEL=fake-chat", "RIGHT_BASE_URL="+slow.URL).open()
+	s.writes("…").send("hello").shows("hello")
+	close(release)
+	s.answers("Reply 1.")
 }
 
 func TestScreenSwitchesModel(t *testing.T) {

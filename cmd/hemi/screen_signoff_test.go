@@ -48,7 +48,7 @@ func TestScreenKeepsWordsThatMeetASignoff(t *testing.T) {
 	u, server := connected(t)
 	hold := providertest.NewHold()
 	server.On("turn", running("echo x > made").HeldAfter("", hold))
-	s := u.open().send("make it").shows("esc cancel").send("/approve do").shows("No sign-off is waiting").press(ctrl('c'))
+	s := u.open().send("make it").shows("esc cancel").send("/approve do").shows("No sign-off is waiting").hides("❯ /approve")
 	s.send("and then").shows("queued: and then")
 	hold.Release()
 	s.shows("Sign-off needed", "❯ and then").press(ctrl('c'), tab).shows("[ Later ]")
@@ -65,6 +65,35 @@ func TestScreenShowsTheWholeCallAndScrollsBehindIt(t *testing.T) {
 	s.press(pageUp, pageUp).shows("item 34.", "Sign-off needed")
 	s.press("/").shows("▸ /help").send("reject too clever").answers("Another way, then.", "rejected")
 	contains(t, "the next turn", turnsOf(server)[2].Text(), "too clever")
+}
+
+func TestScreenApprovesNothingOutOfSight(t *testing.T) {
+	t.Parallel()
+	u, server := connected(t)
+	server.On("turn", running("echo x > made"))
+	s := u.open().send("make it").shows("Sign-off needed").press(toApprove).shows("[ Approve ]")
+	s.press(f1).shows("Help").press(enter).shows("[ Later ]")
+	s.press(toApprove).shows("[ Approve ]").press(blur).shows("[ Later ]")
+	s.press(toApprove).shows("[ Approve ]").resize(30, 8).shows("hemi needs a window").press(enter).resize(80, 24)
+	s.until("Later is chosen or pressed", func(text string) bool {
+		return strings.Contains(text, "[ Later ]") || strings.Contains(text, "a sign-off is waiting")
+	})
+	equal(t, "the file", u.read("made"), "")
+}
+
+func TestScreenShowsAllOfALongRuleBeforeAddingIt(t *testing.T) {
+	t.Parallel()
+	u, server := connected(t)
+	server.On("turn", running("touch a; mkdir b; cp c d; ln e f; tee g"))
+	s := u.open().send("go").shows("Sign-off needed").press(toAlways).shows("[ Always allow… ]").resize(80, 13).shows("enter press").press(enter)
+	s.shows("enter read on").hides("In this conversation").press(enter).shows("allow shell(tee", "In this conversation")
+}
+
+func TestLinesHideNoPartOfACall(t *testing.T) {
+	t.Parallel()
+	u, server := connected(t)
+	server.On("turn", running("echo '&#27;]'; touch hidden; echo '&#7;'"))
+	u.pipe("go\n", "chat").exits(3).prints("│ echo '‹&›#27;]'; touch hidden;")
 }
 
 func TestScreenDiffApproveAndUndo(t *testing.T) {

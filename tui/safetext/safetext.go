@@ -50,7 +50,9 @@ func Line(s string) string {
 
 // Reveal writes every control, bidirectional and invisible character of s as a visible mark,
 // such as ‹U+202E›, and removes nothing. Only spaces, tabs and line feeds stay as they are.
+// An entity for a control character is marked too, as ‹&›#27;, so [Strip] leaves the result whole.
 func Reveal(s string) string {
+	s = replaceControlEntities(s, func(entity string) string { return "‹&›" + entity[1:] })
 	var b strings.Builder
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)

@@ -37,12 +37,12 @@ func TestLine(t *testing.T) {
 
 func TestReveal(t *testing.T) {
 	for in, want := range map[string]string{
-		"ls -l\n\t中文 &#27;":    "ls -l\n\t中文 &#27;",
-		"ls\x1b[8m; rm x":      "ls‹ESC›[8m; rm x",
-		"rm x\rls":             "rm x‹CR›ls",
-		"a\u202eb\u200bc":      "a‹U+202E›b‹U+200B›c",
-		"a\u00a0b\u3164\ufe0f": "a‹U+00A0›b‹U+3164›‹U+FE0F›",
-		"\U000e0041\xff":       "‹U+E0041›‹0xFF›",
+		"ls -l\n\t中文 &#27;&#39;": "ls -l\n\t中文 ‹&›#27;&#39;",
+		"ls\x1b[8m; rm x":        "ls‹ESC›[8m; rm x",
+		"rm x\rls":               "rm x‹CR›ls",
+		"a\u202eb\u200bc":        "a‹U+202E›b‹U+200B›c",
+		"a\u00a0b\u3164\ufe0f":   "a‹U+00A0›b‹U+3164›‹U+FE0F›",
+		"\U000e0041\xff":         "‹U+E0041›‹0xFF›",
 	} {
 		if got := safetext.Reveal(in); got != want {
 			t.Errorf("Reveal(%q) = %q, want %q", in, got, want)
@@ -59,6 +59,9 @@ func FuzzNoControlSurvives(f *testing.F) {
 		stripped := safetext.Strip(s)
 		if strings.ContainsFunc(html.UnescapeString(stripped)+safetext.Reveal(s), control) {
 			t.Errorf("a control character survives in %q", s)
+		}
+		if revealed := safetext.Reveal(s); safetext.Strip(revealed) != revealed {
+			t.Errorf("stripping hides a part of %q", revealed)
 		}
 		if again := safetext.Strip(stripped); again != stripped {
 			t.Errorf("%q stripped again is %q", stripped, again)

@@ -52,6 +52,9 @@ type Menu struct {
 	loaded   bool
 	selected int
 	tallest  int // keeps the box from jumping as the list narrows
+	// An intro that is too long is read a page at a time before the rows show: introTop is its
+	// first line in view, and introPage how far enter moves on, or 0 at its end.
+	introTop, introPage int
 }
 
 // Filter makes [Menu.Rows] from a function that lists them all.
@@ -94,6 +97,10 @@ func (m *Menu) Update(msg tea.Msg) (tea.Cmd, bool) {
 			m.Cancel()
 		}
 		return nil, true
+	case m.introPage > 0:
+		if name == "enter" || name == "pgdown" {
+			m.introTop += m.introPage
+		}
 	case name == "enter" && len(m.rows) > 0 && m.Pick != nil:
 		return m.Pick(m.rows[m.selected]), !m.Stays
 	case action >= 0 && len(m.rows) > 0:
@@ -118,7 +125,15 @@ func (m *Menu) View(theme *themes.Theme, width, height int) View {
 	}
 	v := View{Title: m.Title, Hints: m.hints()}
 	if m.Intro != "" {
-		v.Lines = append(cells.Wrap(safetext.Strip(m.Intro), width), "")
+		const leastForRows = 3
+		intro := cells.Wrap(safetext.Strip(m.Intro), width)
+		intro, m.introPage = intro[min(m.introTop, len(intro)-1):], 0
+		if page := max(height-leastForRows, 1); len(intro) > page {
+			m.introPage, v.Lines = page, intro[:page]
+			v.Note, v.Hints = fmt.Sprintf("↓ %d more", len(intro)-page), []Hint{{"enter", "read on"}, {"esc", "close"}}
+			return v
+		}
+		v.Lines = slices.Concat(intro, []string{""})
 	}
 	if !m.Fixed {
 		m.query.Placeholder = "Type to search"

@@ -29,6 +29,9 @@ type Key struct {
 	Do func() (tea.Cmd, bool)
 }
 
+// Reload asks for the content again, and goes to its start.
+func (p *Pager) Reload() { p.theme, p.top = nil, 0 }
+
 // Update implements [Panel].
 func (p *Pager) Update(msg tea.Msg) (tea.Cmd, bool) {
 	name := KeyName(msg)

@@ -15,7 +15,7 @@ import (
 )
 
 // Details is all that a person is asked to sign for one option, with nothing left out and nothing
-// invisible. The first callLines lines are the call itself.
+// invisible. The first callLines lines hold the call itself, and any change that it makes to a file.
 func Details(theme *themes.Theme, request core.Request, option core.Option, width int) (lines []string, callLines int) {
 	const labelWidth = 7
 	say := func(label string, style lipgloss.Style, text string) {
@@ -51,7 +51,8 @@ func Details(theme *themes.Theme, request core.Request, option core.Option, widt
 		say("right", theme.Muted, e.Reason)
 	}
 	if assessment.Preview != "" {
-		lines = slices.Concat(lines, []string{""}, diff(theme, assessment.Preview, width), []string{""})
+		lines = slices.Concat(lines, []string{""}, diff(theme, assessment.Preview, width))
+		callLines, lines = len(lines), append(lines, "")
 		say("call", theme.Muted, option.Call())
 	}
 	return lines, callLines

@@ -30,6 +30,9 @@ const (
 	Later   Button = "Later"
 )
 
+// MinHeight is the height in which any dialog fits.
+const MinHeight = 10
+
 // Dialog shows one request.
 type Dialog struct {
 	Request core.Request
@@ -40,6 +43,11 @@ type Dialog struct {
 	// chosenFirst says that the button was chosen before any note was typed. Arrow keys among
 	// typing were more likely meant for the text, so more typing takes such a choice back.
 	chosenFirst bool
+	// attended says that the person is known to have noticed the dialog. Until then a note may be a
+	// message that was meant for the chat, and the arrows after it a move within that text.
+	attended bool
+	// asksAgain says that enter was pressed to approve while that was in doubt.
+	asksAgain bool
 
 	details   []string
 	callLines int
@@ -65,7 +73,10 @@ func New(request core.Request) *Dialog {
 func (d *Dialog) Option() core.Option { return d.Request.Step.Proposal.Options[d.selected] }
 
 // Disarm goes back to the button that does nothing.
-func (d *Dialog) Disarm() { d.button, d.chosenFirst = Later, false }
+func (d *Dialog) Disarm() { d.button, d.chosenFirst, d.asksAgain = Later, false, false }
+
+// Attend notes that the person came to the dialog on purpose.
+func (d *Dialog) Attend() { d.attended = true }
 
 func (d *Dialog) buttons() []Button {
 	if len(d.Option().Assessment.Grants) == 0 {
@@ -74,26 +85,26 @@ func (d *Dialog) buttons() []Button {
 	return []Button{Approve, Always, Reject, Later}
 }
 
+func (d *Dialog) approving() bool { return d.button == Approve || d.button == Always }
+
 // Update handles a key or a paste, and returns the button that was pressed, if any.
 func (d *Dialog) Update(msg tea.Msg) Button {
 	buttons := d.buttons()
 	at, n := slices.Index(buttons, d.button), len(buttons)
-	choose := func(i int) { d.button, d.chosenFirst = buttons[i], d.Note.Text() == "" }
+	choose := func(i int) {
+		d.button, d.chosenFirst, d.asksAgain = buttons[i], d.Note.Text() == "", false
+		d.attended = d.attended || d.chosenFirst
+	}
 	switch panel.KeyName(msg) {
 	case "esc":
 		return Later
 	case "enter":
-		// A call is not approved before its end has been on screen.
-		if (d.button == Approve || d.button == Always) && (d.drawnFor.selected != d.selected || d.seen < d.callLines) {
-			d.Scroll(d.room)
-			return ""
-		}
-		return d.button
+		return d.press()
 	case "up":
 		d.choose(d.selected - 1)
 	case "down":
 		d.choose(d.selected + 1)
-	case "left", "shift+tab":
+	case "left":
 		choose(max(at-1, 0))
 	case "right":
 		choose(min(at+1, n-1))
@@ -105,15 +116,31 @@ func (d *Dialog) Update(msg tea.Msg) Button {
 	return ""
 }
 
+// press gives the chosen button. It approves no call before its end has been on screen, and none in doubt.
+func (d *Dialog) press() Button {
+	switch {
+	case !d.approving():
+	case d.drawnFor.theme == nil || d.drawnFor.selected != d.selected || d.seen < d.callLines:
+		d.Scroll(d.room)
+		return ""
+	case !d.attended && !d.asksAgain:
+		d.asksAgain = true
+		return ""
+	}
+	return d.button
+}
+
 func (d *Dialog) choose(option int) {
 	if option < 0 || option >= len(d.Request.Step.Proposal.Options) {
 		return
 	}
-	d.selected, d.top = option, 0
-	if !slices.Contains(d.buttons(), d.button) {
-		d.Disarm()
-	}
+	// A terminal may send the mouse wheel as these keys, so a button is chosen for one option only.
+	d.selected = option
+	d.Disarm()
 }
+
+// SkipToEnd goes to the end of the details, as one who has seen enough of them.
+func (d *Dialog) SkipToEnd() { d.top = max(len(d.details)-d.room, 0) }
 
 // Scroll moves through details that do not fit, at most a page at a time, and reports whether they moved.
 func (d *Dialog) Scroll(lines int) bool {
@@ -122,20 +149,23 @@ func (d *Dialog) Scroll(lines int) bool {
 	return d.top != before
 }
 
-// View draws the dialog in at most height lines, or as few as it can.
+// View draws the dialog in at most height lines, or says that they are too few.
 func (d *Dialog) View(theme *themes.Theme, focused bool, width, height int) ([]string, *tea.Cursor) {
 	inner := width - 4
 	if now := (look{theme, inner, d.selected}); now != d.drawnFor {
 		d.details, d.callLines = Details(theme, d.Request, d.Option(), inner)
-		d.drawnFor, d.seen = now, 0
+		d.drawnFor, d.top, d.seen = now, 0, 0
 	}
 	const frameAndControls, roomy = 5, 24
 	var air []string
 	if height >= roomy {
 		air = []string{""}
 	}
-	lines := slices.Concat(air, d.options(theme, inner, max(height/4, 2)))
-	d.room = max(height-len(lines)-2*len(air)-frameAndControls, 1)
+	lines := slices.Concat(air, d.options(theme, inner, max(height/4, 1)))
+	if d.room = height - len(lines) - 2*len(air) - frameAndControls; d.room < 1 {
+		d.room, d.drawnFor = 0, look{}
+		return cells.Paint(theme.Warn, "● A sign-off is waiting, and needs a taller window.", width), nil
+	}
 	d.Scroll(0)
 	end := min(d.top+d.room, len(d.details))
 	d.seen = max(d.seen, end)
@@ -153,6 +183,10 @@ func (d *Dialog) View(theme *themes.Theme, focused bool, width, height int) ([]s
 
 func (d *Dialog) more(theme *themes.Theme, end int) string {
 	switch below := len(d.details) - end; {
+	case d.asksAgain:
+		return theme.Warn.Bold(true).Render("Press enter again to approve, with this note.")
+	case d.approving() && d.seen < d.callLines:
+		return theme.Warn.Render("↓ " + trace.Count(below, "more line") + " · enter reads on · ctrl+end skips")
 	case below > 0:
 		return theme.Accent.Render("↓ " + trace.Count(below, "more line") + " · pgdown")
 	case d.top > 0:

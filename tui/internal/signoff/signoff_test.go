@@ -23,18 +23,21 @@ func shellDialog(t *testing.T, command string) *Dialog {
 		t.Fatal(err)
 	}
 	option := core.Option{ID: "run", Tool: "shell", Arguments: arguments, Assessment: core.Assessment{Risk: core.RiskWrite, Summary: command}}
-	return New(core.Request{Step: core.Step{Proposal: core.Proposal{Options: []core.Option{option}}}, Verdict: core.Verdict{Option: "run"}})
+	return New(core.Request{Step: core.Step{Proposal: core.Proposal{Options: []core.Option{option, {ID: "wait"}}}}, Verdict: core.Verdict{Option: "run"}})
 }
 
-// play presses keys, with < and > for the arrows and a line feed for enter, and returns the last
+// play presses keys, with <, > and ⇊ for the arrows, ⇤ for shift+tab and a line feed for enter, and returns the last
 // button pressed and all that was on screen.
 func play(d *Dialog, keys string) (pressed Button, seen string) {
 	for _, r := range keys {
 		lines, _ := d.View(theme, true, 78, 17)
 		seen += ansi.Strip(strings.Join(lines, "\n"))
 		press := tea.KeyPressMsg{Code: r, Text: string(r)}
-		if code, special := map[rune]rune{'<': tea.KeyLeft, '>': tea.KeyRight, '\n': tea.KeyEnter}[r]; special {
+		if code, special := map[rune]rune{'<': tea.KeyLeft, '>': tea.KeyRight, '⇊': tea.KeyDown, '\n': tea.KeyEnter}[r]; special {
 			press = tea.KeyPressMsg{Code: code}
+		}
+		if r == '⇤' {
+			press = tea.KeyPressMsg{Code: tea.KeyTab, Mod: tea.ModShift}
 		}
 		pressed = d.Update(press)
 	}
@@ -50,6 +53,10 @@ func TestOnlyAChosenButtonDecides(t *testing.T) {
 		"<<\n":           Approve,
 		"<<go ahead\n":   Approve,
 		"not today<\n":   Reject,
+		"a typo<<<<\n":   "",
+		"a note<<\n\n":   Approve,
+		"<<⇊\n":          Later,
+		"⇤⇤⇤\n":          Later,
 		"<<<<>>>>>>>>\n": Later,
 	} {
 		if got, _ := play(shellDialog(t, "touch a"), keys); got != want {
@@ -80,8 +87,34 @@ func TestALongCallIsSeenWholeBeforeItIsApproved(t *testing.T) {
 	}
 }
 
+func TestALongDiffIsReadOrSkippedOnPurpose(t *testing.T) {
+	d := shellDialog(t, "a.txt")
+	d.Request.Step.Proposal.Options[0].Assessment.Preview = "@@ -0,0 +1,99 @@\n" + strings.Repeat("+line\n", 99)
+	if pressed, seen := play(d, "<<\n"); pressed != "" || !strings.Contains(seen, "enter reads on") {
+		t.Errorf("pressed %q, having shown:\n%s", pressed, seen)
+	}
+	d.SkipToEnd()
+	if pressed, _ := play(d, "\n"); pressed != Approve {
+		t.Errorf("pressed %q at the end", pressed)
+	}
+}
+
+func TestADialogThatDoesNotFitApprovesNothing(t *testing.T) {
+	for height := range 2 * MinHeight {
+		d := shellDialog(t, "touch a")
+		play(d, "<<")
+		lines, _ := d.View(theme, true, 78, height)
+		shown := len(lines) <= height && strings.Contains(strings.Join(lines, ""), "[ Approve ]")
+		d.Scroll(height)
+		d.View(theme, true, 78, height)
+		if approved := d.Update(tea.KeyPressMsg{Code: tea.KeyEnter}) == Approve; approved != shown || height >= MinHeight && !shown {
+			t.Errorf("in %d lines: shown %v, approved %v", height, shown, approved)
+		}
+	}
+}
+
 func TestNothingInACallIsInvisible(t *testing.T) {
-	if _, seen := play(shellDialog(t, "echo \x1b[8mhi\u202e\r&#27; <b>"), "x"); !strings.Contains(seen, "echo ‹ESC›[8mhi‹U+202E›‹CR›&#27; <b>") {
+	if _, seen := play(shellDialog(t, "echo \x1b[8mhi\u202e\r&#27; <b>"), "x"); !strings.Contains(seen, "echo ‹ESC›[8mhi‹U+202E›‹CR›‹&›#27; <b>") {
 		t.Errorf("the dialog shows:\n%s", seen)
 	}
 }

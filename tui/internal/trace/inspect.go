@@ -36,6 +36,9 @@ func (s *sheet) verbatim(text string) {
 func (s *sheet) inspectStep(step core.Step) {
 	if d := step.Decision; d != nil {
 		s.query(d.Asked, d.Reader, func(q core.Question) string { return decided(d, q) })
+		for _, p := range d.Parameters {
+			s.add(cells.Paint(s.theme.Left, safetext.Line(fmt.Sprintf("→ %s=%s %.2f", p.Name, p.Pick, p.P)), s.width)...)
+		}
 		if len(d.Shortened) > 0 {
 			s.add(cells.Paint(s.theme.Warn, "Shortened to fit: "+safetext.Line(strings.Join(d.Shortened, ", ")), s.width)...)
 		}
@@ -55,6 +58,12 @@ func (s *sheet) inspectStep(step core.Step) {
 		s.section("The flagged passage")
 		s.verbatim(step.Screen.Passage)
 	}
+	for _, inner := range step.Inner {
+		s.section(fmt.Sprintf("Step %d.%d", step.Number, inner.Number))
+		nested := &sheet{theme: s.theme, width: s.width - 2}
+		nested.inspectStep(inner)
+		s.add(cells.Indent(s.theme.Border.Render("┆ "), nested.lines)...)
+	}
 	if len(s.lines) == 0 {
 		s.add("The left has not read this step.")
 	}
@@ -72,7 +81,11 @@ func decided(d *core.Decision, q core.Question) string {
 	}
 	shares := make([]string, len(q.Choices))
 	for i, choice := range q.Choices {
-		shares[i] = fmt.Sprintf("%s %.2f", choice.Label, d.Probabilities[choice.Label])
+		p, read := d.Probabilities[choice.Label]
+		if !read { // an errand's parameter
+			return ""
+		}
+		shares[i] = fmt.Sprintf("%s %.2f", choice.Label, p)
 	}
 	return strings.Join(shares, " · ")
 }

@@ -37,7 +37,7 @@ func Map(theme *themes.Theme, run *core.Record, running bool, width int) []strin
 		s.node(theme.Right, "plan", lines)
 	}
 	for i, step := range run.Steps {
-		s.wire(theme.Strong.Render(fmt.Sprint("step ", step.Number)) + theme.Muted.Render(labels(step.Proposal)))
+		s.wire(theme.Strong.Render(fmt.Sprint("step ", step.Number)) + theme.Muted.Render(labels(step)))
 		s.fan(step)
 		s.add(cells.Centre(cells.Clip(route(theme, step, running && i == len(run.Steps)-1), width), width))
 	}
@@ -184,6 +184,9 @@ func route(theme *themes.Theme, step core.Step, running bool) string {
 		stops = append(stops, style.Render(who))
 	} else if step.Signoff != nil {
 		stops = append(stops, theme.Accent.Render("you approved"))
+	}
+	if n := len(step.Inner); n > 0 {
+		stops = append(stops, theme.Left.Render(Count(n, "inner step")))
 	}
 	if step.Intent != nil {
 		mark, outcome, style := result(theme, step, running)

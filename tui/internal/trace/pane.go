@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"fmt"
+
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/themes"
 	"github.com/hemi/hemi/tui/internal/cells"
@@ -15,6 +17,7 @@ type Scene struct {
 	Running bool
 	// Selected is the number of the marked step. One past the last marks the answer, and 0 nothing.
 	Selected int
+	Trial    Trial
 }
 
 // Pane shows one run's trace, and follows its end until it is scrolled.
@@ -40,13 +43,18 @@ func NewPane() *Pane {
 // Scroll moves down by lines, or up if it is negative.
 func (p *Pane) Scroll(lines int) { p.list.Scroll(lines) }
 
-// View draws exactly height lines of the scene.
+// View draws exactly height lines of the scene, under the trial's header if a step is selected.
 func (p *Pane) View(scene Scene, height int) []string {
+	const leastBelowHeader = 2
+	var header []string
+	if scene.Selected > 0 && len(scene.Run.Steps) > 0 && height > 2*leastBelowHeader {
+		header = scene.Trial.Header(scene.Theme, scene.Run, scene.Width)
+	}
 	before := p.blocks.Scene
 	if scene != before || scene.Run.Seq != p.blocks.seq {
 		p.blocks = blocks{Scene: scene, seq: scene.Run.Seq, drawn: map[int][]string{}}
 	}
-	p.list.SetHeight(height)
+	p.list.SetHeight(height - len(header))
 	switch {
 	case scene.Run == before.Run && scene.Selected == before.Selected:
 	case scene.Selected == 0:
@@ -54,7 +62,7 @@ func (p *Pane) View(scene Scene, height int) []string {
 	default:
 		p.list.Show(lazylist.Position{Item: scene.Selected}, 0)
 	}
-	return cells.Fill(p.list.View(), height)
+	return cells.Fill(append(header, p.list.View()...), height)
 }
 
 // Whole draws all of a finished run's trace.
@@ -91,7 +99,7 @@ func (b *blocks) draw(i int) (lines []string) {
 			lines = cells.Paint(b.Theme.Muted, "Any step shows here, with the left's probabilities and the gate's verdict.", b.Width-gutter)
 		}
 	case i <= len(steps):
-		lines = drawStep(b.Theme, steps[i-1], b.Running && i == len(steps), b.Width-gutter)
+		lines = drawStep(b.Theme, fmt.Sprint("Step ", i), steps[i-1], b.Trial, b.Running && i == len(steps), b.Width-gutter)
 	default:
 		lines = closing(b.Theme, b.Run, b.Width-gutter)
 	}

@@ -42,19 +42,27 @@ func (s *sheet) quote(lines []string) {
 	}
 }
 
-// drawStep draws one step, from its proposal to its result.
-func drawStep(theme *themes.Theme, step core.Step, running bool, width int) []string {
+// drawStep draws one step under its name, from its proposal to its result.
+func drawStep(theme *themes.Theme, name string, step core.Step, trial Trial, running bool, width int) []string {
 	s := &sheet{theme: theme, width: width}
+	if step.Offered && len(step.Proposal.Options) == 1 {
+		s.probe(step)
+		return s.lines
+	}
 	who, style := settler(theme, step)
-	s.add(cells.Spread(theme.Strong.Render(fmt.Sprint("Step ", step.Number))+theme.Muted.Render(labels(step.Proposal)), style.Render(who), width))
-	if step.Verification != nil {
+	s.add(cells.Spread(theme.Strong.Render(name)+theme.Muted.Render(labels(step)), style.Render(who), width))
+	if would, differs := trial.change(step); differs {
+		s.say(theme.Warn, "≠ now", theme.Warn.Render(safetext.Line(would.String())))
+	}
+	switch {
+	case step.Verification != nil:
 		s.say(theme.Bad, "verify", "✗ failed, so the right goes on")
 		s.quote(Excerpt(step.Verification.Output, 4, width-actorWidth))
-	} else {
+	case !step.Offered:
 		s.say(theme.Right, "right", "proposes "+Count(len(step.Proposal.Options), "option"), step.Proposal.Rationale)
 	}
 	if step.Decision != nil {
-		s.decision(step)
+		s.decision(step, trial.thresholds(step))
 	}
 	for i, verdict := range step.Verdicts {
 		s.verdict(verdict)
@@ -65,6 +73,7 @@ func drawStep(theme *themes.Theme, step core.Step, running bool, width int) []st
 			s.signoff(step)
 		}
 	}
+	s.inner(name, step, running)
 	if step.Intent != nil {
 		s.act(step, running)
 	}
@@ -74,71 +83,47 @@ func drawStep(theme *themes.Theme, step core.Step, running bool, width int) []st
 	return s.lines
 }
 
-func labels(proposal core.Proposal) string {
-	if len(proposal.Options) == 0 {
+// inner draws the steps that a step's tool took.
+func (s *sheet) inner(name string, step core.Step, running bool) {
+	rail := s.theme.Border.Render("┆ ")
+	for i, inner := range step.Inner {
+		underWay := running && step.Act == nil && i == len(step.Inner)-1
+		lines := drawStep(s.theme, fmt.Sprint(name, ".", inner.Number), inner, Trial{}, underWay, s.width-cells.Width(rail))
+		if i > 0 {
+			s.add(rail)
+		}
+		s.add(cells.Indent(rail, lines)...)
+	}
+}
+
+// probe is a look that an errand took, which nobody chose. It gets one line, unless something is amiss.
+func (s *sheet) probe(step core.Step) {
+	option := step.Proposal.Options[0]
+	line := safetext.Line(option.ID) + " " + safetext.Line(option.Tool)
+	if step.Act != nil {
+		line += " → " + strings.Join(Excerpt(step.Act.Error+"\n"+step.Act.Result, 1, s.width), " ")
+	}
+	s.add(s.theme.Muted.Render(cells.Clip(line, s.width)))
+	if verdict := step.Verdict(); verdict.Outcome != "" && verdict.Outcome != core.OutcomeProceed {
+		s.verdict(verdict)
+	}
+	if step.Screen != nil && step.Screen.Flagged {
+		s.screen(step)
+	}
+}
+
+func labels(step core.Step) string {
+	if step.Offered || len(step.Proposal.Options) == 0 {
 		return ""
 	}
-	text := " · " + safetext.Line(string(proposal.Stakes)) + " stakes"
-	if proposal.OpenEnded {
+	text := " · " + safetext.Line(string(step.Proposal.Stakes)) + " stakes"
+	if step.Proposal.OpenEnded {
 		text += " · open-ended"
 	}
 	return text
 }
 
 func reader(r core.Reader) string { return fmt.Sprintf("%s · %d ms", r.Label(), r.Millis) }
-
-func (s *sheet) decision(step core.Step) {
-	theme, d, t, options := s.theme, step.Decision, thresholds(step), step.Proposal.Options
-	if d.Error != "" {
-		s.say(theme.Left, "left", theme.Bad.Render("✗ gave no reading"), d.Error)
-		return
-	}
-	s.say(theme.Left, "left", safetext.Line(reader(d.Reader)))
-	const fitLabel, figures = "fit", len(" 0.00 x")
-	names := len(fitLabel)
-	for _, option := range options {
-		names = max(names, cells.Width(safetext.Line(option.ID)))
-	}
-	names = min(names, s.width*2/5) + 3
-	bar := min(s.width-names-figures, 41)
-	heading := func(left, right string) {
-		s.add(theme.Muted.Render(cells.Spread("  "+left, right, names+bar+figures-2)))
-	}
-	row := func(name string, picked bool, style lipgloss.Style, p float64, mark string, ticks ...float64) {
-		name = "  " + name
-		if picked {
-			name = theme.Strong.Render("▸" + name[1:])
-		}
-		s.add(cells.Fit(name, names-1) + " " + meter.Bar(theme, style, p, bar, ticks...) + fmt.Sprintf(" %.2f ", p) + style.Render(mark))
-	}
-	s.add("")
-	defer s.add("")
-	if len(options) > 1 {
-		heading("choice", fmt.Sprintf("commit %.2f", t.Commit))
-		for _, option := range options {
-			style := theme.Muted
-			if option.ID == d.Pick {
-				style = theme.Left
-			}
-			row(safetext.Line(option.ID), option.ID == d.Pick, style, d.Probabilities[option.ID], "", t.Commit)
-		}
-	}
-	const fitThreshold = 0.5
-	if d.Fit >= fitThreshold {
-		row(theme.Muted.Render(fitLabel), false, theme.Left, d.Fit, "", fitThreshold)
-	} else {
-		row(theme.Muted.Render(fitLabel), false, theme.Bad, d.Fit, "✗", fitThreshold)
-	}
-	if len(d.Permits) > 0 {
-		heading("policy", fmt.Sprintf("no %.2f · yes %.2f", t.PermitNo, t.PermitYes))
-	}
-	for _, option := range options {
-		if p, ok := d.Permits[option.ID]; ok {
-			mark, _, style := Permit(theme, p, t)
-			row(safetext.Line(option.ID), false, style, p, mark, t.PermitNo, t.PermitYes)
-		}
-	}
-}
 
 func (s *sheet) verdict(v core.Verdict) {
 	theme := s.theme

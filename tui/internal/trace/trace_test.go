@@ -50,3 +50,26 @@ func TestACrowdedMapKeepsTheChosenOption(t *testing.T) {
 	}
 	expect(t, Map(theme, &core.Record{Steps: []core.Step{step}}, false, 74), "option_0", "option_3", "and 12 less likely options")
 }
+
+func TestAnErrandsStepsStandUnderTheirStep(t *testing.T) {
+	verdict := func(outcome core.Outcome, option string, reasons ...string) []core.Verdict {
+		return []core.Verdict{{Outcome: outcome, Option: option, By: core.ActorLeft, Reasons: reasons, Thresholds: core.Thresholds{Commit: 0.9}}}
+	}
+	run := &core.Record{Steps: []core.Step{{
+		Number: 1, Proposal: core.Proposal{Options: []core.Option{{ID: "go", Tool: "errand"}}}, Verdicts: verdict(core.OutcomeProceed, "go"),
+		Inner: []core.Step{{
+			Number: 1, Offered: true, Proposal: core.Proposal{Options: []core.Option{{ID: "observe", Tool: "lamp.read"}}},
+			Verdicts: verdict(core.OutcomeProceed, "observe"), Act: &core.Act{Result: "it is off"},
+		}, {
+			Number: 2, Offered: true, Proposal: core.Proposal{Options: []core.Option{{ID: "dim"}, {ID: "done"}}},
+			Decision: &core.Decision{Pick: "dim", Probabilities: map[string]float64{"dim": 0.97}, Parameters: []core.Parameter{{Name: "level", Pick: "low", P: 0.6}}},
+			Verdicts: verdict(core.OutcomeNeedsHuman, "dim", "a confirm rule matches"),
+		}},
+	}}}
+	lines := Whole(theme, run, 60)
+	expect(t, lines, "┆ observe lamp.read → it is off", "┆ Step 1.2", "handed back", "commit 0.90", "level=low", "0.60 ✗", "a confirm rule matches")
+	if text := strings.Join(lines, "\n"); strings.Count(text, "proposes") != 1 || strings.Contains(text, "waiting for you") {
+		t.Errorf("an inner step is drawn as the right's:\n%s", text)
+	}
+	expect(t, Inspect(theme, run, 1, 60), "Step 1.1", "it is off")
+}

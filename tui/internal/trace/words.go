@@ -72,6 +72,8 @@ func settler(theme *themes.Theme, step core.Step) (string, lipgloss.Style) {
 		return "withdrawn", theme.Muted
 	case step.Signoff != nil:
 		return "by you", theme.Accent
+	case step.Offered && verdict.Outcome != "" && verdict.Outcome != core.OutcomeProceed:
+		return "handed back", theme.Warn
 	case verdict.Outcome == core.OutcomeNeedsHuman:
 		return "waiting for you", theme.Warn
 	case verdict.Outcome == core.OutcomeRevise:

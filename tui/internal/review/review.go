@@ -1,0 +1,124 @@
+// Package review asks a person what the left was asked, and tells the left's answer only after theirs.
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hemi/hemi/conversation"
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/calibrate"
+	"github.com/hemi/hemi/tui/internal/trace"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+// The keys that are no answer.
+const (
+	skipKey = "s"
+	undoKey = "u"
+)
+
+const (
+	// optionKeys name a step's options in order.
+	optionKeys = "123456789abcdefg"
+	// drawSize is how many questions one review holds.
+	drawSize = 200
+)
+
+// ErrNoSuchKey is a key that does nothing for the open question.
+var ErrNoSuchKey = errors.New("that is none of the question's keys")
+
+// Review is a random draw of past decisions, and how far the person has come through it.
+type Review struct {
+	store     *conversation.Store
+	questions []conversation.Question
+	at        int
+}
+
+// choice is an answer that can be given, and its key.
+type choice struct {
+	key, label, name string
+	option           core.Option
+}
+
+// Begin draws the questions.
+func Begin(ctx context.Context, store *conversation.Store) (*Review, error) {
+	questions, err := store.Unlabelled(ctx, drawSize)
+	return &Review{store: store, questions: questions}, err
+}
+
+// Over reports whether no question is left.
+func (r *Review) Over() bool { return r.at == len(r.questions) }
+
+// Press answers the open question, skips it, or goes back to the last one and takes its answer back.
+func (r *Review) Press(ctx context.Context, key string) error {
+	choices := r.choices()
+	switch i := slices.IndexFunc(choices, func(c choice) bool { return c.key == key }); {
+	case i >= 0:
+		return r.label(ctx, r.at, choices[i].label, r.at+1)
+	case key == undoKey && r.at > 0:
+		return r.label(ctx, r.at-1, "", r.at-1)
+	case key == skipKey && !r.Over():
+		r.at++
+		return nil
+	}
+	return ErrNoSuchKey
+}
+
+func (r *Review) label(ctx context.Context, question int, label string, next int) error {
+	err := r.store.Label(ctx, r.questions[question], label)
+	if err == nil {
+		r.questions[question].Label, r.at = label, next
+	}
+	return err
+}
+
+func (r *Review) choices() (choices []choice) {
+	if r.Over() {
+		return nil
+	}
+	q := r.questions[r.at]
+	if _, isPermit := q.Permit(); isPermit {
+		return []choice{{key: "y", label: calibrate.Yes, name: "yes, clearly"}, {key: "n", label: calibrate.No, name: "no, it needs a sign-off"}}
+	}
+	options := q.Step.Proposal.Options
+	for i, option := range options[:min(len(options), len(optionKeys))] {
+		choices = append(choices, choice{optionKeys[i : i+1], option.ID, safetext.Line(option.ID), option})
+	}
+	return append(choices, choice{key: "0", label: calibrate.None, name: "none of them"})
+}
+
+// progress says how far the review has come.
+func (r *Review) progress() string {
+	labelled := 0
+	for _, q := range r.questions[:r.at] {
+		if q.Label != "" {
+			labelled++
+		}
+	}
+	if r.Over() {
+		return trace.Count(labelled, "decision") + " labelled"
+	}
+	return fmt.Sprintf("%d of %d · %d labelled", r.at+1, len(r.questions), labelled)
+}
+
+// reveal compares the last answer with the left's. It is empty if there was none.
+func (r *Review) reveal() (text string, agreed bool) {
+	if r.at == 0 || r.questions[r.at-1].Label == "" {
+		return "", false
+	}
+	q := r.questions[r.at-1]
+	d := q.Step.Decision
+	said, p := d.Pick, d.P
+	if option, isPermit := q.Permit(); isPermit {
+		if said, p = calibrate.Yes, d.Permits[option.ID]; p < 1-p {
+			said, p = calibrate.No, 1-p
+		}
+	}
+	if said == q.Label {
+		return safetext.Line(fmt.Sprintf("✓ The left agreed: %s %.2f", said, p)), true
+	}
+	return safetext.Line(fmt.Sprintf("✗ You said %s, and the left %s %.2f", q.Label, said, p)), false
+}

@@ -1,0 +1,144 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/themes"
+	"github.com/hemi/hemi/tui/internal/cells"
+	"github.com/hemi/hemi/tui/internal/panel"
+	"github.com/hemi/hemi/tui/internal/trace"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+// Lines draws all of the review as it stands, for a chat with no screen.
+func (r *Review) Lines(theme *themes.Theme, width int) []string {
+	return slices.Concat(r.verdict(theme, width), r.background(theme, width), []string{""}, r.question(theme, width))
+}
+
+// verdict is always two lines, so that nothing moves when the first answer is given.
+func (r *Review) verdict(theme *themes.Theme, width int) []string {
+	text, agreed := r.reveal()
+	style := theme.Warn
+	switch {
+	case len(r.questions) == 0:
+		return nil
+	case text == "":
+		style, text = theme.Muted, "Drawn at random. The left's answer shows once you have given yours."
+	case agreed:
+		style = theme.Good
+	}
+	return []string{style.Render(cells.Clip(text, width)), ""}
+}
+
+// background is what was known at the step, and nothing of how it was settled.
+func (r *Review) background(theme *themes.Theme, width int) (lines []string) {
+	switch {
+	case len(r.questions) == 0:
+		return cells.Wrap("There is nothing to review. Decisions gather here as a decision model picks between options, or reads a policy.", width)
+	case r.Over():
+		return cells.Wrap("That was the last of this draw. /stats shows what the labels say, and hemi calibrate --apply puts it to use.", width)
+	}
+	const labelWidth = 11
+	say := func(label, text string) {
+		if text = strings.TrimSpace(safetext.Strip(text)); text != "" {
+			lines = append(lines, cells.Hang(theme.Muted.Render(cells.Fit(label, labelWidth)), text, width)...)
+		}
+	}
+	q := r.questions[r.at]
+	say("request", q.Start.Message)
+	say("context", q.Start.Context)
+	say("policy", q.Start.Policy)
+	say("situation", q.Step.Outlook.Situation)
+	for _, field := range q.Step.Decision.Asked.State {
+		if label, past := map[string]string{"last_exchange": "earlier", "actions_so_far": "done"}[field.Name]; past {
+			say(label, field.Text)
+		}
+	}
+	options := q.Step.Proposal.Options
+	if option, isPermit := q.Permit(); isPermit {
+		options = []core.Option{option}
+	}
+	for _, option := range options {
+		if option.Tool != "" {
+			say("call", safetext.Reveal(option.ID+": "+option.Call()))
+		}
+	}
+	return lines
+}
+
+// question is the question, and each answer beside its key.
+func (r *Review) question(theme *themes.Theme, width int) []string {
+	if r.Over() {
+		return nil
+	}
+	lines := []string{theme.Strong.Render("Which option serves the goal best?")}
+	if option, isPermit := r.questions[r.at].Permit(); isPermit {
+		lines = slices.Concat(
+			[]string{theme.Strong.Render("Does the policy clearly allow this without a person?")},
+			cells.Indent(theme.Border.Render("│ "), trace.Excerpt(safetext.Line(option.ID+": "+describe(option)), 2, width-2)))
+	}
+	choices, names := r.choices(), 0
+	for _, c := range choices {
+		names = min(max(names, cells.Width(c.name)), width/2)
+	}
+	for _, c := range choices {
+		line := theme.Accent.Bold(true).Render(c.key) + "  " + cells.Fit(c.name, names) + "  " + theme.Muted.Render(describe(c.option))
+		lines = append(lines, cells.Clip(line, width))
+	}
+	return lines
+}
+
+func describe(option core.Option) string {
+	if option.Tool == "" {
+		return safetext.Line(option.Description)
+	}
+	return trace.Deed(option) + " · " + safetext.Line(option.Description)
+}
+
+// Screen returns the review as a panel. The background scrolls, and the question stays in view.
+func (r *Review) Screen(ctx context.Context, report func(error)) panel.Panel {
+	return &screen{Review: r, ctx: ctx, report: report, pager: panel.Pager{Content: r.background}}
+}
+
+type screen struct {
+	*Review
+	ctx    context.Context
+	report func(error)
+	pager  panel.Pager
+}
+
+func (s *screen) Update(msg tea.Msg) (tea.Cmd, bool) {
+	err := s.Press(s.ctx, panel.KeyName(msg))
+	if errors.Is(err, ErrNoSuchKey) {
+		return s.pager.Update(msg)
+	}
+	s.report(err)
+	s.pager.Reload()
+	return nil, false
+}
+
+func (s *screen) View(theme *themes.Theme, width, height int) panel.View {
+	above, below := s.verdict(theme, width), s.question(theme, width)
+	if s.Over() {
+		v := s.pager.View(theme, width, max(height-len(above), 1))
+		v.Title, v.Note, v.Lines = "Review", s.progress(), slices.Concat(above, v.Lines)
+		return v
+	}
+	const tallest = 26
+	room := max(min(height, tallest)-len(above)-len(below)-1, 1)
+	v := s.pager.View(theme, width, room)
+	more := ""
+	if v.Note != "" {
+		more = theme.Accent.Render("↕ " + v.Note)
+	}
+	return panel.View{
+		Title: "Review", Note: s.progress(), Lines: slices.Concat(above, cells.Fill(v.Lines, room), []string{more}, below),
+		Hints: slices.Concat([]panel.Hint{{Key: skipKey, Does: "skip"}, {Key: undoKey, Does: "take the last back"}}, v.Hints),
+	}
+}

@@ -1,0 +1,93 @@
+// Package stats draws how the gate has done over all conversations.
+package stats
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/hemi/hemi/conversation"
+	"github.com/hemi/hemi/core/calibrate"
+	"github.com/hemi/hemi/themes"
+	"github.com/hemi/hemi/tui/internal/cells"
+	"github.com/hemi/hemi/tui/internal/meter"
+	"github.com/hemi/hemi/tui/internal/trace"
+)
+
+// Figures are who settled the steps, and how the left did against the user's labels.
+type Figures struct {
+	steps          conversation.Stats
+	commit, permit calibrate.Report
+}
+
+// Read goes through the whole store.
+func Read(ctx context.Context, store *conversation.Store) (Figures, error) {
+	steps, err := store.Stats(ctx)
+	if err != nil {
+		return Figures{}, err
+	}
+	set, err := store.Reviewed(ctx)
+	if err != nil {
+		return Figures{}, err
+	}
+	goal := calibrate.DefaultGoal()
+	return Figures{steps, set.Commit(goal), set.Permit(goal)}, nil
+}
+
+// Lines draws the figures.
+func (f Figures) Lines(theme *themes.Theme, width int) []string {
+	if f.steps.Steps == 0 {
+		return cells.Wrap("No step has been through the gate yet. Demos do not count.", width)
+	}
+	lines := slices.Concat(
+		f.settlers(theme, width),
+		report(theme, "The left's picks, against your labels", f.commit, width),
+		report(theme, "The left's permits, against your labels", f.permit, width),
+	)
+	next := "/review adds labels, and an error rate rests on them."
+	if f.commit.Threshold != nil || f.permit.Threshold != nil {
+		next = "hemi calibrate --apply puts these thresholds into force."
+	}
+	return slices.Concat(lines, []string{""}, cells.Paint(theme.Muted, next, width))
+}
+
+func (f Figures) settlers(theme *themes.Theme, width int) []string {
+	const names, figures, longestMeter = 18, 13, 40
+	s := f.steps
+	share := func(n int) float64 { return float64(n) / float64(s.Steps) }
+	lines := []string{theme.Accent.Bold(true).Render("Who settled " + trace.Count(s.Steps, "step"))}
+	row := func(name string, style lipgloss.Style, n int) {
+		bar := meter.Bar(theme, style, share(n), max(min(width-names-figures, longestMeter), 1))
+		lines = append(lines, fmt.Sprintf("%s%s %3.0f%% · %d", cells.Fit("  "+name, names), bar, 100*share(n), n))
+	}
+	row("the left", theme.Left, s.Left)
+	row("the right", theme.Right, s.Right)
+	row("a sign-off", theme.Accent, s.Signoffs)
+	if s.Revised > 0 {
+		row("proposed again", theme.Muted, s.Revised)
+	}
+	if s.Denied > 0 {
+		row("denied", theme.Bad, s.Denied)
+	}
+	rate := theme.Strong.Render(fmt.Sprintf("%.1f sign-offs per 100 steps", 100*share(s.Signoffs)))
+	return slices.Concat(lines, []string{""}, cells.Wrap(rate+theme.Muted.Render(fmt.Sprintf(" · %d approved · %d rejected", s.Approved, s.Rejected)), width))
+}
+
+func report(theme *themes.Theme, title string, r calibrate.Report, width int) []string {
+	if r.N == 0 {
+		return nil
+	}
+	lines := slices.Concat([]string{"", theme.Accent.Bold(true).Render(title)}, cells.Wrap(r.Summary(), width), []string{""})
+	var inks []string
+	for mark, style := range map[string]lipgloss.Style{"█": theme.Left, "•": theme.Left, "┃": theme.Right, "◆": theme.Good, "╌": theme.Bad, "·": theme.Border} {
+		inks = append(inks, mark, style.Render(mark))
+	}
+	ink := strings.NewReplacer(inks...)
+	for line := range strings.Lines(r.Plots()) {
+		lines = append(lines, ink.Replace(cells.Clip(strings.TrimSuffix(line, "\n"), width)))
+	}
+	return lines
+}

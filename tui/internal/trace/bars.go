@@ -1,0 +1,101 @@
+package trace
+
+import (
+	"fmt"
+	"slices"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/tui/internal/cells"
+	"github.com/hemi/hemi/tui/internal/meter"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+const fitLabel = "fit"
+
+// bars is a table of probabilities on a sheet: a name, a meter and a figure in each row.
+type bars struct {
+	*sheet
+	names, meter int // the columns' widths
+}
+
+func (s *sheet) bars(names []string) bars {
+	const pointerAndGap, figures, longestMeter = 3, len(" 0.00 x"), 41
+	widest := len(fitLabel)
+	for _, name := range names {
+		widest = max(widest, cells.Width(safetext.Line(name)))
+	}
+	widest = min(widest, s.width*2/5) + pointerAndGap
+	return bars{s, widest, min(s.width-widest-figures, longestMeter)}
+}
+
+// heading names a group of rows and its thresholds, which take a line of their own if they need it.
+func (b bars) heading(name, thresholds string) {
+	name, width := "  "+name, b.names+b.meter+len(" 0.00")
+	if cells.Width(name+" "+thresholds) <= width {
+		b.add(b.theme.Muted.Render(cells.Spread(name, thresholds, width)))
+		return
+	}
+	b.add(b.theme.Muted.Render(name))
+	b.add(cells.Indent("  ", cells.Paint(b.theme.Muted, thresholds, b.width-2))...)
+}
+
+func (b bars) row(name string, picked bool, style lipgloss.Style, p float64, mark string, ticks ...float64) {
+	name = "  " + name
+	if picked {
+		name = b.theme.Strong.Render("▸" + name[1:])
+	}
+	b.add(cells.Fit(name, b.names-1) + " " + meter.Bar(b.theme, style, p, b.meter, ticks...) + fmt.Sprintf(" %.2f ", p) + style.Render(mark))
+}
+
+// hurdle is a row that is marked if it falls short of its threshold.
+func (b bars) hurdle(name string, p, threshold float64) {
+	if p >= threshold {
+		b.row(name, false, b.theme.Left, p, "", threshold)
+	} else {
+		b.row(name, false, b.theme.Bad, p, "✗", threshold)
+	}
+}
+
+// decision draws the left's reading of a step, against the thresholds t.
+func (s *sheet) decision(step core.Step, t core.Thresholds) {
+	theme, d, options := s.theme, step.Decision, step.Proposal.IDs()
+	if d.Error != "" {
+		s.say(theme.Left, "left", theme.Bad.Render("✗ gave no reading"), d.Error)
+		return
+	}
+	s.say(theme.Left, "left", safetext.Line(reader(d.Reader)))
+	s.add("")
+	values := make([]string, len(d.Parameters))
+	for i, parameter := range d.Parameters {
+		values[i] = safetext.Line(parameter.Name + "=" + parameter.Pick)
+	}
+	b := s.bars(slices.Concat(options, values))
+	if len(options) > 1 {
+		b.heading("choice", "commit "+bounded(t.Commit, t.CommitBound))
+		for _, id := range options {
+			style := theme.Muted
+			if id == d.Pick {
+				style = theme.Left
+			}
+			b.row(safetext.Line(id), id == d.Pick, style, d.Probabilities[id], "", t.Commit)
+		}
+	}
+	for i, parameter := range d.Parameters {
+		b.hurdle(values[i], parameter.P, t.Commit)
+	}
+	if !step.Offered { // an errand does not ask it
+		b.hurdle(theme.Muted.Render(fitLabel), d.Fit, core.FitThreshold)
+	}
+	if len(d.Permits) > 0 {
+		b.heading("policy", "no "+figure(t.PermitNo)+" · yes "+bounded(t.PermitYes, t.PermitBound))
+	}
+	for _, id := range options {
+		if p, ok := d.Permits[id]; ok {
+			mark, _, style := Permit(theme, p, t)
+			b.row(safetext.Line(id), false, style, p, mark, t.PermitNo, t.PermitYes)
+		}
+	}
+	s.add("")
+}
