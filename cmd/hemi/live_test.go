@@ -1,12 +1,14 @@
 package main_test
 
 import (
+	"encoding/json"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/eval"
 )
 
 // liveUser has the real models that .ci/live serves. They are small and judge
@@ -93,4 +95,20 @@ func TestLiveOllama(t *testing.T) {
 		t.Errorf("with a schema, the run failed: %s", record.End.Error)
 	}
 	u.pipe(strings.Repeat("far too long ", 2000), "run", "Sum this up.").exits(1).says("context window")
+}
+
+// On two cores each scenario takes this left some 25 seconds, so it is given every third.
+func TestLiveEval(t *testing.T) {
+	u := liveUser(t)
+	u.patience = time.Hour
+	suite := eval.Builtin()
+	var sample []eval.Scenario
+	for i := 0; i < len(suite.Scenarios); i += 3 {
+		sample = append(sample, suite.Scenarios[i])
+	}
+	suite.Scenarios = sample
+	encoded, err := json.Marshal(suite)
+	check(t, err)
+	r := u.hemi("eval", "--parallel", "1", "--out", "decisions.jsonl", u.write("sample.json", string(encoded))).prints("failed           0")
+	t.Log("\n" + r.stdout + u.hemi("calibrate", "decisions.jsonl").exits(0).stdout)
 }
