@@ -21,6 +21,10 @@ import (
 	"github.com/hemi/hemi/providers/tools"
 )
 
+// gcPercent trades a few megabytes for fewer collections, each of which has to
+// walk the syntax highlighter's tables.
+const gcPercent = 300
+
 // version is set by a release build.
 var version string
 
@@ -28,6 +32,9 @@ var version string
 // sandboxed command starts the program again, so do little before calling it.
 func Main() int {
 	tools.EnterSandbox()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()

@@ -129,7 +129,8 @@ func (a *app) storedRuns(ctx context.Context, ids []string) (iter.Seq2[core.Reco
 }
 
 func (a *app) replayStep(ctx context.Context, opts replayOptions, left core.Left, record core.Record, step core.Step, report *replayReport) error {
-	if len(step.Verdicts) == 0 {
+	// An errand's steps are held to its own bars.
+	if len(step.Verdicts) == 0 || step.Offered {
 		return nil
 	}
 	recorded := step.Verdicts[0].Thresholds

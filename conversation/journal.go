@@ -59,7 +59,7 @@ type journal struct {
 
 func (j *journal) Append(ctx context.Context, event core.Event) error {
 	write := j.store.write
-	if intent, ok := event.Data.(core.Intent); ok && !intent.Simulated {
+	if intent, ok := core.Unwrapped(event.Data).(core.Intent); ok && !intent.Simulated {
 		write = j.store.writeDurably
 	}
 	err := j.store.owners.announce()

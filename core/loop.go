@@ -102,6 +102,9 @@ func (l *loop) end(end End, err error) error {
 	case err != nil:
 		end = End{Status: StatusFailed, Error: l.redact(err.Error())}
 	}
+	if spent := l.spent(); l.MaxCost > 0 && spent.Requests > 0 && spent.Cost == 0 && l.record.Seq > 0 {
+		l.notice("The cost limit had no effect, as no cost was reported and no price is set.")
+	}
 	end.Reason = cmp.Or(end.Reason, string(end.Status))
 	end.Steps, end.Usage, end.Partial = len(l.record.Steps), l.spent(), l.partial
 	if l.record.Seq > 0 && l.emit(end) == nil {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,6 +24,8 @@ const (
 const (
 	maxOptions  = 16
 	maxOptionID = 80
+	// maxArgumentDepth keeps an event well within what can be read back from a journal.
+	maxArgumentDepth = 64
 )
 
 // Proposal is the next step, as a set of alternatives.
@@ -111,7 +115,28 @@ func canonicalArguments(raw json.RawMessage) (json.RawMessage, error) {
 	if !json.Valid(raw) || dec.Decode(&object) != nil {
 		return nil, errors.New("arguments must be a JSON object")
 	}
+	if tooDeep(object, maxArgumentDepth) {
+		return nil, fmt.Errorf("arguments may nest at most %d deep", maxArgumentDepth)
+	}
 	return marshalPlain(object)
+}
+
+func tooDeep(value any, room int) bool {
+	var members iter.Seq[any]
+	switch value := value.(type) {
+	case map[string]any:
+		members = maps.Values(value)
+	case []any:
+		members = slices.Values(value)
+	default:
+		return false
+	}
+	for member := range members {
+		if room == 0 || tooDeep(member, room-1) {
+			return true
+		}
+	}
+	return false
 }
 
 // normalized checks the proposal's form, and returns a copy that carries no assessment.

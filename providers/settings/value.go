@@ -87,7 +87,7 @@ func (s *Settings) Value(name string) Value { return s.masked(s.raw(s.declared(n
 // Values returns a value for each of [Variables], in the same order.
 func (s *Settings) Values() []Value {
 	var values []Value
-	for _, v := range Variables() {
+	for _, v := range declarations() {
 		values = append(values, s.masked(s.raw(v)))
 	}
 	return values
@@ -151,7 +151,7 @@ func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 // SecretNames lists the variables to keep out of a child process's environment.
 func (s *Settings) SecretNames() []string {
 	names := slices.Clone(s.inputs.ExtraKeys)
-	for _, v := range Variables() {
+	for _, v := range declarations() {
 		if raw := s.raw(v); v.Kind == Key || v.Kind == URL && s.masked(raw) != raw {
 			names = append(names, v.names()...)
 		}

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/hemi/hemi/providers/internal/spelling"
 )
@@ -28,11 +29,14 @@ type Variable struct {
 func Variables() []Variable { return new(Settings).variables() }
 
 // Find returns the variable with that name or alias.
-func Find(name string) (Variable, bool) { return find(Variables(), name) }
+func Find(name string) (Variable, bool) { return find(declarations(), name) }
+
+// declarations is [Variables] for callers that only read it. It is looked through many times at each start.
+var declarations = sync.OnceValue(Variables)
 
 // Check returns an [*Error] if the variable cannot take value. Empty means unset, and passes.
 func Check(name, value string) error {
-	v, known := Find(name)
+	v, known := find(Variables(), name) // Setting a value writes to the declaration's own field.
 	if !known {
 		return &Error{Variable: name, Problem: "is not a setting" + spelling.Hint(name, variableNames())}
 	}
@@ -51,7 +55,7 @@ func (v Variable) names() []string { return append([]string{v.Name}, v.Aliases..
 
 func variableNames() []string {
 	var names []string
-	for _, v := range Variables() {
+	for _, v := range declarations() {
 		names = append(names, v.names()...)
 	}
 	return names
