@@ -50,6 +50,9 @@ type Action struct {
 
 // Parse reads a file's text. Its errors name the line.
 func Parse(text string) (*File, error) {
+	if strings.HasPrefix(strings.TrimSpace(text), "```") {
+		return nil, errors.New("it starts with a Markdown fence; remove the lines of ``` round the YAML")
+	}
 	var document, second yaml.Node
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	err := decoder.Decode(&document)

@@ -1,0 +1,174 @@
+package errand_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/errand"
+)
+
+// call is a tool that does one thing.
+type call func() (string, error)
+
+func (call) Spec() core.ToolSpec { return core.ToolSpec{Name: "lift"} }
+
+func (call) Assess(context.Context, json.RawMessage) (core.Assessment, error) {
+	return core.Assessment{Risk: core.RiskWrite}, nil
+}
+
+func (c call) Run(context.Context, core.Invocation) (core.Result, error) {
+	output, err := c()
+	return core.Result{Output: output}, err
+}
+
+// lift is an environment whose goal is the third floor.
+type lift struct {
+	floor, moves int
+	stuck        bool
+	failure      error
+	padding      string
+}
+
+func (l *lift) Observer() core.Call {
+	return core.Call{Tool: call(func() (string, error) {
+		return fmt.Sprintf(`{"floor":%d,"below_top":%t,"padding":%q}`, l.floor, l.floor < 3, l.padding), nil
+	})}
+}
+
+func (l *lift) State(output string) (json.RawMessage, error) { return json.RawMessage(output), nil }
+
+func (l *lift) Verifier() core.Call {
+	return core.Call{Tool: call(func() (string, error) {
+		if l.floor == 3 {
+			return errand.Verified, nil
+		}
+		return "not yet", nil
+	})}
+}
+
+func (l *lift) Bind(string, errand.Values) (core.Call, error) {
+	return core.Call{Tool: call(func() (string, error) {
+		if l.moves++; !l.stuck {
+			l.floor++
+		}
+		return "moved", l.failure
+	})}, nil
+}
+
+// left gives p to each first choice, and to each lowest level.
+type left struct {
+	p      float64
+	limits core.Limits
+}
+
+func (l left) Profile() core.Profile { return core.Profile{Limits: l.limits} }
+
+func (l left) Ask(_ context.Context, query core.Query) (core.Reading, error) {
+	reading := core.Reading{Calibrated: true, Answers: map[string]core.Judgement{}}
+	for _, q := range query.Questions {
+		switch q.Kind {
+		case core.KindChoice:
+			reading.Answers[q.ID] = core.Judgement{Probabilities: map[string]float64{q.Choices[0].Label: l.p, q.Choices[1].Label: 1 - l.p}}
+		case core.KindScore:
+			reading.Answers[q.ID] = core.Judgement{Probabilities: map[string]float64{"0": l.p, "1": 1 - l.p}}
+		default:
+			reading.Answers[q.ID] = core.Judgement{}
+		}
+	}
+	return reading, nil
+}
+
+func (l *lift) session(risk core.Risk) *errand.Session {
+	pace := errand.Param{Name: "pace", Levels: []errand.Candidate{{Value: errand.Text("slow")}, {Value: errand.Text("fast")}}}
+	up := errand.Action{Name: "up", Risk: risk, When: "below_top", Params: []errand.Param{pace}}
+	return errand.Errand{Actions: []errand.Action{up}, Environment: l}.Begin("Reach the third floor.")
+}
+
+func drive(t *testing.T, h core.Harness, work core.Work) core.Record {
+	record, _ := h.Drive(t.Context(), core.Input{Message: "Go up."}, work).Wait()
+	return record
+}
+
+func want[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s = %v, want %v", what, got, want)
+	}
+}
+
+func TestEachRiskHasItsBar(t *testing.T) {
+	for risk, bar := range map[core.Risk]float64{core.RiskRead: 0.5, core.RiskWrite: 0.7, "": 0.7, core.RiskDestructive: 0.9, "odd": 0.9} {
+		for _, p := range []float64{0.51, 0.69, 0.7, 0.89, 0.9} {
+			l := &lift{}
+			record := drive(t, core.Harness{Left: left{p: p}}, l.session(risk).Run)
+			want(t, fmt.Sprintf("a %q action at %v ran", risk, p), l.moves > 0, p >= bar)
+			if p >= bar {
+				want(t, "requests for three steps", record.End.Usage.Requests, 3)
+			}
+		}
+	}
+}
+
+func TestASessionGoesOnAStepAtATime(t *testing.T) {
+	session := (&lift{}).session(core.RiskWrite)
+	var reasons []string
+	var report errand.Report
+	for range 3 {
+		report = session.Report(drive(t, core.Harness{Left: left{p: 1}}, session.Step).End)
+		reasons = append(reasons, report.Reason)
+	}
+	want(t, "reasons", strings.Join(reasons, " "), "max_steps max_steps goal_reached")
+	want(t, "last action", report.Actions[2], errand.Taken{Action: `up pace="slow"`, P: 1, Result: "moved"})
+}
+
+func TestAnActionIsOfferedOnlyWhileItsConditionHolds(t *testing.T) {
+	l := &lift{floor: 4}
+	end := drive(t, core.Harness{Left: left{p: 1}}, l.session(core.RiskWrite).Run).End
+	want(t, "detail", end.Detail, "no action can be taken: up (below_top does not hold)")
+}
+
+func TestAnUncertainOutcomeIsNeverRetried(t *testing.T) {
+	l := &lift{failure: core.ErrUncertain}
+	session := l.session(core.RiskWrite)
+	for range 2 {
+		want(t, "reason", drive(t, core.Harness{Left: left{p: 1}}, session.Run).End.Reason, errand.ExecutionUncertain)
+	}
+	want(t, "moves", l.moves, 1)
+}
+
+func TestOnlyAReadIsRepeatedInOneState(t *testing.T) {
+	for risk, moves := range map[core.Risk]int{core.RiskRead: 3, core.RiskWrite: 1} {
+		l := &lift{stuck: true}
+		want(t, "reason", drive(t, core.Harness{Left: left{p: 1}}, l.session(risk).Run).End.Reason, core.StopRepeatedAction)
+		want(t, "moves", l.moves, moves)
+	}
+}
+
+func TestALongStateIsShortenedToFit(t *testing.T) {
+	l := &lift{padding: strings.Repeat("x", 50_000)}
+	record := drive(t, core.Harness{Left: left{1, core.Limits{Tokens: 1000}}}, l.session(core.RiskWrite).Run)
+	want(t, "reason", record.End.Reason, errand.GoalReached)
+	want(t, "noted", slices.Contains(record.Steps[0].Decision.Shortened, "state"), true)
+}
+
+type fullDisk struct{}
+
+func (fullDisk) Append(_ context.Context, event core.Event) error {
+	if _, intent := event.Data.(core.Intent); intent {
+		return errors.New("the disk is full")
+	}
+	return nil
+}
+
+func TestNothingRunsIfItsIntentCannotBeStored(t *testing.T) {
+	l := &lift{}
+	record := drive(t, core.Harness{Left: left{p: 1}, Journal: fullDisk{}}, l.session(core.RiskWrite).Run)
+	want(t, "status", record.End.Status, core.StatusFailed)
+	want(t, "moves", l.moves, 0)
+}
