@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hemi/hemi/core"
 )
@@ -137,13 +138,13 @@ func (b *binding) settle(reading core.Reading) {
 
 // String is the action with the values that it has so far.
 func (b *binding) String() string {
-	text := b.Name
+	words := []string{b.Name}
 	for _, p := range b.Params {
 		if value, set := b.values[p.Name]; set {
-			text += " " + p.Name + "=" + string(value)
+			words = append(words, p.Name+"="+string(value))
 		}
 	}
-	return text
+	return strings.Join(words, " ")
 }
 
 func titled(title, text string) string {

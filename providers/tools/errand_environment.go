@@ -113,11 +113,11 @@ type verifier struct {
 func (v verifier) Run(ctx context.Context, call core.Invocation) (core.Result, error) {
 	result, err := v.Tool.Run(ctx, call)
 	_, exited := errors.AsType[shell.ExitError](err)
-	refused := exited || v.remote && !errors.Is(err, core.ErrUncertain)
+	refused := exited || v.remote && err != nil && !errors.Is(err, core.ErrUncertain)
 	switch {
 	case result.Blocked, err != nil && !refused:
 		return result, err
-	case err != nil, !strings.Contains(result.Output, v.expected):
+	case refused, !strings.Contains(result.Output, v.expected):
 		return core.Result{Output: "not yet", Trusted: true}, nil
 	}
 	return core.Result{Output: errand.Verified, Trusted: true}, nil

@@ -73,8 +73,8 @@ func FromSchema(tool, description string, schema json.RawMessage, inputs map[str
 func readProperty(raw json.RawMessage, defs map[string]json.RawMessage) (p property) {
 	_ = json.Unmarshal(raw, &p) // what cannot be read cannot be listed
 	description := p.Description
-	if real := slices.DeleteFunc(slices.Concat(p.AnyOf, p.OneOf), func(q property) bool { return string(q.Type) == `"null"` }); len(real) == 1 {
-		p = real[0]
+	if types := slices.DeleteFunc(slices.Concat(p.AnyOf, p.OneOf), func(q property) bool { return string(q.Type) == `"null"` }); len(types) == 1 {
+		p = types[0]
 	}
 	if name, local := strings.CutPrefix(p.Ref, "#/$defs/"); local {
 		_ = json.Unmarshal(defs[name], &p)
