@@ -185,6 +185,24 @@ func TestTheRightHandsAnErrandDown(t *testing.T) {
 	equal(t, "unscreened", record.Unscreened(), false)
 }
 
+func TestAPolicyLetsAnErrandRunInTheSandbox(t *testing.T) {
+	u, server := connected(t, "HARNESS_CHECK_ANSWERS=false", "HARNESS_AUTONOMY=policy", "HARNESS_POLICY=Shipping is allowed.")
+	if !strings.Contains(u.hemi("doctor", "--json").stdout, `"sandbox","status":"ok"`) {
+		t.Skip("there is no sandbox here, so a command needs a person")
+	}
+	u.copyShipExample()
+	server.Decide("done", pt.Yes(0.05))
+	server.On("turn", calling("hand_down", "errand", `{"path":"ship/errand.yaml"}`), pt.Answer("Over."))
+	before := len(server.Tasks())
+	step := u.hemi("run", "--json", "Ship.").exits(0).record().Steps[0]
+	if !strings.Contains(step.Act.Result, "goal_reached") {
+		t.Fatal(step.Act.Result)
+	}
+	equal(t, "warrant", step.Inner[1].Verdict().Warrant, core.WarrantPolicy)
+	equal(t, "actions", strings.Count(u.read("ship/shop.log"), "\n"), 6)
+	equal(t, "tasks", fmt.Sprint(server.Tasks()[before:]), "[turn turn]")
+}
+
 func TestAnErrandCannotLoosenTheChatsGate(t *testing.T) {
 	allow := []string{"--allow", "shell(./ship *)"}
 	change := func(from, to string) func(*user, *pt.Server) {
