@@ -22,6 +22,7 @@ func consult[T any](ctx context.Context, l *loop, phase Phase, stream *draftStre
 		if err := l.proceed(ctx); err != nil {
 			return zero, err
 		}
+		l.shortlistTools(ctx)
 		l.begin(phase, "")
 		brief := l.brief()
 		brief.Retry, brief.Stream = retry, stream
@@ -52,7 +53,7 @@ func (l *loop) brief() Brief {
 		History: l.past.History, Steps: slices.Clone(l.record.Steps),
 	}
 	if l.Tools != nil {
-		brief.Tools = l.Tools.Specs()
+		brief.Tools, brief.OtherTools = offered(l.Tools)
 	}
 	for range l.squeeze {
 		brief.halve()

@@ -58,6 +58,8 @@ type Brief struct {
 	// harness has an Act function, which CanAct reports.
 	Tools  []ToolSpec
 	CanAct bool
+	// OtherTools names those that may be called too, and did not make the left's shortlist.
+	OtherTools []string
 	// Steps are this run's steps so far.
 	Steps []Step
 	// AtLimit is set when the run is out of steps, and the answer should say where things stand.

@@ -27,7 +27,7 @@ func (r Right) format(task string, brief core.Brief) *chat.JSONFormat {
 			member{"situation", text(400)},
 			member{"plan", list(text(120), 6)},
 			member{"goal_met", typed("boolean")},
-			member{"proposal", &jsonschema.Schema{AnyOf: []*jsonschema.Schema{typed("null"), proposalSchema(brief.Tools)}}},
+			member{"proposal", &jsonschema.Schema{AnyOf: []*jsonschema.Schema{typed("null"), proposalSchema(brief.Tools, brief.OtherTools)}}},
 			member{"answer", typed("string")})
 	case taskEvaluate:
 		schema = object(
@@ -42,7 +42,7 @@ func (r Right) format(task string, brief core.Brief) *chat.JSONFormat {
 	return &chat.JSONFormat{Schema: schema, Enforce: r.Settings.JSONMode == settings.JSONSchema}
 }
 
-func proposalSchema(tools []core.ToolSpec) *jsonschema.Schema {
+func proposalSchema(tools []core.ToolSpec, others []string) *jsonschema.Schema {
 	id := text(40)
 	id.MinLength = new(1)
 	option := []member{{"id", id}, {"description", text(300)}}
@@ -51,6 +51,7 @@ func proposalSchema(tools []core.ToolSpec) *jsonschema.Schema {
 		for _, tool := range tools {
 			names = append(names, tool.Name)
 		}
+		names = append(names, others...)
 		arguments := typed("object")
 		arguments.AdditionalProperties = &jsonschema.Schema{}
 		option = append(option, member{"tool", oneOf(append(names, "none")...)}, member{"arguments", arguments})

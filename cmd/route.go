@@ -1,0 +1,160 @@
+package cmd
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hemi/hemi/cmd/internal/jsonout"
+	"github.com/hemi/hemi/cmd/internal/slots"
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/route"
+	"github.com/hemi/hemi/providers/settings"
+)
+
+type routeOptions struct {
+	route.Settings
+	noCache bool
+}
+
+func (o *routeOptions) add(flags *pflag.FlagSet) {
+	d := route.DefaultSettings()
+	flags.StringVar((*string)(&o.Mode), "mode", string(d.Mode), "`hybrid`, jev_only or planner_only")
+	flags.Float64Var(&o.DirectThreshold, "direct-threshold", d.DirectThreshold, "the probability `P` that a pick needs in hybrid mode")
+	flags.Float64Var(&o.FallbackThreshold, "fallback-threshold", d.FallbackThreshold, "the probability `P` that a pick needs in jev_only mode")
+	flags.IntVar(&o.HierarchicalThreshold, "hierarchical-threshold", d.HierarchicalThreshold, "pick the category first above `N` tools")
+	flags.BoolVar(&o.noCache, "no-cache", false, "neither use nor keep cached picks")
+}
+
+func addToolsFlag(flags *pflag.FlagSet, tools *[]route.Tool) {
+	flags.Func("tools-json", "the tools, as `JSON` or @FILE: a list of {name, description, category, risk}", func(text string) error {
+		text, err := textOrFile(text, maxJSONInput)
+		if err != nil {
+			return err
+		}
+		if err := json.Unmarshal([]byte(text), tools); err != nil {
+			return fmt.Errorf(`give a list such as [{"name":"search","description":"Find text"}]: %w`, err)
+		}
+		return nil
+	})
+}
+
+func (a *app) routeCommand() *cobra.Command {
+	var opts routeOptions
+	var request route.Request
+	command := &cobra.Command{
+		Use:     "route",
+		Short:   "Pick an agent's next tool",
+		Long:    "Route prints the left's pick as JSON, or a fallback if the agent's own planner should pick. Both exit 0.",
+		Example: "  hemi route --goal 'Find why the build fails' --tools-json @tools.json",
+		Args:    arguments(0, 0),
+		RunE: func(c *cobra.Command, _ []string) error {
+			if !c.Flags().Changed("goal") || !c.Flags().Changed("tools-json") {
+				return usagef("use hemi route --goal TEXT --tools-json JSON|@FILE")
+			}
+			result, err := a.route(c.Context(), opts, request, a.leftAlone)
+			if err != nil {
+				return err
+			}
+			return jsonout.Write(a.out, result)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&request.Goal, "goal", "", "what the agent is to do, as `TEXT`")
+	flags.StringVar(&request.Observation, "observation", "", "what it last saw, as `TEXT`")
+	flags.StringVar(&request.LastAction, "last-action", "", "the `NAME` of the tool that it last used")
+	addToolsFlag(flags, &request.Tools)
+	opts.add(flags)
+	return command
+}
+
+// leftSource connects the left when it turns out to be needed.
+type leftSource func(context.Context) (*settings.Settings, core.Left, error)
+
+func cacheOf(s *settings.Settings, scope ...string) slots.Cache {
+	return slots.Cache{Dir: filepath.Join(s.Paths.DataDir, "routes"), Scope: strings.Join(scope, " ")}
+}
+
+func (a *app) route(ctx context.Context, opts routeOptions, request route.Request, connect leftSource) (route.Result, error) {
+	for _, err := range []error{opts.Validate(), request.Validate()} {
+		if err != nil {
+			return route.Result{}, usageError{err}
+		}
+	}
+	router := route.Router{Settings: opts.Settings}
+	if opts.Mode != route.PlannerOnly {
+		s, left, err := connect(ctx)
+		if err != nil {
+			return route.Result{}, err
+		}
+		if router.Left = left; !opts.noCache {
+			router.Cache = cacheOf(s, buildVersion(), s.Left.Provider, s.Left.BaseURL, s.Jev.BaseURL, s.Right.Provider, s.Right.BaseURL)
+		}
+	}
+	request.Goal, request.Observation = a.redact(request.Goal), a.redact(request.Observation)
+	result, err := router.Route(ctx, request)
+	result.Error = a.redact(result.Error)
+	return result, err
+}
+
+// searchInput is what route-mcts reads.
+type searchInput struct {
+	route.Graph
+	Simulations int  `json:"simulations,omitempty"`
+	MaxDepth    int  `json:"max_depth,omitempty"`
+	UsePrior    bool `json:"use_jev_prior,omitempty" jsonschema:"have the decision model say which tools to try first"`
+}
+
+func (a *app) searchCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "route-mcts",
+		Short: "Look ahead over a graph of tools, and pick the first",
+		Long: "Route-mcts reads a JSON object on standard input: root_state, states of {id, goal, tools}, transitions of\n" +
+			"{from_state, tool, to_state, reward, terminal}, and optionally simulations, max_depth and use_jev_prior.",
+		Example: "  hemi route-mcts < graph.json",
+		Args:    arguments(0, 0),
+		RunE: func(c *cobra.Command, _ []string) error {
+			if isTerminal(a.in) {
+				return usagef("pipe the graph in; see hemi route-mcts --help")
+			}
+			var input searchInput
+			text, err := readJSONInput(c.Context(), a.in)
+			if err == nil {
+				err = json.Unmarshal([]byte(text), &input)
+			}
+			if err != nil {
+				return usagef("standard input is not a graph: %w; see hemi route-mcts --help", err)
+			}
+			plan, err := a.search(c.Context(), input, a.leftAlone)
+			if err != nil {
+				return err
+			}
+			return jsonout.Write(a.out, plan)
+		},
+	}
+}
+
+func (a *app) search(ctx context.Context, input searchInput, connect leftSource) (route.Plan, error) {
+	simulator, err := input.Simulator()
+	if err != nil {
+		return route.Plan{}, usageError{err}
+	}
+	search := route.Search{Simulations: input.Simulations, MaxDepth: input.MaxDepth}
+	if input.UsePrior {
+		if _, search.Prior, err = connect(ctx); err != nil {
+			return route.Plan{}, err
+		}
+	}
+	plan, err := search.Run(ctx, simulator, input.Root)
+	if err != nil {
+		return plan, usageError{err}
+	}
+	plan.PriorError = a.redact(plan.PriorError)
+	return plan, nil
+}

@@ -1,0 +1,110 @@
+package sift
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"path"
+	"strings"
+)
+
+// MaxRecordBytes bounds a record. Only the start of a longer one is kept, and it is not judged.
+const MaxRecordBytes = 1 << 20
+
+const (
+	// sampleBytes is how much of a table is looked at to find its separator and header.
+	sampleBytes = 64 << 10
+	tooLong     = "it is over the limit of 1 MiB, and only its start is shown"
+)
+
+// Format is how a file divides into records.
+type Format string
+
+// The formats. The zero value is JSONL if the first line is a JSON object, and otherwise text.
+const (
+	Text  Format = "text"
+	JSONL Format = "jsonl"
+	CSV   Format = "csv"
+)
+
+// FormatOf returns the format that a file's name promises, if any.
+func FormatOf(name string) Format {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".csv", ".tsv":
+		return CSV
+	case ".jsonl", ".ndjson":
+		return JSONL
+	}
+	return ""
+}
+
+// Record is one thing to judge.
+type Record struct {
+	// Line is where it starts in its file, from 1.
+	Line int
+	// Text is what the left reads.
+	Text string
+	// JSON is set for a line of JSONL, and for a row as an object keyed by the header.
+	JSON json.RawMessage
+	// Cells are a row's values.
+	Cells []string
+	// Problem, if set, says why the record cannot be judged.
+	Problem string
+}
+
+// Lines reads a record from each line of r that is not blank. Like [NewTable],
+// it expects UTF-8 with "\n" for line ends. For CSV use NewTable.
+func Lines(r io.Reader, format Format) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		in, format := bufio.NewReader(r), format
+		for n := 1; ; n++ {
+			line, err := readLine(in)
+			if err != nil && !errors.Is(err, io.EOF) {
+				yield(Record{}, fmt.Errorf("line %d: %w", n, err))
+				return
+			}
+			if trimmed := bytes.TrimSpace(line); len(trimmed) > 0 || len(line) > MaxRecordBytes {
+				if format == "" {
+					if format = Text; bytes.HasPrefix(trimmed, []byte("{")) && json.Valid(trimmed) {
+						format = JSONL
+					}
+				}
+				if !yield(lineRecord(n, line, format), nil) {
+					return
+				}
+			}
+			if err != nil {
+				return
+			}
+		}
+	}
+}
+
+func lineRecord(n int, line []byte, format Format) Record {
+	record := Record{Line: n, Text: string(line)}
+	switch {
+	case len(line) > MaxRecordBytes:
+		record.Text, record.Problem = strings.ToValidUTF8(record.Text[:MaxRecordBytes], ""), tooLong
+	case format != JSONL:
+	case json.Valid(line):
+		record.JSON = line
+	default:
+		record.Problem = "it is not valid JSON"
+	}
+	return record
+}
+
+// readLine returns a line without its end. It stops keeping one soon after the limit.
+func readLine(in *bufio.Reader) (line []byte, err error) {
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var piece []byte
+		if piece, err = in.ReadSlice('\n'); len(line) <= MaxRecordBytes {
+			line = append(line, piece...)
+		}
+	}
+	return bytes.TrimSuffix(line, []byte("\n")), err
+}

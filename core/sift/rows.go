@@ -1,0 +1,128 @@
+package sift
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// maxColumns is a spreadsheet's own limit.
+const maxColumns = 16384
+
+type row struct {
+	line  int
+	cells []string
+	// cut says that the row was over a limit, and its end was dropped.
+	cut bool
+}
+
+func (r row) filled() (n int) {
+	for _, cell := range r.cells {
+		if strings.TrimSpace(cell) != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// rowReader stands in for encoding/csv, which keeps a row of any size, and either
+// refuses the stray quotes that people type or lets one swallow the rows after it.
+type rowReader struct {
+	in        *bufio.Reader
+	separator byte
+	// lines counts the line ends that have been read.
+	lines int
+	// size counts the bytes of the current row.
+	size int
+}
+
+// next returns the next row that holds anything, or io.EOF.
+func (r *rowReader) next() (row, error) {
+	for {
+		if _, err := r.in.Peek(1); err != nil {
+			return row{}, err
+		}
+		current := row{line: r.lines + 1}
+		r.size = 0
+		for more := true; more; {
+			cell, last, err := r.cell()
+			if err != nil {
+				return row{}, fmt.Errorf("line %d: %w", current.line, err)
+			}
+			if len(current.cells) < maxColumns && !current.cut {
+				current.cells = append(current.cells, strings.ToValidUTF8(string(cell), ""))
+			} else {
+				current.cut = true
+			}
+			current.cut, more = current.cut || r.size > MaxRecordBytes, !last
+		}
+		if current.filled() > 0 || current.cut {
+			return current, nil
+		}
+	}
+}
+
+var errOpenQuote = errors.New(`a quote opens a value and does not close it; close it, or write the quote as ""`)
+
+// cell reads up to the next separator, or to the end of the row.
+func (r *rowReader) cell() (text []byte, last bool, err error) {
+	for blank := true; ; {
+		b, err := r.in.ReadByte()
+		switch {
+		case errors.Is(err, io.EOF):
+			return text, true, nil
+		case err != nil:
+			return nil, true, err
+		case b == '\n':
+			r.lines++
+			return text, true, nil
+		case b == r.separator:
+			return text, false, nil
+		case b == '"' && blank:
+			if text, err = r.quoted(); err != nil {
+				return nil, true, err
+			}
+		default:
+			text = r.keep(text, b)
+		}
+		blank = blank && b == ' '
+	}
+}
+
+// quoted reads from after an opening quote to after its closing one.
+func (r *rowReader) quoted() (text []byte, err error) {
+	for first := r.lines; ; {
+		b, err := r.in.ReadByte()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil, errOpenQuote
+		case err != nil:
+			return nil, err
+		case b == '\n':
+			r.lines++
+		case b == '"':
+			switch next, _ := r.in.Peek(1); {
+			case len(next) == 0 || bytes.IndexByte([]byte{r.separator, '\n', ' '}, next[0]) >= 0:
+				return text, nil
+			case next[0] == '"':
+				_, _ = r.in.Discard(1) // It was just seen.
+			case r.lines > first:
+				return nil, errOpenQuote
+			default:
+				return slices.Concat([]byte{'"'}, text, []byte{'"'}), nil
+			}
+		}
+		text = r.keep(text, b)
+	}
+}
+
+func (r *rowReader) keep(text []byte, b byte) []byte {
+	if r.size++; r.size > MaxRecordBytes {
+		return text
+	}
+	return append(text, b)
+}

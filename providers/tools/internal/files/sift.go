@@ -1,0 +1,155 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/sift"
+	"github.com/hemi/hemi/providers/textfile"
+	"github.com/hemi/hemi/providers/tools/internal/process"
+	"github.com/hemi/hemi/providers/tools/internal/schema"
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
+)
+
+const (
+	siftTool = "sift"
+	// maxSifted bounds what a model can spend with one call that needs no sign-off.
+	maxSifted = 100_000
+	// maxDoubtful is how much of one doubtful record is shown.
+	maxDoubtful = 2000
+)
+
+// SiftTool returns the tool that hands a file's records down to the left.
+func SiftTool(folder *workspace.Folder, secrets process.Secrets) core.Tool {
+	return schema.Tool(siftTool, "Ask of each line or CSV row; yes/no, or choices.",
+		`{"type":"object","properties":{"path":{"type":"string"},"ask":{"type":"string"},`+
+			`"choices":{"type":"array","items":{"type":"string"}}},"required":["path","ask"]}`, sifter{folder, secrets})
+}
+
+type siftArgs struct {
+	Path, Ask string
+	Choices   []string
+}
+
+type sifter struct {
+	folder  *workspace.Folder
+	secrets process.Secrets
+}
+
+func (s sifter) Assess(_ context.Context, args siftArgs) (core.Assessment, error) {
+	a := assessReading(s.folder, siftTool, args.Path)
+	a.Subjects = append(a.Subjects, s.folder.Restricted(workspace.ReadTool, s.folder.Judge(args.Path)))
+	return a, nil
+}
+
+func (s sifter) Run(ctx context.Context, args siftArgs, call core.Invocation) (core.Result, error) {
+	if call.Left == nil || core.ProfileOf(call.Left).Heuristic {
+		return core.Result{Trusted: true}, errors.New("there is no decision model to sift with; read the file instead")
+	}
+	p := s.folder.Judge(args.Path)
+	if _, err := statFile(p); err != nil {
+		return core.Result{}, err
+	}
+	file, err := os.Open(p.Abs)
+	if err != nil {
+		return core.Result{}, explain(p, err)
+	}
+	defer file.Close()
+	text, format := textfile.NewReader(file), sift.FormatOf(args.Path)
+	records := sift.Lines(text, format)
+	if format == sift.CSV {
+		table, err := sift.NewTable(text, sift.FindHeader)
+		if err != nil {
+			return core.Result{}, explain(p, err)
+		}
+		records = table.Records()
+	}
+	guarded := func(yield func(sift.Record, error) bool) {
+		n := 0
+		for record, err := range records {
+			if n++; n > maxSifted {
+				err = fmt.Errorf("only the first %d records were judged; the command hemi sift has no such limit", maxSifted)
+			}
+			if record.Text = s.secrets.Redact(record.Text); !yield(record, err) {
+				return
+			}
+		}
+	}
+	judge := sift.Sifter{Left: call.Left, Question: args.Ask, Choices: sift.ParseChoices(args.Choices)}
+	report := siftReport{lines: map[string][]int{}}
+	summary, err := judge.Sift(ctx, guarded, func(results []sift.Result) error {
+		report.add(results)
+		fmt.Fprintf(call.Live, "%d records\n", results[len(results)-1].N)
+		return nil
+	})
+	core.Spend(ctx, summary.Usage)
+	if summary.Records == 0 && err != nil {
+		return core.Result{}, err
+	}
+	return core.Result{Output: report.text(judge, summary)}, err
+}
+
+// siftReport gives where the settled records are, and the text of only the doubtful ones.
+type siftReport struct {
+	lines    map[string][]int
+	doubtful strings.Builder
+	unshown  int
+}
+
+func (r *siftReport) add(results []sift.Result) {
+	for _, result := range results {
+		r.lines[result.Verdict] = append(r.lines[result.Verdict], result.Line)
+		switch {
+		case result.Verdict != sift.Review:
+		case r.doubtful.Len() > maxOutput*3/4:
+			r.unshown++
+		default:
+			why := cut(result.Problem, 100)
+			if why == "" {
+				why = strings.TrimSpace(fmt.Sprintf("%s p=%.2f", result.Pick, result.P))
+			}
+			fmt.Fprintf(&r.doubtful, "line %d (%s): %s\n", result.Line, why, strings.ReplaceAll(cut(result.Text, maxDoubtful), "\n", " | "))
+		}
+	}
+}
+
+func (r *siftReport) text(judge sift.Sifter, summary sift.Summary) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%d records: %s.\n", summary.Records, judge.Tally(summary))
+	if summary.Uncalibrated {
+		out.WriteString("The left is uncalibrated.\n")
+	}
+	for _, verdict := range judge.Verdicts() {
+		if lines := r.lines[verdict]; len(lines) > 0 {
+			fmt.Fprintf(&out, "%s at lines %s\n", verdict, cut(ranges(lines), maxOutput/4/len(r.lines)))
+		}
+	}
+	if r.doubtful.Len() > 0 {
+		out.WriteString("Judge these yourself:\n" + r.doubtful.String())
+	}
+	if r.unshown > 0 {
+		fmt.Fprintf(&out, "[%d more to review are not shown]\n", r.unshown)
+	}
+	return out.String()
+}
+
+// ranges writes rising numbers as "1-3,7".
+func ranges(numbers []int) string {
+	var parts []string
+	for i := 0; i < len(numbers); i++ {
+		first, part := i, strconv.Itoa(numbers[i])
+		for i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
+			i++
+		}
+		if i > first {
+			part += "-" + strconv.Itoa(numbers[i])
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, ",")
+}
