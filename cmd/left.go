@@ -16,7 +16,7 @@ import (
 const maxJSONInput = 32 << 20
 
 func (a *app) leftCommands() []*cobra.Command {
-	return []*cobra.Command{a.siftCommand(), a.routeCommand(), a.searchCommand()}
+	return []*cobra.Command{a.siftCommand(), a.routeCommand(), a.searchCommand(), a.mcpCommand(), a.hookCommand()}
 }
 
 // leftAlone connects the left, for a command that needs no right.

@@ -30,7 +30,7 @@ type Ranking struct {
 }
 
 // Fits reports whether Fit reaches the gate's bar.
-func (r Ranking) Fits() bool { return r.Fit >= fitThreshold }
+func (r Ranking) Fits() bool { return r.Fit >= FitThreshold }
 
 // Rank asks which of the choices, such as tools, best serves the state's field
 // "goal" next, and with fit whether any does. The state and the descriptions are

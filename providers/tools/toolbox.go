@@ -99,6 +99,7 @@ func (b *Toolbox) addBuiltin(opts Options) error {
 	}
 	if slices.Contains(opts.Groups, Files) {
 		b.builtin = append(b.builtin, files.Tools(b.folder, b.journal, opts.Secrets)...)
+		b.builtin = append(b.builtin, files.SiftTool(b.folder, opts.Secrets))
 	}
 	if slices.Contains(opts.Groups, Shell) {
 		b.builtin = append(b.builtin, b.shell.Tool(), b.errandTool())

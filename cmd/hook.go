@@ -1,0 +1,260 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hemi/hemi/cmd/internal/hook"
+	"github.com/hemi/hemi/cmd/internal/jsonout"
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/route"
+	"github.com/hemi/hemi/providers/settings"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+const (
+	// hookPatience ends a hook before its host would, since a host runs the call when a hook times out.
+	hookPatience   = 25 * time.Second
+	advicePatience = 5 * time.Second
+	// rememberedPrompt is how much of a prompt is kept, as the goal for later advice.
+	rememberedPrompt = 4000
+	// exitBlock is the one status on which a host stops the call.
+	exitBlock = 2
+)
+
+type hookOptions struct {
+	refereeOptions
+	routeOptions
+	advise bool
+	tools  []route.Tool
+}
+
+func (a *app) hookCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "hook",
+		Short: "Be the gate for Claude Code or Codex",
+		Args:  cobra.ArbitraryArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return usagef("use hemi hook claude, hemi hook codex, or hemi hook install claude|codex")
+		},
+	}
+	command.AddCommand(a.hostCommand(hook.Claude, "Claude Code"), a.hostCommand(hook.Codex, "Codex"), a.installCommand())
+	return command
+}
+
+func (a *app) hostCommand(host hook.Host, name string) *cobra.Command {
+	var opts hookOptions
+	command := &cobra.Command{
+		Use:   string(host),
+		Short: "Answer the hook event of " + name + " on standard input",
+		Args:  arguments(0, 0),
+		RunE:  func(c *cobra.Command, _ []string) error { return a.hook(c.Context(), host, opts) },
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	opts.refereeOptions.add(a, flags)
+	flags.BoolVar(&opts.advise, "route", false, "suggest the next tool after a prompt or a result")
+	addToolsFlag(flags, &opts.tools)
+	opts.routeOptions.add(flags)
+	return command
+}
+
+func (a *app) hook(interrupted context.Context, host hook.Host, opts hookOptions) error {
+	ctx, cancel := context.WithTimeoutCause(interrupted, hookPatience, fmt.Errorf("there was no answer within %s", hookPatience))
+	defer cancel()
+	var event hook.Event
+	text, err := readJSONInput(ctx, a.in)
+	if err == nil {
+		event, err = hook.Parse(text)
+	}
+	if err == nil && event.Name != hook.BeforeTool {
+		// A failure here would block the user's prompt, for the sake of a hint.
+		if err := a.advise(ctx, host, opts, event); err != nil {
+			a.notify("no advice: " + err.Error())
+		}
+		return nil
+	}
+	var result ruling
+	if err == nil {
+		result, err = unlessCancelled(ctx, func() (ruling, error) { return a.ruleOnEvent(ctx, opts.refereeOptions, event) })
+	}
+	if err == nil {
+		err = jsonout.Write(a.out, host.Answer(result.Decision, safetext.Line(a.redact(result.reason())))...)
+	}
+	if err == nil {
+		return nil
+	}
+	reason := safetext.Line(a.redact("the call is blocked, since it could not be judged: " + err.Error()))
+	a.say("hemi: " + reason)
+	// After a signal any error becomes exit 130, on which a host would run the call.
+	if jsonout.Write(a.out, host.Answer(hook.Deny, reason)...) == nil && interrupted.Err() != nil {
+		return nil
+	}
+	return exitError(exitBlock)
+}
+
+// hookSettings are those of the host's project, which stays the working folder wherever the agent wanders.
+func (a *app) hookSettings(event hook.Event) (*settings.Settings, error) {
+	in, err := a.inputs()
+	if err != nil {
+		return nil, err
+	}
+	if in.WorkDir = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), event.Folder, in.WorkDir); !filepath.IsAbs(in.WorkDir) {
+		return nil, fmt.Errorf("the working folder %q is not an absolute path", in.WorkDir)
+	}
+	return a.load(in)
+}
+
+func (a *app) ruleOnEvent(ctx context.Context, opts refereeOptions, event hook.Event) (ruling, error) {
+	s, err := a.hookSettings(event)
+	if err != nil {
+		return ruling{}, err
+	}
+	calls, err := event.Calls(s.Paths.WorkDir)
+	if err != nil {
+		return ruling{}, err
+	}
+	r, err := a.referee(s, opts, a.leftAlone)
+	if err != nil {
+		return ruling{}, err
+	}
+	defer r.box.Close()
+	scene := core.Scene{Policy: s.Harness.Policy}
+	for _, call := range calls {
+		option, err := r.option(ctx, call)
+		if err != nil {
+			return ruling{}, err
+		}
+		scene.Proposal.Options = append(scene.Proposal.Options, option)
+	}
+	if calls[0].Inert {
+		scene.Policy = ""
+	}
+	result, err := r.rule(ctx, scene)
+	if calls[0].Inert && result.Decision == hook.Allow {
+		// An allow would skip the host's own dialog, such as the one that approves a plan.
+		result.Decision = hook.Abstain
+	}
+	return result, err
+}
+
+func (a *app) advise(ctx context.Context, host hook.Host, opts hookOptions, event hook.Event) error {
+	if !opts.advise || event.Name != hook.AfterPrompt && event.Name != hook.AfterTool {
+		return nil
+	}
+	s, err := a.hookSettings(event)
+	if err != nil {
+		return err
+	}
+	request := route.Request{Goal: a.redact(event.Prompt), Tools: opts.tools}
+	if opts.tools == nil {
+		request.Tools = host.Tools()
+	}
+	if prompts := cacheOf(s, "prompt", string(host)); event.Name == hook.AfterPrompt {
+		prompts.Put(event.Session, fmt.Appendf(nil, "%.*s", rememberedPrompt, request.Goal))
+	} else {
+		goal, _ := prompts.Get(event.Session)
+		request.Goal, request.LastAction, request.Observation = string(goal), event.Tool, string(event.Response)
+	}
+	if strings.TrimSpace(request.Goal) == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, advicePatience)
+	defer cancel()
+	pick, err := a.route(ctx, opts.routeOptions, request, a.leftAlone)
+	switch {
+	case err != nil:
+		return err
+	case pick.Error != "":
+		return errors.New(pick.Error)
+	case pick.Fallback:
+		return nil
+	}
+	return jsonout.Write(a.out, hook.Advise(event, pick))
+}
+
+func (a *app) installCommand() *cobra.Command {
+	var project, advise bool
+	var file string
+	command := &cobra.Command{
+		Use:       "install claude|codex",
+		Short:     "Add the hook to an agent's settings, with a backup",
+		Args:      arguments(1, 1),
+		ValidArgs: []string{string(hook.Claude), string(hook.Codex)},
+		RunE: func(_ *cobra.Command, args []string) error {
+			host := hook.Host(args[0])
+			if host != hook.Claude && host != hook.Codex {
+				return usagef("there is no hook for %q; use claude or codex", host)
+			}
+			var home, folder string
+			var err error
+			if project {
+				folder, err = os.Getwd()
+			} else if file == "" {
+				home, err = os.UserHomeDir()
+			}
+			if err != nil {
+				return err
+			}
+			return a.install(host, cmp.Or(file, host.SettingsFile(home, folder)), advise)
+		},
+	}
+	command.Flags().BoolVar(&project, "project", false, "for this folder alone, in place of all the user's work")
+	command.Flags().StringVar(&file, "file", "", "the settings `FILE` to add it to")
+	command.Flags().BoolVar(&advise, "route", false, "add next-tool advice too")
+	return command
+}
+
+func (a *app) install(host hook.Host, path string, advise bool) error {
+	program, err := a.ownCommandLine()
+	if err != nil {
+		return err
+	}
+	done, err := host.Install(path, program, advise)
+	if err != nil {
+		return usageError{err}
+	}
+	if len(done.Added) == 0 {
+		return a.print(path + " has hemi's hook already, and was not changed.")
+	}
+	text := fmt.Sprintf("Added hemi to %s, for %s.", path, strings.Join(done.Added, ", "))
+	if done.Backup != "" {
+		text += "\nThe old file is kept as " + done.Backup + "."
+	}
+	if host == hook.Codex {
+		text += "\nCodex skips a new hook until you trust it: start Codex, and use /hooks."
+	}
+	return a.print(text)
+}
+
+// ownCommandLine starts this program with the same settings, from any folder.
+func (a *app) ownCommandLine() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	// A package manager's link outlives the version that it points to.
+	if link, err := exec.LookPath("hemi"); err == nil && filepath.IsAbs(link) && realPath(link) == realPath(self) {
+		self = link
+	}
+	line := hook.Quote(filepath.ToSlash(self))
+	for _, flag := range [][2]string{{"--env-file", a.envFile}, {"--data-dir", a.dataDir}} {
+		if flag[1] != "" {
+			path, err := filepath.Abs(flag[1])
+			if err != nil {
+				return "", err
+			}
+			line += " " + flag[0] + " " + hook.Quote(filepath.ToSlash(path))
+		}
+	}
+	return line, nil
+}

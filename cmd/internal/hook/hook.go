@@ -1,0 +1,119 @@
+// Package hook speaks the hook formats of other coding agents, and puts their tool calls in hemi's terms.
+package hook
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/hemi/hemi/core/route"
+)
+
+// Host is an agent that runs hooks.
+type Host string
+
+// The hosts.
+const (
+	Claude Host = "claude"
+	Codex  Host = "codex"
+)
+
+// The events that hemi answers.
+const (
+	BeforeTool  = "PreToolUse"
+	AfterTool   = "PostToolUse"
+	AfterPrompt = "UserPromptSubmit"
+)
+
+// Decision is the gate's word, as hosts know it.
+type Decision string
+
+// The decisions, mildest first. Abstain leaves a call to the host's own rules.
+const (
+	Abstain Decision = ""
+	Allow   Decision = "allow"
+	Ask     Decision = "ask"
+	Deny    Decision = "deny"
+)
+
+// Event is what a host sends on standard input.
+type Event struct {
+	Name     string          `json:"hook_event_name"`
+	Session  string          `json:"session_id"`
+	Folder   string          `json:"cwd"`
+	Prompt   string          `json:"prompt"`
+	Tool     string          `json:"tool_name"`
+	Input    json.RawMessage `json:"tool_input"`
+	Response json.RawMessage `json:"tool_response"`
+}
+
+// Parse reads an event.
+func Parse(text string) (event Event, err error) {
+	if err := json.Unmarshal([]byte(text), &event); err != nil {
+		return event, fmt.Errorf("standard input is not a hook event: %w", err)
+	}
+	switch {
+	case event.Name == "":
+		return event, errors.New("the hook event has no hook_event_name")
+	case event.Name == BeforeTool && event.Tool == "":
+		return event, errors.New("the hook event has no tool_name")
+	}
+	return event, nil
+}
+
+// Reply is what a host reads on standard output.
+type Reply struct {
+	Output output `json:"hookSpecificOutput"`
+}
+
+type output struct {
+	Event    string   `json:"hookEventName"`
+	Decision Decision `json:"permissionDecision,omitempty"`
+	Reason   string   `json:"permissionDecisionReason,omitempty"`
+	Context  string   `json:"additionalContext,omitempty"`
+}
+
+// Answer words a decision for the host, which is sometimes done by saying nothing.
+func (h Host) Answer(decision Decision, reason string) []Reply {
+	switch {
+	case decision == Abstain, h == Codex && decision == Allow:
+		return nil
+	case h == Codex && decision == Ask:
+		// Codex takes "ask" for a hook's failure, and then runs the call.
+		decision = Deny
+		reason = "this needs a person, and Codex lets no hook ask for one: " + reason +
+			". Do not work round it; ask the user to run it, or to allow it in hemi's rules"
+	}
+	return []Reply{{output{Event: BeforeTool, Decision: decision, Reason: "hemi: " + reason}}}
+}
+
+// Advise adds a pick to what the host's model reads.
+func Advise(event Event, pick route.Result) Reply {
+	label := pick.Provider
+	if !pick.Calibrated {
+		label += ", uncalibrated"
+	}
+	return Reply{output{Event: event.Name, Context: fmt.Sprintf(
+		"hemi suggests %s as the next tool (probability %.2f, %s). This is advice, and permits nothing.", pick.Tool, pick.Confidence, label)}}
+}
+
+// Tools returns the host's own main tools.
+func (h Host) Tools() []route.Tool {
+	if h == Codex {
+		return []route.Tool{
+			{Name: "Bash", Description: "Run a command: read or search files, build, test, use git"},
+			{Name: "apply_patch", Description: "Create, change or delete files"},
+			{Name: "web_search", Description: "Search the web"},
+		}
+	}
+	return []route.Tool{
+		{Name: "Read", Description: "Read a file whose path is known"},
+		{Name: "Grep", Description: "Search inside files for text"},
+		{Name: "Glob", Description: "Find files by name"},
+		{Name: "Edit", Description: "Change part of an existing file"},
+		{Name: "Write", Description: "Create a new file"},
+		{Name: "Bash", Description: "Run a command: build, test, use git"},
+		{Name: "WebSearch", Description: "Search the web"},
+		{Name: "WebFetch", Description: "Read a web page at a known address"},
+	}
+}

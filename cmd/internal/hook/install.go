@@ -1,0 +1,214 @@
+package hook
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// hostPatience, in seconds, outlasts hemi's own deadline: a host runs the call if a hook is too slow.
+	hostPatience    = 60
+	maxSettingsSize = 16 << 20
+)
+
+// SettingsFile returns where the host keeps its hooks: in a project, or with none for the user.
+func (h Host) SettingsFile(home, project string) string {
+	variable, name := "CLAUDE_CONFIG_DIR", "settings.json"
+	if h == Codex {
+		variable, name = "CODEX_HOME", "hooks.json"
+	}
+	if project != "" {
+		return filepath.Join(project, "."+string(h), name)
+	}
+	return filepath.Join(cmp.Or(os.Getenv(variable), filepath.Join(home, "."+string(h))), name)
+}
+
+// Installation is what [Host.Install] did.
+type Installation struct {
+	// Added lists the events that had no hemi hook before.
+	Added  []string
+	Backup string
+}
+
+// Install adds hemi's hooks to the settings at path, where program is the
+// command line that starts hemi. It changes no hook that is there, even hemi's own.
+func (h Host) Install(path, program string, advice bool) (done Installation, err error) {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	} else if _, linkErr := os.Readlink(path); linkErr == nil {
+		return done, fmt.Errorf("%s is a link that leads nowhere: %w", path, err)
+	}
+	mode, before := fs.FileMode(0o600), []byte(nil)
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return done, err
+	case !info.Mode().IsRegular() || info.Size() > maxSettingsSize || info.Mode().Perm()&0o200 == 0:
+		return done, fmt.Errorf("%s is not a plain, writable file of at most %d MiB", path, maxSettingsSize>>20)
+	default:
+		mode = info.Mode().Perm()
+		if before, err = os.ReadFile(path); err != nil {
+			return done, err
+		}
+	}
+	after, added, err := h.merge(before, program, advice)
+	if err != nil {
+		return done, fmt.Errorf("%s was left as it is, since hemi cannot read it: %w", path, err)
+	}
+	if done.Added = added; len(added) == 0 {
+		return done, nil
+	}
+	if len(before) > 0 {
+		if done.Backup, err = writeBeside(path, ".hemi-backup-*", before, 0o600); err != nil {
+			return done, err
+		}
+	}
+	draft, err := writeBeside(path, ".hemi-new-*", after, mode)
+	if err != nil {
+		return done, err
+	}
+	defer os.Remove(draft)
+	return done, os.Rename(draft, path)
+}
+
+func writeBeside(path, suffix string, content []byte, mode fs.FileMode) (string, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+suffix)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(content)
+	if err = errors.Join(err, file.Sync(), file.Close(), os.Chmod(file.Name(), mode)); err != nil {
+		_ = os.Remove(file.Name()) // The first error is the one to report.
+	}
+	return file.Name(), err
+}
+
+type handler struct {
+	Type    string `json:"type"`
+	Command string `json:"command"`
+	Timeout int    `json:"timeout"`
+}
+
+type group struct {
+	Hooks []handler `json:"hooks"`
+}
+
+func (h Host) merge(before []byte, program string, advice bool) (after []byte, added []string, err error) {
+	settings, err := parseObject(bytes.TrimPrefix(before, []byte("\ufeff")))
+	if err != nil {
+		return nil, nil, err
+	}
+	hooks, err := parseObject(settings.get("hooks"))
+	if err != nil {
+		return nil, nil, fmt.Errorf("hooks: %w", err)
+	}
+	events, verb := []string{BeforeTool}, " hook "+string(h)
+	if advice {
+		events = append(events, AfterPrompt, AfterTool)
+	}
+	for _, event := range events {
+		var groups []json.RawMessage
+		if raw := hooks.get(event); raw != nil && json.Unmarshal(raw, &groups) != nil {
+			return nil, nil, fmt.Errorf("hooks.%s is not a list", event)
+		}
+		if slices.ContainsFunc(groups, func(g json.RawMessage) bool { return runsHemi(g, program, verb) }) {
+			continue
+		}
+		// Only exit 2 blocks, so a hemi that is missing or killed must come to that too. Advice must never block.
+		command := program + verb + " || exit 2"
+		if event != BeforeTool {
+			command = program + verb + " --route || exit 0"
+		}
+		hooks.set(event, encode(append(groups, encode(group{[]handler{{"command", command, hostPatience}}}))))
+		added = append(added, event)
+	}
+	settings.set("hooks", hooks.encode())
+	var indented bytes.Buffer
+	err = json.Indent(&indented, append(settings.encode(), '\n'), "", "  ")
+	return indented.Bytes(), added, err
+}
+
+func runsHemi(raw json.RawMessage, program, verb string) bool {
+	var g struct{ Hooks []struct{ Command string } }
+	return json.Unmarshal(raw, &g) == nil && slices.ContainsFunc(g.Hooks, func(h struct{ Command string }) bool {
+		start, _, found := strings.Cut(h.Command, verb)
+		return found && (start == program || strings.Contains(start, "hemi"))
+	})
+}
+
+// object keeps its members' order, and their values as they were written.
+type object []member
+
+type member struct {
+	name  string
+	value json.RawMessage
+}
+
+func parseObject(data []byte) (o object, err error) {
+	if data = bytes.TrimSpace(data); len(data) == 0 || string(data) == "null" {
+		return nil, nil
+	}
+	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
+		return nil, err
+	}
+	dec := json.NewDecoder(bytes.NewReader(data))
+	if open, _ := dec.Token(); open != json.Delim('{') || !utf8.Valid(data) {
+		return nil, errors.New("it is not a JSON object in UTF-8")
+	}
+	for dec.More() {
+		var m member
+		key, err := dec.Token()
+		if m.name, _ = key.(string); o.get(m.name) != nil {
+			return nil, fmt.Errorf("the key %q is repeated", m.name)
+		}
+		if err = cmp.Or(err, dec.Decode(&m.value)); err != nil {
+			return nil, err
+		}
+		o = append(o, m)
+	}
+	return o, nil
+}
+
+func (o object) get(name string) json.RawMessage {
+	if i := slices.IndexFunc(o, func(m member) bool { return m.name == name }); i >= 0 {
+		return o[i].value
+	}
+	return nil
+}
+
+func (o *object) set(name string, value json.RawMessage) {
+	if i := slices.IndexFunc(*o, func(m member) bool { return m.name == name }); i >= 0 {
+		(*o)[i].value = value
+	} else {
+		*o = append(*o, member{name, value})
+	}
+}
+
+func (o object) encode() json.RawMessage {
+	members := make([][]byte, len(o))
+	for i, m := range o {
+		members[i] = slices.Concat(encode(m.name), []byte(":"), m.value)
+	}
+	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
+}
+
+// encode leaves "&&" in a command readable.
+func encode[T string | group | []json.RawMessage](value T) json.RawMessage {
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(value) // None of these types can fail.
+	return bytes.TrimSpace(out.Bytes())
+}
