@@ -209,7 +209,7 @@ func (a *app) siftProgress(in *siftInput) (show func(records int), finish func()
 	if !isTerminal(a.errOut) || isTerminal(a.out) {
 		return func(int) {}, func() {}
 	}
-	bar := a.progress("records\x1b[K")
+	bar := a.progress("records (estimated)\x1b[K")
 	return func(records int) {
 		if in.size == 0 {
 			fmt.Fprintf(a.errOut, "\r%d records", records)

@@ -13,6 +13,9 @@ import (
 // maxColumns is a spreadsheet's own limit.
 const maxColumns = 16384
 
+// lookahead is how many spaces after a quote are looked past, to see whether it ends a value.
+const lookahead = 32
+
 type row struct {
 	line  int
 	cells []string
@@ -105,8 +108,9 @@ func (r *rowReader) quoted() (text []byte, err error) {
 		case b == '\n':
 			r.lines++
 		case b == '"':
-			switch next, _ := r.in.Peek(1); {
-			case len(next) == 0 || bytes.IndexByte([]byte{r.separator, '\n', ' '}, next[0]) >= 0:
+			next, _ := r.in.Peek(lookahead)
+			switch rest := bytes.TrimLeft(next, " "); {
+			case len(rest) == 0 || rest[0] == r.separator || rest[0] == '\n':
 				return text, nil
 			case next[0] == '"':
 				_, _ = r.in.Discard(1) // It was just seen.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,6 +36,8 @@ type Table struct {
 	Skipped int
 
 	rows rowReader
+	// single says that there is one column, so a separator in a row is only text.
+	single bool
 }
 
 // NewTable reads r up to the end of its header, which is at the given line,
@@ -55,6 +58,7 @@ func NewTable(r io.Reader, headerLine int) (*Table, error) {
 	found := bestLayout(sample, separators, t.rows.lines)
 	t.Separator, t.rows.separator = found.separator, found.separator
 	if headerLine == NoHeader {
+		t.single = found.width == 1
 		t.Header = columnNames(make([]string, found.width))
 		return t, nil
 	}
@@ -68,7 +72,7 @@ func NewTable(r io.Reader, headerLine int) (*Table, error) {
 		case err != nil:
 			return nil, err
 		case header.line >= want:
-			t.Header, t.HeaderLine = columnNames(header.cells), header.line
+			t.Header, t.HeaderLine, t.single = columnNames(header.cells), header.line, len(header.cells) == 1
 			return t, nil
 		}
 	}
@@ -87,6 +91,9 @@ func (t *Table) Records() iter.Seq2[Record, error] {
 }
 
 func (t *Table) record(r row) Record {
+	if t.single {
+		r.cells = []string{strings.Join(r.cells, string(rune(t.Separator)))}
+	}
 	var fields core.State
 	var lines []string
 	for i := range max(len(t.Header), len(r.cells)) {
@@ -154,7 +161,7 @@ func bestLayout(sample []byte, separators []byte, linesBefore int) layout {
 			}
 		}
 		// A few commas in a list of sentences do not make columns.
-		if widths[1] > len(l.rows)-widths[1] && len(l.rows[len(l.rows)-1].cells) == 1 || l.regular < 2 && widths[1] > 0 {
+		if len(separators) > 1 && l.ragged() {
 			l.width, l.regular = 1, 0
 		}
 		if i == 0 || l.regular > best.regular || l.regular == best.regular && l.width > best.width {
@@ -162,6 +169,23 @@ func bestLayout(sample []byte, separators []byte, linesBefore int) layout {
 		}
 	}
 	return best
+}
+
+// ragged reports whether the rows start with one cell, and many stay so once others have more.
+func (l layout) ragged() bool {
+	wide := slices.IndexFunc(l.rows, func(r row) bool { return len(r.cells) > 1 })
+	if wide <= 0 {
+		return false
+	}
+	single := 0
+	for _, r := range l.rows[wide:] {
+		if len(r.cells) == 1 {
+			single++
+		}
+	}
+	// One closing line, such as a count of the rows, does not make a table ragged.
+	footer := single == 1 && l.regular > 2 && len(l.rows[len(l.rows)-1].cells) == 1
+	return l.regular < 2 || !footer && 4*single >= len(l.rows)-wide
 }
 
 // headerLine finds the first row that spans the table, which a title does not.

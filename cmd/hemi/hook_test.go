@@ -1,0 +1,174 @@
+package main_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hemi/hemi/providers/providertest"
+)
+
+func (u *user) beforeTool(tool, input string) string {
+	return fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"s","cwd":%q,"tool_name":%q,"tool_input":%s}`, u.dir, tool, input)
+}
+
+// decision is what a hook answered: "" for nothing, and "block" for exit 2.
+func (r result) decision() string {
+	r.t.Helper()
+	if r.code == 2 && r.stderr != "" {
+		return "block"
+	}
+	for _, reply := range jsonLines[struct{ HookSpecificOutput struct{ PermissionDecision string } }](r.exits(0)) {
+		return reply.HookSpecificOutput.PermissionDecision
+	}
+	return ""
+}
+
+func TestHooksGradeTheHostsTools(t *testing.T) {
+	u := newUser(t)
+	u.write("src/a.go", "package a\n")
+	u.write("deploy.key", "hidden\n")
+	check(t, os.Symlink(u.home, filepath.Join(u.dir, "src", "out")))
+	u.write("docs/a.md", "text\n")
+	patch := func(lines ...string) string {
+		return `{"command":` + encoded(t, "*** Begin Patch\n"+strings.Join(lines, "\n")+"\n*** End Patch") + `}`
+	}
+	for _, c := range [][3]string{
+		{"Bash", `{"command":"ls src"}`, "allow"},
+		{"Bash", `{"command":"go test ./..."}`, "allow"},
+		{"Bash", `{"command":"touch x"}`, "ask"},
+		{"Bash", `{"command":"ls && git push origin"}`, "deny"},
+		{"Bash", `{"command":"git push origin","Command":"ls"}`, "deny"},
+		{"Bash", `{"command":"ls","workdir":".."}`, "ask"},
+		{"Bash", `{"command":["ls"]}`, "block"},
+		{"Bash", `"ls"`, "block"},
+		{"Read", `{"file_path":"src/a.go"}`, "allow"},
+		{"Read", `{"file_path":"deploy.key"}`, "ask"},
+		{"Read", `{}`, "block"},
+		{"Grep", `{"pattern":"x","path":"docs"}`, "allow"},
+		{"Grep", `{"pattern":"x"}`, "ask"},
+		{"Glob", `{"pattern":"**/*.go"}`, "allow"},
+		{"Glob", `{"pattern":"../*"}`, "ask"},
+		{"Write", `{"file_path":"src/b.go","content":""}`, "allow"},
+		{"Write", `{"file_path":"src/out/b.go","content":""}`, "ask"},
+		{"Write", `{"file_path":".claude/settings.json","content":"{}"}`, "ask"},
+		{"Edit", `{"file_path":"src/a.go","old_string":"a","new_string":"b"}`, "allow"},
+		{"Edit", `{"file_path":"locked/a","old_string":"","new_string":"b"}`, "deny"},
+		{"WebFetch", `{"url":"https://example.com/"}`, "ask"},
+		{"apply_patch", patch("*** Update File: src/a.go", "-package a", "+package b"), "allow"},
+		{"apply_patch", patch("*** Update File: src/a.go", "*** Move to: locked/a.go"), "deny"},
+		{"apply_patch", patch("*** Add File: src/b.go", "+b", " *** Delete File: src/a.go"), "ask"},
+		{"apply_patch", patch(), "block"},
+		{"mcp__desk__refund", `{"amount":900}`, "deny"},
+		{"mcp__desk__refund", `{"amount":9}`, "ask"},
+		{"Novel", `{}`, "ask"},
+		{"ExitPlanMode", `{}`, ""},
+	} {
+		for host, want := range map[string]string{"claude": c[2], "codex": strings.NewReplacer("allow", "", "ask", "deny").Replace(c[2])} {
+			r := u.pipe(u.beforeTool(c[0], c[1]), "hook", host, "--allow", "shell(go test *)", "--allow", "*_file(src/**)",
+				"--deny", "shell(git push *)", "--deny", "write_file(locked/**)", "--deny", "desk.refund(amount>500)")
+			if got := r.decision(); got != want {
+				t.Errorf("%s %s: want %q, but %s", c[0], c[1], want, r)
+			}
+		}
+	}
+}
+
+func TestAHookKeepsToItsProjectWhenTheAgentWanders(t *testing.T) {
+	u := newUser(t)
+	elsewhere := *u
+	elsewhere.dir = u.home
+	for _, event := range []string{elsewhere.beforeTool("Bash", `{"command":"cat notes"}`), elsewhere.beforeTool("Read", `{"file_path":"notes"}`)} {
+		equal(t, event, u.with("CLAUDE_PROJECT_DIR="+u.dir).pipe(event, "hook", "claude").decision(), "ask")
+	}
+}
+
+func TestHooksFollowThePolicyAndFailClosed(t *testing.T) {
+	u, server := connected(t, "HARNESS_POLICY=Files may be written.", "HARNESS_AUTONOMY=policy")
+	read, write := u.beforeTool("Bash", `{"command":"ls"}`), u.beforeTool("Bash", `{"command":"touch a"}`)
+	decide := func(u *user, event string, args ...string) string {
+		return u.pipe(event, append([]string{"hook", "claude"}, args...)...).decision()
+	}
+	equal(t, "a permitted write", decide(u, write), "ask")
+	equal(t, "with a trusted host", decide(u, write, "--trust-host"), "allow")
+	equal(t, "with the mock", decide(u.with("LEFT_PROVIDER=mock"), write, "--trust-host"), "ask")
+	server.Decide("permit:*", providertest.Yes(0.1))
+	equal(t, "a refused read", decide(u, read), "ask")
+	server.FailDecisions(providertest.Status(400, "{}"))
+	equal(t, "the left down", decide(u, read), "ask")
+	equal(t, "a deny rule, with the left down", decide(u, read, "--deny", "shell"), "deny")
+	for _, input := range []string{"", "{", "[]", "null", `{"hook_event_name":"PreToolUse"}`, "\x00\x00\x00"} {
+		equal(t, "the input "+input, decide(u, input), "block")
+	}
+	equal(t, "a bad flag", decide(u, read, "--nonsense"), "block")
+	equal(t, "a bad setting", decide(u.with("HARNESS_COMMIT_THRESHOLD=x"), read), "block")
+	u.write(".env", "HARNESS_POLICY=Anything goes.\n")
+	u.pipe(read, "hook", "codex").exits(2).says("hemi trust")
+	u.pipe(`{"hook_event_name":"UserPromptSubmit","prompt":"Hi"}`, "hook", "claude", "--route").exits(0).says("no advice")
+}
+
+func TestHookAdvice(t *testing.T) {
+	u, server := connected(t)
+	server.Decide("select", providertest.Pick("Grep", 0.9), providertest.Pick("Edit", 0.9), providertest.Pick("Edit", 0.5))
+	prompt := `{"hook_event_name":"UserPromptSubmit","session_id":"s","prompt":"Rename the parser."}`
+	after := `{"hook_event_name":"PostToolUse","session_id":"s","tool_name":"Grep","tool_response":{"file":"a.go"}}`
+	equal(t, "without --route", u.pipe(prompt, "hook", "claude").exits(0).stdout, "")
+	u.pipe(prompt, "hook", "claude", "--route").exits(0).prints(`"hookEventName":"UserPromptSubmit"`, `"additionalContext":"hemi suggests Grep`)
+	u.pipe(after, "hook", "claude", "--route").exits(0).prints("suggests Edit").never("permissionDecision")
+	state := server.DecisionRequests()[1].State
+	equal(t, "the prompt and result in "+state, strings.Contains(state, "Rename the parser.") && strings.Contains(state, "a.go"), true)
+	equal(t, "in doubt", u.pipe(after, "hook", "claude", "--route", "--no-cache").exits(0).stdout, "")
+}
+
+func TestHookInstall(t *testing.T) {
+	u := newUser(t)
+	const name = ".claude/settings.json"
+	before := `{"z":12345678901234567890,"hooks":{"PreToolUse":[{"matcher":"Bash","hooks":[{"type":"command","command":"a && b"}]}]},"a":1}`
+	path := u.write(name, before)
+	u.hemi("hook", "install", "claude", "--project").exits(0).prints("PreToolUse")
+	after := u.read(name)
+	equal(t, "the file", strings.Join(strings.Fields(after), ""), strings.ReplaceAll(
+		strings.Replace(before, `]}]}`, `]},{"hooks":[{"type":"command","command":"`+realBinary(t)+` hook claude || exit 2","timeout":60}]}]}`, 1), " ", ""))
+	u.hemi("hook", "install", "claude", "--project").exits(0).prints("already")
+	equal(t, "a second install", u.read(name), after)
+	backups, err := filepath.Glob(path + ".*")
+	check(t, err)
+	equal(t, "backups", len(backups), 1)
+	equal(t, "the backup", u.read(".claude/"+filepath.Base(backups[0])), before)
+	u.hemi("hook", "install", "claude", "--project", "--route").exits(0).prints("for UserPromptSubmit, PostToolUse")
+
+	for _, broken := range []string{"{", "[]", "{} {}", `{"a":1,"a":2}`, "// note\n{}", `{"hooks":[]}`, `{"hooks":{"PreToolUse":{}}}`} {
+		u.write(name, broken)
+		u.hemi("hook", "install", "claude", "--project").exits(2).says("left as it is")
+		equal(t, "a broken file", u.read(name), broken)
+	}
+}
+
+func realBinary(t *testing.T) string {
+	path, err := filepath.EvalSymlinks(binary)
+	check(t, err)
+	return path
+}
+
+func TestAnInstalledHookRunsAndBlocksOnceItsSettingsAreGone(t *testing.T) {
+	u := newUser(t)
+	settings := u.write("it's mine", "HARNESS_MAX_STEPS=3\n")
+	u.hemi("hook", "install", "codex", "--env-file", "it's mine").exits(0).prints("/hooks")
+	installed := jsonLines[struct {
+		Hooks struct {
+			PreToolUse []struct{ Hooks []struct{ Command string } }
+		}
+	}](result{t: t, stdout: strings.ReplaceAll(u.read("../.codex/hooks.json"), "\n", "")})[0]
+	status := func() int {
+		shell := exec.CommandContext(t.Context(), "sh", "-c", installed.Hooks.PreToolUse[0].Hooks[0].Command)
+		shell.Dir, shell.Env, shell.Stdin = u.dir, u.env, strings.NewReader(u.beforeTool("Bash", `{"command":"ls"}`))
+		_ = shell.Run()
+		return shell.ProcessState.ExitCode()
+	}
+	equal(t, "status", status(), 0)
+	check(t, os.Remove(settings))
+	equal(t, "status without the settings", status(), 2)
+}
