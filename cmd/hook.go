@@ -85,7 +85,7 @@ func (a *app) hook(interrupted context.Context, host hook.Host, opts hookOptions
 	}
 	var result ruling
 	if err == nil {
-		result, err = unlessCancelled(ctx, func() (ruling, error) { return a.ruleOnEvent(ctx, opts.refereeOptions, event) })
+		result, err = unlessCancelled(ctx, func() (ruling, error) { return a.ruleOnEvent(ctx, host, opts.refereeOptions, event) })
 	}
 	if err == nil {
 		err = jsonout.Write(a.out, host.Answer(result.Decision, safetext.Line(a.redact(result.reason())))...)
@@ -103,19 +103,19 @@ func (a *app) hook(interrupted context.Context, host hook.Host, opts hookOptions
 }
 
 // hookSettings are those of the host's project, which stays the working folder wherever the agent wanders.
-func (a *app) hookSettings(event hook.Event) (*settings.Settings, error) {
+func (a *app) hookSettings(host hook.Host, event hook.Event) (*settings.Settings, error) {
 	in, err := a.inputs()
 	if err != nil {
 		return nil, err
 	}
-	if in.WorkDir = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), event.Folder, in.WorkDir); !filepath.IsAbs(in.WorkDir) {
+	if in.WorkDir = cmp.Or(host.Project(), event.Folder, in.WorkDir); !filepath.IsAbs(in.WorkDir) {
 		return nil, fmt.Errorf("the working folder %q is not an absolute path", in.WorkDir)
 	}
 	return a.load(in)
 }
 
-func (a *app) ruleOnEvent(ctx context.Context, opts refereeOptions, event hook.Event) (ruling, error) {
-	s, err := a.hookSettings(event)
+func (a *app) ruleOnEvent(ctx context.Context, host hook.Host, opts refereeOptions, event hook.Event) (ruling, error) {
+	s, err := a.hookSettings(host, event)
 	if err != nil {
 		return ruling{}, err
 	}
@@ -151,7 +151,7 @@ func (a *app) advise(ctx context.Context, host hook.Host, opts hookOptions, even
 	if !opts.advise || event.Name != hook.AfterPrompt && event.Name != hook.AfterTool {
 		return nil
 	}
-	s, err := a.hookSettings(event)
+	s, err := a.hookSettings(host, event)
 	if err != nil {
 		return err
 	}
@@ -246,15 +246,15 @@ func (a *app) ownCommandLine() (string, error) {
 	if link, err := exec.LookPath("hemi"); err == nil && filepath.IsAbs(link) && realPath(link) == realPath(self) {
 		self = link
 	}
-	line := hook.Quote(filepath.ToSlash(self))
+	words := []string{hook.Quote(filepath.ToSlash(self))}
 	for _, flag := range [][2]string{{"--env-file", a.envFile}, {"--data-dir", a.dataDir}} {
 		if flag[1] != "" {
 			path, err := filepath.Abs(flag[1])
 			if err != nil {
 				return "", err
 			}
-			line += " " + flag[0] + " " + hook.Quote(filepath.ToSlash(path))
+			words = append(words, flag[0], hook.Quote(filepath.ToSlash(path)))
 		}
 	}
-	return line, nil
+	return strings.Join(words, " "), nil
 }

@@ -21,7 +21,9 @@ func (r result) decision() string {
 	if r.code == 2 && r.stderr != "" {
 		return "block"
 	}
-	for _, reply := range jsonLines[struct{ HookSpecificOutput struct{ PermissionDecision string } }](r.exits(0)) {
+	for _, reply := range jsonLines[struct {
+		HookSpecificOutput struct{ PermissionDecision string }
+	}](r.exits(0)) {
 		return reply.HookSpecificOutput.PermissionDecision
 	}
 	return ""

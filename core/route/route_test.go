@@ -31,7 +31,9 @@ func favouring(p, fit float64) core.LeftFunc {
 	}
 }
 
-func down(context.Context, core.Query) (core.Reading, error) { return core.Reading{}, errors.New("down") }
+func down(context.Context, core.Query) (core.Reading, error) {
+	return core.Reading{}, errors.New("down")
+}
 
 func TestRoute(t *testing.T) {
 	for _, c := range []struct {

@@ -209,7 +209,7 @@ func TestToolsAreListedAndTerse(t *testing.T) {
 	b := newBench(t, nil, func(o *tools.Options) {
 		o.Remember = func(_ context.Context, text string) error { notes = append(notes, text); return nil }
 	})
-	if size := len(scratch.Must(json.Marshal(b.Specs()))); size > 2500 || len(b.List()) != 10 {
+	if size := len(scratch.Must(json.Marshal(b.Specs()))); size > 2500 || len(b.List()) != 11 {
 		t.Errorf("%d tools take %d bytes", len(b.List()), size)
 	}
 	note := call("remember", "text", " My key is "+providerKey)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/hemi/hemi/core/route"
 )
@@ -17,6 +18,14 @@ const (
 	Claude Host = "claude"
 	Codex  Host = "codex"
 )
+
+// Project returns the folder that the host was started in, if it tells its hooks.
+func (h Host) Project() string {
+	if h == Claude {
+		return os.Getenv("CLAUDE_PROJECT_DIR")
+	}
+	return ""
+}
 
 // The events that hemi answers.
 const (
