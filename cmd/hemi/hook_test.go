@@ -112,6 +112,15 @@ func TestHooksFollowThePolicyAndFailClosed(t *testing.T) {
 	u.pipe(`{"hook_event_name":"UserPromptSubmit","prompt":"Hi"}`, "hook", "claude", "--route").exits(0).says("no advice")
 }
 
+func TestASignalDoesNotLetACallThrough(t *testing.T) {
+	u, server := connected(t, "HARNESS_POLICY=Be careful.")
+	server.FailDecisions(providertest.Stall())
+	p := u.start(u.beforeTool("Bash", `{"command":"ls"}`), "hook", "codex")
+	eventually(t, "the left is asked", func() bool { return len(server.DecisionRequests()) > 0 })
+	check(t, p.Process.Signal(os.Interrupt))
+	equal(t, "decision", p.wait().decision(), "deny")
+}
+
 func TestHookAdvice(t *testing.T) {
 	u, server := connected(t)
 	server.Decide("select", providertest.Pick("Grep", 0.9), providertest.Pick("Edit", 0.9), providertest.Pick("Edit", 0.5))

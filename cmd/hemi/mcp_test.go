@@ -99,7 +99,7 @@ func TestMCPServesAnErrand(t *testing.T) {
 func TestThePythonSDKDrivesMCP(t *testing.T) {
 	python := os.Getenv("HEMI_TEST_MCP_PYTHON")
 	if python == "" {
-		t.Skip("set HEMI_TEST_MCP_PYTHON to a Python that has the mcp package")
+		t.Skip("set HEMI_TEST_MCP_PYTHON to a Python that has version 2 of the mcp package")
 	}
 	u, server := connected(t, "HARNESS_POLICY=Counting and small refunds are fine.")
 	script, err := filepath.Abs("testdata/mcp_client.py")

@@ -9,7 +9,10 @@ import (
 	"io"
 	"iter"
 	"path"
+	"regexp"
 	"strings"
+	"sync"
+	"unicode"
 )
 
 // MaxRecordBytes bounds a record. Only the start of a longer one is kept, and it is not judged.
@@ -60,7 +63,7 @@ type Record struct {
 // it expects UTF-8 with "\n" for line ends. For CSV use NewTable.
 func Lines(r io.Reader, format Format) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		in, format := bufio.NewReader(r), format
+		in, format, begun := bufio.NewReader(r), format, false
 		for n := 1; ; n++ {
 			line, err := readLine(in)
 			if err != nil && !errors.Is(err, io.EOF) {
@@ -68,12 +71,12 @@ func Lines(r io.Reader, format Format) iter.Seq2[Record, error] {
 				return
 			}
 			if trimmed := bytes.TrimSpace(line); len(trimmed) > 0 || len(line) > MaxRecordBytes {
-				if format == "" {
-					if format = Text; bytes.HasPrefix(trimmed, []byte("{")) && json.Valid(trimmed) {
-						format = JSONL
-					}
+				var refusal error
+				if !begun {
+					begun = true
+					format, refusal = formatFrom(trimmed, format)
 				}
-				if !yield(lineRecord(n, line, format), nil) {
+				if !yield(lineRecord(n, line, format), refusal) || refusal != nil {
 					return
 				}
 			}
@@ -84,6 +87,32 @@ func Lines(r io.Reader, format Format) iter.Seq2[Record, error] {
 	}
 }
 
+// formatFrom settles the format from the first line. A JSON list would be cut into meaningless lines.
+func formatFrom(first []byte, promised Format) (Format, error) {
+	switch {
+	case promised == Text:
+		return Text, nil
+	case string(first) == "[" || bytes.HasPrefix(first, []byte("[{")):
+		return "", errors.New("it is one JSON list; put each record on a line of its own, as jq -c '.[]' does")
+	case promised == JSONL || bytes.HasPrefix(first, []byte("{")) && json.Valid(first):
+		return JSONL, nil
+	}
+	return Text, nil
+}
+
+var escapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\\\|(\\u[[:xdigit:]]{4})+`) })
+
+// unescaped writes out the letters that some programs save as \u escapes, which a model reads badly.
+func unescaped(encoded string) string {
+	return escapes().ReplaceAllStringFunc(encoded, func(escape string) string {
+		var text string
+		if json.Unmarshal([]byte(`"`+escape+`"`), &text) != nil || strings.ContainsAny(text, `"\`) || strings.ContainsFunc(text, unicode.IsControl) {
+			return escape
+		}
+		return text
+	})
+}
+
 func lineRecord(n int, line []byte, format Format) Record {
 	record := Record{Line: n, Text: string(line)}
 	switch {
@@ -91,7 +120,7 @@ func lineRecord(n int, line []byte, format Format) Record {
 		record.Text, record.Problem = strings.ToValidUTF8(record.Text[:MaxRecordBytes], ""), tooLong
 	case format != JSONL:
 	case json.Valid(line):
-		record.JSON = line
+		record.JSON, record.Text = line, unescaped(record.Text)
 	default:
 		record.Problem = "it is not valid JSON"
 	}

@@ -115,6 +115,18 @@ func collect(records iter.Seq2[sift.Record, error]) (all []sift.Record, err erro
 	return all, nil
 }
 
+func TestJSONLines(t *testing.T) {
+	records, err := collect(sift.Lines(strings.NewReader(`{"a":"Jos\u00e9 \ud83d\udc69 \\u00e9 \u0022"}`), ""))
+	if err != nil || len(records) != 1 || records[0].Text != `{"a":"José 👩 \\u00e9 \u0022"}` {
+		t.Errorf("got %+v, %v", records, err)
+	}
+	for _, list := range []string{"[\n{}\n]", `[{"a":1},{"a":2}]`} {
+		if _, err := collect(sift.Lines(strings.NewReader(list), "")); err == nil {
+			t.Errorf("%q was cut into lines", list)
+		}
+	}
+}
+
 func TestTables(t *testing.T) {
 	for input, want := range map[string]string{
 		"a,b\n1,2":                            `{"a":"1","b":"2"}`,
