@@ -89,6 +89,9 @@ func (s *Step) applyInner(inner Inner) {
 
 // flatten lists each step and then its inner ones.
 func flatten(steps []Step) []Step {
+	if !slices.ContainsFunc(steps, func(s Step) bool { return len(s.Inner) > 0 }) {
+		return steps
+	}
 	flat := make([]Step, 0, len(steps))
 	for _, step := range steps {
 		flat = append(append(flat, step), step.Inner...)

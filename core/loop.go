@@ -13,6 +13,7 @@ import (
 type loop struct {
 	Harness
 	progress
+	// ctx is the caller's. It ends on a cancel, where the work's own also ends on a time-out.
 	ctx    context.Context
 	past   Past
 	record Record

@@ -269,6 +269,7 @@ func TestACancelledRunNeedsNoReaderAndStillLosesNothing(t *testing.T) {
 		synctest.Wait()
 		cancel()
 		time.Sleep(time.Second)
+		synctest.Wait()
 		equal(t, "status, with nothing read", core.Replay(j.events).End.Status, core.StatusCancelled)
 		read := 0
 		for event := range run.Events() {

@@ -208,11 +208,12 @@ func (r *Record) Waiting() (Request, bool) {
 func (r *Record) Flagged() bool { return slices.ContainsFunc(r.Steps, Step.Flagged) }
 
 // Unscreened reports whether the run holds outside text that no real decision model has read.
-func (r *Record) Unscreened() bool {
-	return slices.ContainsFunc(flatten(r.Steps), func(s Step) bool {
-		outside := s.Verification != nil || s.Act != nil && s.Act.Untrusted
-		return outside && (s.Screen == nil || s.Screen.Error != "" || !s.Screen.Calibrated)
-	})
+func (r *Record) Unscreened() bool { return slices.ContainsFunc(r.Steps, Step.unscreened) }
+
+func (s Step) unscreened() bool {
+	outside := s.Verification != nil || s.Act != nil && s.Act.Untrusted
+	read := s.Screen != nil && s.Screen.Error == "" && s.Screen.Calibrated
+	return outside && !read || slices.ContainsFunc(s.Inner, Step.unscreened)
 }
 
 // Text returns the answer or, if the run never got past it, the whole draft.
