@@ -32,6 +32,13 @@ func TestADoubtedClaimIsCorrectedAndCodeIsLeftAlone(t *testing.T) {
 	equal(t, "the agent's answers are evidence", strings.Contains(evidence, "agent's") || strings.Contains(evidence, "Bye"), false)
 }
 
+func TestADoubtThatChangesNothingIsMentioned(t *testing.T) {
+	right := &fakeRight{answer: "It is 3.", claims: claiming(core.Claim{Text: "It is 3."}), correct: func(core.Brief) string { return "It is 3.\n" }}
+	record := start(t, core.Harness{Right: right, Left: &fakeLeft{yesNo: map[string]float64{"claim:1": 0.1}}}, core.Input{})
+	equal(t, "corrected", record.Answer.Corrected, false)
+	contains(t, "notices", fmt.Sprint(record.Notices), "left it as it was")
+}
+
 func TestTheDraftStandsWhenItCannotBeChecked(t *testing.T) {
 	for name, tt := range map[string]struct {
 		profile core.Profile

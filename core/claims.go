@@ -48,6 +48,9 @@ func (l *loop) deliver(ctx context.Context, draft string) error {
 	switch text, err := l.check(checkCtx, corrector, answer.Text); {
 	case err == nil:
 		answer = Answer{Text: text, Checked: true, Corrected: text != answer.Text}
+		if !answer.Corrected && slices.ContainsFunc(l.record.Check.Claims, func(c Claim) bool { return !c.Holds }) {
+			l.notice("The left doubts part of this answer, and the right left it as it was.")
+		}
 	case checkCtx.Err() == nil:
 		l.notice("The answer stands unchecked: " + err.Error())
 	}
