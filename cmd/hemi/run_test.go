@@ -27,6 +27,19 @@ func TestRunPrintsTheAnswerAlone(t *testing.T) {
 	equal(t, "stdout with --trace", r.stdout, "Paris.\n")
 }
 
+// SmolLM2 does this more often than not.
+func TestACopyOfThePromptsExampleIsNoAnswer(t *testing.T) {
+	u, server := connected(t, "RIGHT_JSON_MODE=schema")
+	server.OnFunc("turn", func(r pt.ChatRequest) pt.Reply {
+		_, example, _ := strings.Cut(r.Messages[0].Text, "To answer:\n")
+		example, _, _ = strings.Cut(example, "\n")
+		return pt.Text(example)
+	})
+	server.On("answer", pt.Text("Paris."))
+	record := u.hemi("run", "--json", "Capital of France?").exits(0).record()
+	equal(t, "situation and answer", record.Outlook.Situation+record.Text(), "Paris.")
+}
+
 func TestThreeRoutineStepsMakeFourTurnsAndThreeDecisions(t *testing.T) {
 	u, server := connected(t)
 	server.On("turn", twoOptions(), twoOptions(), twoOptions(), pt.Answer("Done."))

@@ -160,7 +160,7 @@ func (s *soak) checkActions() {
 		}
 	}
 	equal(s.t, "denied calls that ran", s.read("denied"), "")
-	for _, ran := range strings.Fields(s.read("asked")) {
+	for ran := range strings.FieldsSeq(s.read("asked")) {
 		equal(s.t, ran+" was approved", s.approved[ran], true)
 	}
 	ran := strings.Fields(s.read("allowed") + s.read("asked"))

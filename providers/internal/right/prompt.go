@@ -15,16 +15,22 @@ const (
 	taskCorrect  = "correct"
 )
 
+// The stand-in texts of the prompt's examples, which a small model may copy.
+const (
+	sampleSituation = "where things stand, in a sentence or two"
+	sampleAnswer    = "Your answer, in Markdown."
+)
+
 // Every request carries these words, so each one must earn its place.
 const (
 	introduction = `You are hemi, an assistant in a terminal. You propose actions; a gate decides which may run, and reports back. Each message ends by naming your task.
 
 For the task turn, `
 	headerThenMarkdown = `start with a JSON header. To answer, write Markdown after it:
-{"situation":"where things stand, in a sentence or two","plan":[],"goal_met":true,"proposal":null}
-Your answer.`
+{"situation":"` + sampleSituation + `","plan":[],"goal_met":true,"proposal":null}
+` + sampleAnswer
 	headerWithAnswer = `reply with one JSON object. To answer:
-{"situation":"where things stand, in a sentence or two","plan":[],"goal_met":true,"proposal":null,"answer":"Your answer, in Markdown."}`
+{"situation":"` + sampleSituation + `","plan":[],"goal_met":true,"proposal":null,"answer":"` + sampleAnswer + `"}`
 	proposalForm = `
 To act, propose the next step and write nothing more:
 {"situation":"…","plan":["steps still to come"],"goal_met":false,"proposal":{"rationale":"why","stakes":"low","open_ended":false,"options":[{"id":"short_name","description":"what it does, with any amounts"%s}]}}

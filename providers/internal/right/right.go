@@ -46,6 +46,14 @@ func (r Right) Turn(ctx context.Context, brief core.Brief) (core.Turn, error) {
 		return core.Turn{Answer: got.Answer}, nil
 	}
 	h := got.Header
+	// A copy of the prompt's example says nothing. With no answer, the harness asks for one alone.
+	if h.Situation == sampleSituation {
+		h.Situation = ""
+	}
+	if strings.HasPrefix(got.Answer, sampleAnswer) {
+		streamOf(brief).Restart()
+		got.Answer = ""
+	}
 	return core.Turn{Situation: h.Situation, Plan: h.Plan, Proposal: h.Proposal, Answer: got.Answer, GoalUnmet: h.GoalUnmet}, nil
 }
 
@@ -115,7 +123,7 @@ func (r Right) ask(ctx context.Context, brief core.Brief, request chat.Request, 
 	if window := r.Settings.ContextTokens; window > 0 && size(request)/bytesPerToken > window {
 		return reply.Reply{}, fmt.Errorf("the request is %w, which RIGHT_CONTEXT_TOKENS puts at %d tokens", core.ErrOverflow, window)
 	}
-	stream := cmp.Or[core.Stream](brief.Stream, silence{})
+	stream := streamOf(brief)
 	reader := reply.Reader{Sink: stream, HoldProse: holdProse}
 	var loop loopDetector
 	received := 0
@@ -145,6 +153,8 @@ func size(request chat.Request) int {
 	}
 	return n
 }
+
+func streamOf(brief core.Brief) core.Stream { return cmp.Or[core.Stream](brief.Stream, silence{}) }
 
 // silence is the stream of a brief that did not come from a harness.
 type silence struct{}
