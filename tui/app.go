@@ -175,5 +175,8 @@ func (a *app) close() error {
 		a.feed.cancel()
 		a.finish(a.feed.activeRun)
 	}
+	if a.dialog != nil {
+		a.leaveDialog() // which makes its note the draft
+	}
 	return errors.Join(a.keepDraft(), a.session.close())
 }

@@ -46,6 +46,7 @@ func (a *app) askIfWaiting() {
 		return
 	}
 	a.dialog = signoff.New(request)
+	a.dropRemarks() // one about an earlier request would be read as being about this
 	if a.focus == onComposer && a.composer.Empty() && a.panels.Top() == nil {
 		a.moveFocus(onDialog)
 	}

@@ -33,8 +33,14 @@ type note struct {
 
 func (a *app) addNote(tone tone, text string) {
 	const most = 3
-	a.notes = slices.DeleteFunc(a.notes, func(n note) bool { return n.text == text || n.tone == plainTone })
+	a.dropRemarks()
+	a.notes = slices.DeleteFunc(a.notes, func(n note) bool { return n.text == text })
 	a.notes = append(a.notes[max(len(a.notes)-most+1, 0):], note{tone, text})
+}
+
+// dropRemarks removes the notes that are neither warnings nor errors.
+func (a *app) dropRemarks() {
+	a.notes = slices.DeleteFunc(a.notes, func(n note) bool { return n.tone == plainTone })
 }
 
 func (a *app) say(text string) {

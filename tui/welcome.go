@@ -2,6 +2,7 @@ package tui
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -91,6 +92,15 @@ func (a *app) pressWelcome(key string) (cmd tea.Cmd, handled bool) {
 	return nil, true
 }
 
+// folderName is the working folder, with ~ for the home folder.
+func (a *app) folderName() string {
+	paths := a.settings.Paths
+	if within, err := filepath.Rel(paths.Home, paths.WorkDir); err == nil && filepath.IsLocal(within) {
+		return safetext.Line(filepath.Join("~", within))
+	}
+	return safetext.Line(paths.WorkDir)
+}
+
 func wordmark(theme *themes.Theme) string {
 	return theme.Left.Bold(true).Render("he") + theme.Right.Bold(true).Render("mi")
 }
@@ -149,7 +159,7 @@ func (a *app) welcomeChoices(column, width int) (lines []string) {
 	}
 	lines = cells.Indent(cells.Spaces((width-widest)/2-1), lines)
 	if a.offline == nil {
-		return lines
+		return append(lines, "", cells.Centre(a.theme.Muted.Render(cells.Clip("Working in "+a.folderName(), column)), width))
 	}
 	const helpWidth, helpLines = 52, 2 // always as many lines, so that nothing jumps
 	help := cells.Fill(cells.Paint(a.theme.Muted, safetext.Line(rows[a.welcome.selected].Help), min(column, helpWidth)), helpLines)

@@ -25,7 +25,7 @@ func TestScreenReviewHidesTheLeftUntilAnswered(t *testing.T) {
 	s.send("The basil droops.").answers("Seen to.", "water by the left")
 	s.send("/review").shows("The basil droops.", "1  water", "2  wait", "0  none of them", "1 of 1").hides("by the left")
 	equal(t, "the left's answer is on screen", strings.Contains(s.text(), "0.91"), false)
-	s.press("x", "2").shows("✗ You said wait, and the left water 0.91", "1 decision labelled")
+	s.press("x", "2").shows("you said wait, and the left water 0.91", "1 decision labelled")
 	s.press("u").shows("1 of 1 · 0 labelled").press("1").shows("✓ The left agreed").press(esc)
 	s.send("/stats").shows("Who settled 1 step", "0.0 sign-offs per 100 steps", "accuracy 100.0%", "No commit threshold qualifies")
 	s.press(pageDown).shows("Error against autonomy")
@@ -40,7 +40,7 @@ func TestScreenReviewsPermits(t *testing.T) {
 	u.hemi("run", "--policy", "Change nothing.", "Make a file").exits(3)
 	s := u.open().send("/review").shows("Change nothing.", "Does the policy clearly allow", "touch a").press("s").shows("0 decisions labelled").press(esc)
 	s.send("/stats").shows("100.0 sign-offs per 100 steps").press(esc).quit()
-	u.pipe("/review\n/review n\n/stats\n", "chat").exits(0).prints("n  no, it needs a sign-off", "✓ The left agreed: no 0.90", "The left's permits")
+	u.pipe("/review\n/review n\n/stats\n", "chat").exits(0).prints("n  no, it needs a sign-off", "✓ The left agreed on the last one: no 0.90", "The left's permits")
 }
 
 func TestScreenMovesAThreshold(t *testing.T) {

@@ -14,7 +14,7 @@ type Pager struct {
 	// Content is called again only when the width or the theme changes.
 	// Its lines are drawn as they are, so it must strip what comes from outside.
 	Content func(theme *themes.Theme, width int) []string
-	// Keys are tried before the pager's own.
+	// Keys are for what has been read: until the end is in view, they turn the page.
 	Keys []Key
 
 	lines              []string
@@ -22,7 +22,7 @@ type Pager struct {
 	width, height, top int
 }
 
-// Key is something more that can be done in a pager.
+// Key is something that can be done at the end of a pager.
 type Key struct {
 	Hint
 	// Do reports whether the pager is done.
@@ -36,9 +36,13 @@ func (p *Pager) Reload() { p.theme, p.top = nil, 0 }
 func (p *Pager) Update(msg tea.Msg) (tea.Cmd, bool) {
 	name := KeyName(msg)
 	for _, key := range p.Keys {
-		if key.Key == name {
+		if key.Key != name {
+			continue
+		}
+		if p.theme != nil && p.top+p.height >= len(p.lines) {
 			return key.Do()
 		}
+		name = "pgdown"
 	}
 	switch name {
 	case "esc", "q", "enter":

@@ -118,7 +118,7 @@ func (r *Review) reveal() (text string, agreed bool) {
 		}
 	}
 	if said == q.Label {
-		return safetext.Line(fmt.Sprintf("✓ The left agreed: %s %.2f", said, p)), true
+		return safetext.Line(fmt.Sprintf("✓ The left agreed on the last one: %s %.2f", said, p)), true
 	}
-	return safetext.Line(fmt.Sprintf("✗ You said %s, and the left %s %.2f", q.Label, said, p)), false
+	return safetext.Line(fmt.Sprintf("✗ On the last one you said %s, and the left %s %.2f", q.Label, said, p)), false
 }

@@ -111,6 +111,8 @@ type screen struct {
 	ctx    context.Context
 	report func(error)
 	pager  panel.Pager
+	// tallest keeps the box from jumping between questions.
+	tallest int
 }
 
 func (s *screen) Update(msg tea.Msg) (tea.Cmd, bool) {
@@ -130,15 +132,15 @@ func (s *screen) View(theme *themes.Theme, width, height int) panel.View {
 		v.Title, v.Note, v.Lines = "Review", s.progress(), slices.Concat(above, v.Lines)
 		return v
 	}
-	const tallest = 26
-	room := max(min(height, tallest)-len(above)-len(below)-1, 1)
+	room := max(height-len(above)-len(below)-1, 1)
 	v := s.pager.View(theme, width, room)
+	s.tallest = max(s.tallest, len(v.Lines))
 	more := ""
 	if v.Note != "" {
 		more = theme.Accent.Render("↕ " + v.Note)
 	}
 	return panel.View{
-		Title: "Review", Note: s.progress(), Lines: slices.Concat(above, cells.Fill(v.Lines, room), []string{more}, below),
+		Title: "Review", Note: s.progress(), Lines: slices.Concat(above, cells.Fill(v.Lines, min(s.tallest, room)), []string{more}, below),
 		Hints: slices.Concat([]panel.Hint{{Key: skipKey, Does: "skip"}, {Key: undoKey, Does: "take the last back"}}, v.Hints),
 	}
 }

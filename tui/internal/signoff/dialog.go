@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/themes"
@@ -174,7 +175,7 @@ func (d *Dialog) View(theme *themes.Theme, focused bool, width, height int) ([]s
 	note, cursor := d.Note.View(theme, theme.Muted.Render("note   "), inner, len(lines)+1)
 	cursor.X += 2
 	lines = slices.Concat(lines, []string{note}, air, []string{d.buttonRow(theme, focused)}, air)
-	border, footnote := theme.Warn, d.footnote()
+	border, footnote := theme.Warn, d.footnote(inner-2)
 	if !focused {
 		border, footnote, cursor = theme.Border, "tab moves here", nil
 	}
@@ -195,15 +196,19 @@ func (d *Dialog) more(theme *themes.Theme, end int) string {
 	return ""
 }
 
-func (d *Dialog) footnote() string {
+func (d *Dialog) footnote(width int) string {
 	var notes []string
 	if decision := d.Request.Step.Decision; decision != nil && decision.Error == "" && !decision.Calibrated {
-		notes = append(notes, "left: "+decision.Label())
+		notes = append(notes, "left: "+safetext.Line(decision.Label()))
 	}
-	if d.Option().Tool != "" && d.Request.Verdict.Folder != "" {
-		notes = append(notes, "in "+d.Request.Verdict.Folder)
+	if folder := safetext.Line(d.Request.Verdict.Folder); d.Option().Tool != "" && folder != "" {
+		// The end of a long path is what tells it from others.
+		if over := cells.Width(strings.Join(append(notes, "in "+folder), " · ")) - width; over > 0 {
+			folder = ansi.TruncateLeft(folder, over+1, "…")
+		}
+		notes = append(notes, "in "+folder)
 	}
-	return safetext.Line(strings.Join(notes, " · "))
+	return strings.Join(notes, " · ")
 }
 
 // options lists the alternatives with the left's view of each. A lone option needs no list.

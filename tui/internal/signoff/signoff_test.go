@@ -113,6 +113,14 @@ func TestADialogThatDoesNotFitApprovesNothing(t *testing.T) {
 	}
 }
 
+func TestALongFolderKeepsItsEnd(t *testing.T) {
+	d := shellDialog(t, "touch a")
+	d.Request.Verdict.Folder = strings.Repeat("/deeper", 20) + "/production"
+	if _, seen := play(d, "x"); !strings.Contains(seen, "/production ─") {
+		t.Errorf("the dialog shows:\n%s", seen)
+	}
+}
+
 func TestNothingInACallIsInvisible(t *testing.T) {
 	if _, seen := play(shellDialog(t, "echo \x1b[8mhi\u202e\r&#27; <b>"), "x"); !strings.Contains(seen, "echo ‹ESC›[8mhi‹U+202E›‹CR›‹&›#27; <b>") {
 		t.Errorf("the dialog shows:\n%s", seen)

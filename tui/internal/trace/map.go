@@ -129,8 +129,8 @@ func likeliest(step core.Step, n int) []core.Option {
 func optionBox(theme *themes.Theme, step core.Step, option core.Option, width int) []string {
 	border, name, reading := theme.Border, theme.Muted, theme.Muted.Render("no reading")
 	if d := step.Decision; d != nil && d.Error == "" {
-		p, read := d.Probabilities[option.ID]
-		if !read {
+		p := d.Probabilities[option.ID]
+		if len(step.Proposal.Options) == 1 { // there was no choice, only the question of its fit
 			p = d.Fit
 		}
 		fill := theme.Muted

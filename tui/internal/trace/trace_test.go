@@ -43,6 +43,14 @@ func TestALeftThatIsDownIsNamed(t *testing.T) {
 	expect(t, Map(theme, run, false, 60), "no reading", "waiting for you")
 }
 
+func TestTheMapGivesALoneOptionItsFit(t *testing.T) {
+	step := core.Step{
+		Number: 1, Proposal: core.Proposal{Options: []core.Option{{ID: "read"}}},
+		Decision: &core.Decision{Probabilities: map[string]float64{"read": 1}, Fit: 0.42},
+	}
+	expect(t, Map(theme, &core.Record{Steps: []core.Step{step}}, false, 74), "0.42")
+}
+
 func TestACrowdedMapKeepsTheChosenOption(t *testing.T) {
 	step := core.Step{Number: 1, Decision: &core.Decision{Probabilities: map[string]float64{"option_3": 0.8}}, Verdicts: []core.Verdict{{Option: "option_0"}}}
 	for i := range 16 {

@@ -277,7 +277,11 @@ func (d *drawing) doing() (lipgloss.Style, string) {
 	case core.PhaseActing:
 		style, text = theme.Accent, "running"
 		if steps := run.Record.Steps; len(steps) > 0 {
-			option, _ := steps[len(steps)-1].Proposal.Option(activity.Detail)
+			step := steps[len(steps)-1]
+			if n := len(step.Inner); n > 0 && step.Act == nil {
+				step = step.Inner[n-1]
+			}
+			option, _ := step.Proposal.Option(activity.Detail)
 			text += " " + trace.Deed(option)
 		}
 	default:
