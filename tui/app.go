@@ -40,7 +40,6 @@ type app struct {
 	focus      focus
 	transcript *transcript.Transcript
 	reasoning  bool // unfolded
-	unloaded   int  // runs that come before the transcript's first
 	trace      tracePane
 	composer   *composer.Composer
 	completion completion

@@ -125,7 +125,7 @@ func TestEveryFrameFitsTheWindow(t *testing.T) {
 }
 
 func TestScrollingReachesEveryMessage(t *testing.T) {
-	const runs = 2*runsPerPage + 5
+	const runs = 65
 	a := openApp(t, testOptions(t, runs))
 	frames := []string{a.View().Content}
 	for range runs {
@@ -140,7 +140,7 @@ func TestScrollingReachesEveryMessage(t *testing.T) {
 }
 
 func TestSearchAndEditReachRunsThatAreNotLoaded(t *testing.T) {
-	a := openApp(t, testOptions(t, 4*runsPerPage))
+	a := openApp(t, testOptions(t, 120))
 	expect := func(want string) {
 		t.Helper()
 		if frame := ansi.Strip(step(a, nil)); !strings.Contains(frame, want) {
@@ -155,9 +155,11 @@ func TestSearchAndEditReachRunsThatAreNotLoaded(t *testing.T) {
 	expect("no match")
 	a.submit(plainInput("/search message 50."))
 	expect("┃ message 50.")
-	if a.unloaded != 49 {
-		t.Errorf("%d runs are not loaded, want the 49 before the match", a.unloaded)
+	if _, whole := a.transcript.Usage(); whole {
+		t.Error("the search read every run")
 	}
+	step(a, key(tea.KeyHome, tea.ModCtrl))
+	expect("┃ message 1.")
 }
 
 func TestOnlyALongRunIsAnnouncedAndOnlyOutOfFocus(t *testing.T) {
@@ -176,6 +178,18 @@ func TestOnlyALongRunIsAnnouncedAndOnlyOutOfFocus(t *testing.T) {
 		}
 		if rang := last != nil && last() == (tea.RawMsg{Msg: "\x1b]9;hemi: the run has ended\a\a"}); rang != c.rings {
 			t.Errorf("after %v and %T, rang is %v", c.took, c.focus, rang)
+		}
+	}
+}
+
+func TestOnlyARushOfTextSlowsTheFrames(t *testing.T) {
+	var f feed
+	for i, c := range []struct {
+		bytes int
+		want  time.Duration
+	}{{25, frameInterval}, {200, rushInterval}, {400, rushInterval}, {100, frameInterval}, {0, frameInterval}} {
+		if got := f.pace([]core.Event{{Data: core.Delta{Text: strings.Repeat("x", c.bytes)}}}); got != c.want {
+			t.Errorf("frame %d, of %d bytes: the pause is %v, want %v", i, c.bytes, got, c.want)
 		}
 	}
 }

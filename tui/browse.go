@@ -32,8 +32,7 @@ func (a *app) traceOpen() bool {
 }
 
 func (a *app) tracedRun() *transcript.Run {
-	runs := a.transcript.Runs()
-	return runs[len(runs)-1-a.trace.back]
+	return a.transcript.Run(a.transcript.Len() - 1 - a.trace.back)
 }
 
 // stops is how many places can be selected in a run: its steps, and its answer.
@@ -89,10 +88,7 @@ func (a *app) updateTrace(msg tea.Msg) tea.Cmd {
 }
 
 func (a *app) moveRun(by int) (moved bool) {
-	if a.trace.back-by >= len(a.transcript.Runs()) {
-		a.loadOlder(runsPerPage)
-	}
-	back, n := a.trace.back-by, len(a.transcript.Runs())
+	back, n := a.trace.back-by, a.transcript.Len()
 	if back < 0 || back >= n {
 		return false
 	}

@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/tui/internal/transcript"
 )
@@ -14,10 +15,11 @@ const (
 	// frameInterval is the least time between two frames of a run. Drawing costs far more than
 	// receiving, so all events that come within it are drawn together.
 	frameInterval = 65 * time.Millisecond
+	// From rushRate bytes a second, text comes by the line and faster than anyone reads, and frames
+	// are rushInterval apart.
+	rushRate, rushInterval = 1000, 140 * time.Millisecond
 	// longRun is how long a run must take for its end to be announced.
 	longRun = 10 * time.Second
-	// runsPerPage is how many runs are read from the store at a time.
-	runsPerPage = 30
 )
 
 // feed brings a run's events to the screen.
@@ -25,6 +27,7 @@ type feed struct {
 	*activeRun
 	shown *transcript.Run
 	began time.Time
+	pause time.Duration // before the latest frame
 }
 
 // runEvents is the events since the last frame. It is empty when only time has passed.
@@ -54,6 +57,21 @@ func (f *feed) await(pause time.Duration) tea.Cmd {
 		}
 		return batch
 	}
+}
+
+// pace returns how long to wait for the next frame, given the events of this one.
+func (f *feed) pace(events []core.Event) time.Duration {
+	bytes := 0
+	for _, event := range events {
+		if delta, ok := event.Data.(core.Delta); ok {
+			bytes += len(delta.Text)
+		}
+	}
+	rushing := float64(bytes) >= rushRate*max(f.pause, frameInterval).Seconds()
+	if f.pause = frameInterval; rushing {
+		f.pause = rushInterval
+	}
+	return f.pause
 }
 
 // apply shows what came of a command or a message.
@@ -115,7 +133,7 @@ func (a *app) receive(batch runEvents) tea.Cmd {
 		}
 	}
 	if !batch.ended {
-		return feed.await(frameInterval)
+		return feed.await(feed.pace(batch.events))
 	}
 	record := a.finish(feed.activeRun)
 	feed.shown.Running, a.feed = false, nil
@@ -141,33 +159,29 @@ func (a *app) alert(text string) tea.Cmd {
 	return tea.Raw(ansi.Notify("hemi: "+text) + "\a")
 }
 
-// showConversation reads the end of the open conversation from the store.
+// showConversation puts the open conversation on screen.
 func (a *app) showConversation() {
 	a.swapDraft()
-	var err error
-	a.unloaded, err = a.conversation.Len(a.ctx)
-	a.report(err)
-	a.transcript.Reset(nil)
-	a.loadOlder(runsPerPage)
+	a.transcript.Reset(a.archive(a.conversation))
 	a.moveFocus(onComposer)
 	a.readSummary()
 	a.askIfWaiting()
 }
 
-// loadOlder adds up to count runs to the top of the transcript.
-func (a *app) loadOlder(count int) {
-	if count = min(count, a.unloaded); count == 0 {
-		return
+func (a *app) archive(c *conversation.Conversation) transcript.Archive {
+	length, err := c.Len(a.ctx)
+	a.report(err)
+	return transcript.Archive{
+		Len: length,
+		Read: func(from, count int) []core.Record {
+			records, err := c.Runs(a.ctx, from, count)
+			a.report(err)
+			return records
+		},
+		Find: func(text string) []int {
+			positions, err := c.Find(a.ctx, text)
+			a.report(err)
+			return positions
+		},
 	}
-	records, err := a.conversation.Runs(a.ctx, a.unloaded-count, count)
-	if err != nil {
-		a.report(err)
-		return
-	}
-	runs := make([]*transcript.Run, len(records))
-	for i, record := range records {
-		runs[i] = transcript.NewRun(record)
-	}
-	a.unloaded -= count
-	a.transcript.Prepend(runs)
 }

@@ -45,7 +45,7 @@ func shortcuts() []shortcut {
 		{keys("pgdown"), "Scroll down a page", change(func(a *app) { a.scroll(a.height) })},
 		{keys("ctrl+up"), "Scroll up a line", change(func(a *app) { a.scroll(-1) })},
 		{keys("ctrl+down"), "Scroll down a line", change(func(a *app) { a.scroll(1) })},
-		{keys("ctrl+home"), "Go to the start", change((*app).scrollToStart)},
+		{keys("ctrl+home"), "Go to the start", change(func(a *app) { a.transcript.Show(0) })},
 		{keys("ctrl+end"), "Go to the end", change((*app).scrollToEnd)},
 		{keys("ctrl+f"), "Search this conversation", command("search")},
 		{keys("ctrl+y"), "Copy the answer in view, or a code block", command("copy")},
@@ -115,17 +115,8 @@ func (a *app) scroll(lines int) {
 		a.trace.Scroll(lines)
 	case a.dialogShown() && a.transcript.Following() && a.dialog.Scroll(lines):
 	default:
-		// A run takes at least one line, so this many are enough for the scroll not to hit the top.
-		if lines < 0 && a.transcript.Top() < -lines {
-			a.loadOlder(max(runsPerPage, -lines))
-		}
 		a.transcript.Scroll(lines)
 	}
-}
-
-func (a *app) scrollToStart() {
-	a.loadOlder(a.unloaded)
-	a.transcript.Show(0)
 }
 
 func (a *app) scrollToEnd() {

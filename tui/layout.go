@@ -203,7 +203,7 @@ func (a *app) body(width, height int) block {
 }
 
 func (a *app) traceTitle() string {
-	total := a.unloaded + len(a.transcript.Runs())
+	total := a.transcript.Len()
 	title := a.theme.Muted.Render(fmt.Sprintf("Trace · run %d of %d · ctrl+o to explore", total-a.trace.back, total))
 	if a.focus == onTrace {
 		title = a.theme.Accent.Bold(true).Render("Trace") + a.theme.Muted.Render(fmt.Sprintf(" · run %d of %d", total-a.trace.back, total))

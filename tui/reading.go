@@ -36,29 +36,14 @@ func (a *app) openSearch(query string) tea.Cmd {
 
 func (a *app) find() {
 	query := a.finder.field.Text()
-	if a.finder.note = ""; !a.transcript.Search(query) && query != "" && !a.findEarlier() {
+	if a.finder.note = ""; !a.transcript.Search(query) && query != "" {
 		a.finder.note = "no match"
 	}
 }
 
-// findEarlier asks the store for a match among the runs that are not loaded, and loads only as far back as that.
-func (a *app) findEarlier() (found bool) {
-	if a.unloaded == 0 {
-		return false
-	}
-	positions, err := a.conversation.Find(a.ctx, a.finder.field.Text())
-	a.report(err)
-	before, _ := slices.BinarySearch(positions, a.unloaded)
-	if before == 0 {
-		return false
-	}
-	a.loadOlder(a.unloaded - positions[before-1])
-	return a.transcript.NextMatch(-1)
-}
-
 func (a *app) updateSearch(msg tea.Msg) {
 	next := func(direction int, none string) {
-		if a.finder.note = ""; !a.transcript.NextMatch(direction) && (direction > 0 || !a.findEarlier()) {
+		if a.finder.note = ""; !a.transcript.NextMatch(direction) {
 			a.finder.note = none
 		}
 	}
@@ -141,12 +126,12 @@ func (s *session) printSource(number string) (reply, error) {
 
 // openCopy copies from the answer in view, and asks which part if it has code blocks.
 func (a *app) openCopy(number string) tea.Cmd {
-	answer, runs := "", a.transcript.Runs()
+	answer, inView := "", a.transcript.Len()-1
 	if !a.transcript.Following() {
-		runs = runs[:a.transcript.Middle()+1]
+		inView = a.transcript.Middle()
 	}
-	for i := len(runs) - 1; i >= 0 && answer == ""; i-- {
-		answer = runs[i].Answer()
+	for i := inView; i >= 0 && answer == ""; i-- {
+		answer = a.transcript.Run(i).Answer()
 	}
 	blocks := markdown.CodeBlocks(answer)
 	if number != "" || len(blocks) == 0 {

@@ -37,10 +37,11 @@ func (a *app) statusLine(width int) string {
 	return cells.Spread(name, " "+models+tail, width)
 }
 
-// spent sums up the runs that have been read. A plus says that there are older ones.
+// spent sums up the runs that have been read. A plus says that there are others.
 func (a *app) spent() string {
-	usage, more := a.transcript.Usage(), ""
-	if a.unloaded > 0 {
+	usage, whole := a.transcript.Usage()
+	more := ""
+	if !whole {
 		more = "+"
 	}
 	var text string

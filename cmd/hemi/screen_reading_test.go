@@ -180,3 +180,11 @@ func TestScreenWithFewColours(t *testing.T) {
 		}
 	}
 }
+
+func TestScreenDrawsAnErrandsSteps(t *testing.T) {
+	t.Parallel()
+	u, server := shipper(t)
+	handDown(server)
+	s := u.openIn(vt.NewEmulator(120, 50), "--allow", "shell(./ship *)").send("Ship.").answers("┆ Step 1.2", "carrier=post", "┆ observe")
+	s.press(ctrl('o'), enter, "\x1b[F").shows("Step 1.3")
+}

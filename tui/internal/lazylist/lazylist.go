@@ -58,9 +58,6 @@ func (l *List) Show(p Position, fromTop int) {
 	l.held = l.top.Before(l.lastPage())
 }
 
-// Shift keeps the view on the same lines after items were inserted at the start.
-func (l *List) Shift(items int) { l.top.Item += items }
-
 // View returns the lines in view, which are fewer than the height when the source is short.
 func (l *List) View() []string {
 	view := make([]string, 0, l.height)

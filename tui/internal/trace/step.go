@@ -99,7 +99,7 @@ func (s *sheet) inner(name string, step core.Step, running bool) {
 // probe is a look that an errand took, which nobody chose. It gets one line, unless something is amiss.
 func (s *sheet) probe(step core.Step) {
 	option := step.Proposal.Options[0]
-	line := safetext.Line(option.ID) + " " + safetext.Line(option.Tool)
+	line := safetext.Line(option.ID) + " " + cells.Clip(Deed(option), s.width/2)
 	if step.Act != nil {
 		line += " → " + strings.Join(Excerpt(step.Act.Error+"\n"+step.Act.Result, 1, s.width), " ")
 	}

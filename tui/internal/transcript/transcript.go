@@ -5,10 +5,10 @@ package transcript
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/themes"
 	"github.com/hemi/hemi/tui/internal/cells"
 	"github.com/hemi/hemi/tui/internal/lazylist"
@@ -28,8 +28,8 @@ type Look struct {
 
 // Transcript is a list of runs, each drawn in several parts.
 type Transcript struct {
-	runs     []*Run
-	earlier  core.Usage // of all runs but the last
+	history
+
 	look     Look
 	markdown *markdown.Renderer
 	list     *lazylist.List
@@ -37,6 +37,8 @@ type Transcript struct {
 	height   int
 
 	query string
+	// archived gives the positions at which the archive holds the query.
+	archived func() []int
 	match lazylist.Position
 }
 
@@ -47,48 +49,11 @@ func New() *Transcript {
 	return t
 }
 
-// Runs are oldest first.
-func (t *Transcript) Runs() []*Run { return t.runs }
-
-// Last is the newest run, or nil.
-func (t *Transcript) Last() *Run {
-	if len(t.runs) == 0 {
-		return nil
-	}
-	return t.runs[len(t.runs)-1]
-}
-
-// Reset replaces the runs, and goes to the end.
-func (t *Transcript) Reset(runs []*Run) {
-	t.runs, t.earlier, t.query = nil, core.Usage{}, ""
-	t.Prepend(runs)
+// Reset replaces the runs with those of an archive, and goes to the end.
+func (t *Transcript) Reset(archive Archive) {
+	t.history, t.query = newHistory(archive), ""
 	clear(t.drawings)
 	t.list.Follow()
-}
-
-// Append adds the newest run.
-func (t *Transcript) Append(run *Run) {
-	t.earlier, t.runs = t.Usage(), append(t.runs, run)
-}
-
-// Usage is the sum over all runs.
-func (t *Transcript) Usage() core.Usage {
-	if len(t.runs) == 0 {
-		return core.Usage{}
-	}
-	return t.earlier.Add(t.Last().Usage())
-}
-
-// Prepend adds older runs, without moving the view.
-func (t *Transcript) Prepend(runs []*Run) {
-	t.runs = slices.Concat(runs, t.runs)
-	for _, run := range runs {
-		if run != t.Last() {
-			t.earlier = t.earlier.Add(run.Usage())
-		}
-	}
-	t.list.Shift(len(runs) * int(parts))
-	t.match.Item += len(runs) * int(parts)
 }
 
 // Arrange sets the look and the height, which scrolling and searching go by.
@@ -121,9 +86,6 @@ func (t *Transcript) Follow() { t.list.Follow() }
 // Following reports whether the view is at the end.
 func (t *Transcript) Following() bool { return t.list.Following() }
 
-// Top is the index of the first run in view.
-func (t *Transcript) Top() int { return t.list.Top().Item / int(parts) }
-
 // Middle is the index of the run in the middle of the view.
 func (t *Transcript) Middle() int { return min(t.list.Middle().Item/int(parts), len(t.runs)-1) }
 
@@ -133,6 +95,7 @@ func (t *Transcript) Show(run int) { t.list.Show(lazylist.Position{Item: run * i
 // Search marks query wherever it shows, and goes to its last match. An empty query ends the search.
 func (t *Transcript) Search(query string) (found bool) {
 	t.query, t.match = strings.ToLower(query), lazylist.Position{Item: source{t}.Len()}
+	t.archived = sync.OnceValue(func() []int { return t.archive.Find(query) })
 	return t.NextMatch(-1)
 }
 
@@ -155,9 +118,15 @@ func (t *Transcript) NextMatch(direction int) (found bool) {
 	return false
 }
 
-// matches looks at an item's source first, so that only items that match are drawn.
+// matches looks at an item's source first, so that only items that match are read and drawn.
 func (t *Transcript) matches(item int) (found []lazylist.Position) {
-	run, text := t.runs[item/int(parts)], ""
+	position := item / int(parts)
+	if t.runs[position] == nil {
+		if _, holds := slices.BinarySearch(t.archived(), position); !holds {
+			return nil
+		}
+	}
+	run, text := t.Run(position), ""
 	switch part(item % int(parts)) {
 	case partMessage:
 		text = run.Record.Start.Message
@@ -184,7 +153,7 @@ type source struct{ *Transcript }
 func (s source) Len() int { return len(s.runs) * int(parts) }
 
 func (s source) Lines(item int) []string {
-	run := s.runs[item/int(parts)]
+	run := s.Run(item / int(parts))
 	d := s.drawings[run]
 	if d == nil {
 		if len(s.drawings) >= maxDrawings {

@@ -1,0 +1,74 @@
+package transcript
+
+import "github.com/hemi/hemi/core"
+
+// runsPerPage is how many runs are read from an archive at a time.
+const runsPerPage = 30
+
+// Archive is a conversation's stored runs. It reports its own errors.
+type Archive struct {
+	Len  int
+	Read func(from, count int) []core.Record
+	// Find returns, in order, the positions of the runs whose message or answer holds text.
+	Find func(text string) []int
+}
+
+// history is all of a conversation's runs, each read when it is first needed.
+type history struct {
+	archive Archive
+	runs    []*Run // nil until read
+	unread  int
+	earlier core.Usage // of the runs that have been read, but for the last
+}
+
+func newHistory(archive Archive) history {
+	h := history{archive: archive, runs: make([]*Run, archive.Len), unread: archive.Len}
+	h.Last() // the one run that can still change is read as it is now
+	return h
+}
+
+// Len is the number of runs.
+func (h *history) Len() int { return len(h.runs) }
+
+// Run returns the run at a position, counted from the oldest.
+func (h *history) Run(position int) *Run {
+	if h.runs[position] == nil {
+		h.readPage(position - position%runsPerPage)
+	}
+	return h.runs[position]
+}
+
+func (h *history) readPage(from int) {
+	// A run that cannot be read stays empty, so that it is not tried again for each frame.
+	records := make([]core.Record, min(runsPerPage, h.archive.Len-from))
+	copy(records, h.archive.Read(from, len(records)))
+	for i, record := range records {
+		h.runs[from+i] = NewRun(record)
+		if from+i < len(h.runs)-1 {
+			h.earlier = h.earlier.Add(record.Usage)
+		}
+	}
+	h.unread -= len(records)
+}
+
+// Last is the newest run, or nil.
+func (h *history) Last() *Run {
+	if len(h.runs) == 0 {
+		return nil
+	}
+	return h.Run(len(h.runs) - 1)
+}
+
+// Append adds the newest run.
+func (h *history) Append(run *Run) {
+	h.earlier, _ = h.Usage()
+	h.runs = append(h.runs, run)
+}
+
+// Usage is the sum over the runs that have been read, and whether those are all.
+func (h *history) Usage() (sum core.Usage, whole bool) {
+	if last := h.Last(); last != nil {
+		sum = h.earlier.Add(last.Usage())
+	}
+	return sum, h.unread == 0
+}
