@@ -91,7 +91,10 @@ func (a *app) foot(width int) (block, []panel.Hint) {
 		const chrome = 4 // the status line, the hints and the frame
 		v := top.View(a.theme, width-4, a.height-chrome-len(notes))
 		box := stack(text(notes...), framed(a.theme, v, width, a.height-chrome-len(notes)))
-		if len(box.lines) < a.height-2 {
+		switch spare := a.height - 2 - len(box.lines); {
+		case spare > 0 && v.Alone:
+			box = stack(text(make([]string, spare/2)...), box, text(make([]string, spare-spare/2)...))
+		case spare > 0:
 			box = stack(text(""), box)
 		}
 		return box, v.Hints

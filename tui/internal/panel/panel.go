@@ -26,6 +26,8 @@ type View struct {
 	Lines       []string
 	Hints       []Hint
 	Cursor      *tea.Cursor // within Lines; nil hides it
+	// Alone hides the chat behind the panel.
+	Alone bool
 }
 
 // Hint names a key and what it does.

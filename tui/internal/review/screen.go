@@ -141,6 +141,7 @@ func (s *screen) View(theme *themes.Theme, width, height int) panel.View {
 	}
 	return panel.View{
 		Title: "Review", Note: s.progress(), Lines: slices.Concat(above, cells.Fill(v.Lines, min(s.tallest, room)), []string{more}, below),
+		Alone: true, // the chat and the trace would give the left's answer away
 		Hints: slices.Concat([]panel.Hint{{Key: skipKey, Does: "skip"}, {Key: undoKey, Does: "take the last back"}}, v.Hints),
 	}
 }

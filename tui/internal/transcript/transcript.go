@@ -39,7 +39,7 @@ type Transcript struct {
 	query string
 	// archived gives the positions at which the archive holds the query.
 	archived func() []int
-	match lazylist.Position
+	match    lazylist.Position
 }
 
 // New returns an empty transcript.
