@@ -16,6 +16,9 @@ const destroyers = `rm unlink shred srm wipe wipefs truncate dd fdisk sfdisk par
 	crontab at batch systemctl systemd-run launchctl service iptables nft passwd useradd userdel usermod
 	chattr dropdb rimraf`
 
+// assigners are the builtins that change the variables which their arguments name.
+const assigners = "read mapfile readarray getopts unset wait let"
+
 func programName(word string) string {
 	return strings.TrimSuffix(strings.ToLower(path.Base(filepath.ToSlash(word))), ".exe")
 }
@@ -36,6 +39,9 @@ func (w *walker) call(args []arg, st state) outcome {
 		return same(w.eval(rest, st))
 	case name == "command" || name == "builtin":
 		return w.builtin(rest, st)
+	case name == "popd":
+		w.unknown(name, rest, st)
+		return same(w.folders(st))
 	case oneOf(name, destroyers) || strings.HasPrefix(name, "mkfs"):
 		w.raise(Destructive, name+" cannot be undone")
 		w.mentionAll(rest, st)
@@ -44,7 +50,21 @@ func (w *walker) call(args []arg, st state) outcome {
 	default:
 		w.unknown(name, rest, st)
 	}
+	if oneOf(name, assigners) || name == "printf" && printfAssigns(rest) {
+		return same(states{st.forget(func(variable string) bool {
+			return slices.ContainsFunc(rest, func(a arg) bool { return !a.known || strings.Contains(a.text, variable) })
+		})})
+	}
 	return unchanged
+}
+
+// folders are st in each folder that the line may have been in.
+func (w *walker) folders(st state) states {
+	all := states{st}
+	for _, dir := range w.left {
+		all = all.or(states{{dir: dir, vars: st.vars}})
+	}
+	return all
 }
 
 // inner grades the command that a wrapper runs.
@@ -62,11 +82,11 @@ func (w *walker) inner(args []arg, st state) outcome {
 func (w *walker) program(word string, st state) string {
 	name := programName(word)
 	file := w.locate(word, st)
-	dir := filepath.ToSlash(filepath.Dir(word))
+	dir, _ := path.Split(word) // not cleaned, since ".." after a link leads elsewhere
 	switch {
 	case name == "hemi" || sameFile(file, w.Self):
 		w.raise(Destructive, "hemi itself can approve calls and change the gate")
-	case strings.Contains(word, "/") && !oneOf(dir, "/bin /usr/bin"), path.Base(word) != name:
+	case dir != "" && !oneOf(dir, "/bin/ /usr/bin/"), path.Base(word) != name:
 		w.raise(Write, word+" could do anything")
 		if p := w.Folder.JudgeFrom(st.dir, word); p.Secret {
 			w.raise(Destructive, p.Danger(false))
@@ -86,9 +106,12 @@ func (w *walker) locate(word string, st state) string {
 		dirs = []string{""}
 	}
 	for _, dir := range dirs {
-		file := filepath.Join(dir, word)
+		file := word
+		if dir != "" {
+			file = dir + "/" + word
+		}
 		if !filepath.IsAbs(file) {
-			file = filepath.Join(st.dir, file)
+			file = st.dir + "/" + file
 		}
 		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
 			return file
@@ -105,7 +128,8 @@ func sameFile(a, b string) bool {
 
 // isVersionQuery leaves out the programs that fetch and run whichever version the folder asks for.
 func isVersionQuery(name, option string) bool {
-	return option == "--version" && oneOf(name, "git node python python3 ruby perl gcc clang make cmake bash jq rg grep sed")
+	return option == "--version" && oneOf(name, "git node python python3 ruby perl gcc clang make cmake bash jq rg grep sed curl") ||
+		option == "-v" && oneOf(name, "node ruby") || option == "-V" && oneOf(name, "python python3")
 }
 
 func (w *walker) unknown(name string, args []arg, st state) {
@@ -163,6 +187,7 @@ func (w *walker) cd(name string, args []arg, st state) outcome {
 	if spelt := filepath.Clean(target.text); dest.Abs != spelt && dest.Abs != filepath.Join(st.dir, spelt) {
 		w.raise(Write, name+" follows a link")
 	}
+	w.left = append(w.left, st.dir)
 	moved := states{{dir: dest.Abs, vars: st.vars}}
 	if canEnter(dest) {
 		return outcome{ok: moved}
@@ -177,7 +202,7 @@ func canEnter(dir workspace.Path) bool {
 
 func (w *walker) eval(args []arg, st state) states {
 	w.raise(Write, "eval runs text as code")
-	if slices.ContainsFunc(args, func(a arg) bool { return !a.known }) {
+	if slices.ContainsFunc(args, isUnknown) {
 		w.unreadable("eval runs code that cannot be seen")
 		return states{st}
 	}

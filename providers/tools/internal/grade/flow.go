@@ -27,6 +27,13 @@ func (s state) with(name string, value arg) state {
 	return s
 }
 
+// forget makes unknown the variables that match.
+func (s state) forget(matches func(name string) bool) state {
+	s.vars = maps.Clone(s.vars)
+	maps.DeleteFunc(s.vars, func(name, _ string) bool { return matches(name) })
+	return s
+}
+
 // states are all that the shell could be in at one point.
 type states []state
 
@@ -117,7 +124,19 @@ func (w *walker) unfollowed(cmd syntax.Command, st state) outcome {
 	done := w.record(w.text(cmd))
 	w.raise(Write, "what the line does depends on how it runs")
 	done()
-	return same(w.inside(cmd, st))
+	// A function runs at any later point, and a loop's body sees what its last round assigned.
+	_, later := cmd.(*syntax.FuncDecl)
+	return same(w.inside(cmd, st.forget(func(name string) bool { return later || assigns(cmd, name) })))
+}
+
+// assigns reports whether a variable is assigned to within a node.
+func assigns(node syntax.Node, name string) bool {
+	for n := range syntax.Preorder(node) {
+		if assign, ok := n.(*syntax.Assign); ok && assign.Name != nil && assign.Name.Value == name {
+			return true
+		}
+	}
+	return false
 }
 
 // inside grades the outermost statements within a node.
@@ -208,7 +227,8 @@ func (w *walker) callExpr(expr *syntax.CallExpr, st state) outcome {
 	if len(args) == 0 {
 		return same(states{assigned})
 	}
-	return w.call(args, st)
+	// Whether a value that is set in front of a command outlasts it depends on the command and on the shell.
+	return w.call(args, st.forget(func(name string) bool { return assigns(expr, name) }))
 }
 
 func (w *walker) assign(assigns []*syntax.Assign, st state) state {

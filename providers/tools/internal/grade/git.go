@@ -12,7 +12,8 @@ var gitHistory = usage{
 		format pretty date= since= until= after= before= author= committer= grep= max-count= skip= reverse follow merges
 		no-merges first-parent abbrev abbrev-commit color no-color color-words word-diff unified check quiet exit-code
 		diff-filter= ignore-all-space ignore-space-change no-ext-diff no-textconv find-renames merge-base count left-right
-		branches tags remotes porcelain line-number summary numbered email`,
+		branches tags remotes porcelain line-number summary numbered email no-decorate no-renames no-prefix relative
+		ignore-blank-lines topo-order date-order parents invert-grep regexp-ignore-case compact-summary dirstat`,
 }
 
 // gitQuery are the harmless options of the subcommands that show no file's content.
@@ -73,11 +74,26 @@ func (w *walker) gitRead(sub string, args []arg, st state) bool {
 		}
 		content = showsContent(sub, u.parse(args))
 	case oneOf(sub, "branch tag remote"):
-		u = usage{short: "alrv", long: "all list remotes verbose show-current merged no-merged contains sort= format="}
-		if p := u.parse(args); len(p.strange) > 0 || len(p.operands) > 0 && (sub == "remote" || !p.has("l list")) {
+		u = usage{short: "alrv", long: "all list remotes verbose show-current merged no-merged contains points-at sort= format="}
+		p := u.parse(args)
+		lists := p.has("l list merged no-merged contains points-at")
+		if sub == "remote" {
+			lists = opensWith(args, "get-url")
+		}
+		if len(p.strange) > 0 || len(p.operands) > 0 && !lists {
 			return false
 		}
-	case sub == "stash" && len(args) == 1 && args[0] == known("list"), sub == "reflog" && len(args) == 0:
+	case sub == "stash" && opensWith(args, "list show"), sub == "reflog" && (len(operands(args)) == 0 || opensWith(args, "show")):
+		u = gitHistory
+		content = showsContent("log", u.parse(args))
+	case sub == "worktree" && opensWith(args, "list"), sub == "symbolic-ref" && len(operands(args)) == 1 && !flagged(args, "dm", "delete"):
+	case sub == "config":
+		// Other settings can hold a credential.
+		u = usage{long: "get"}
+		p := u.parse(args)
+		if len(p.strange) > 0 || len(p.operands) != 1 || !oneOf(p.operands[0].text, "user.name user.email remote.origin.url init.defaultBranch") {
+			return false
+		}
 	default:
 		return false
 	}
@@ -104,6 +120,11 @@ func (w *walker) gitRead(sub string, args []arg, st state) bool {
 	}
 	w.repository(st, content)
 	return true
+}
+
+// opensWith reports whether the first argument is one of the verbs.
+func opensWith(args []arg, verbs string) bool {
+	return len(args) > 0 && args[0].known && oneOf(args[0].text, verbs)
 }
 
 func showsContent(sub string, p parsed) bool {

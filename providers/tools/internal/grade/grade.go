@@ -79,6 +79,7 @@ type walker struct {
 	current int    // the index of the command being graded, or -1
 	steps   int
 	nesting int
+	left    []string // the folders that the line has changed out of
 	surveys map[string]workspace.Survey
 	listed  map[File]bool
 	peeked  map[string]bool
@@ -213,7 +214,7 @@ func (w *walker) spell(args []arg) {
 		words[0] = programName(words[0])
 	}
 	w.addSpelling(strings.Join(words, " "))
-	command.Unknown = command.Unknown || slices.ContainsFunc(args, func(a arg) bool { return !a.known })
+	command.Unknown = command.Unknown || slices.ContainsFunc(args, isUnknown)
 }
 
 func (w *walker) addSpelling(plain string) {

@@ -24,6 +24,9 @@ func (w *walker) access(a arg, st state, file File) (workspace.Path, bool) {
 		w.mention(a, st)
 		return file.Path, false
 	}
+	if strings.HasPrefix(a.text, "~") && exists(filepath.Join(st.dir, "~")) { // in quotes, it is a name like any other
+		w.access(known("./"+a.text), st, file)
+	}
 	file.Path = w.Folder.JudgeFrom(st.dir, a.text)
 	if strings.HasPrefix(a.text, "~") && !exists(file.Abs) && !file.Outside {
 		file.Name, file.Outside = a.text, true // another user's home, or ~-

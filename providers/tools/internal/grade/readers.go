@@ -74,13 +74,13 @@ func (w *walker) reader(name string, args []arg, st state) bool {
 	}
 	switch name {
 	case "echo", "true", "false", ":", "pwd", "basename", "dirname", "seq", "sleep", "tr", "expr",
-		"whoami", "id", "groups", "uname", "nproc", "uptime", "printenv", "which", "type", "exit":
+		"whoami", "id", "groups", "uname", "nproc", "uptime", "free", "printenv", "which", "type", "exit":
 	case "printf":
-		if len(args) > 0 && (!args[0].known || strings.HasPrefix(args[0].text, "-") || storesCount(args[0].text)) {
+		if printfAssigns(args) {
 			w.raise(Write, "printf could set a variable")
 		}
 	case "date", "hostname":
-		p := usage{short: "uRI?", long: "utc iso-8601 rfc-3339="}.parse(args)
+		p := usage{short: "uRI?", long: "utc iso-8601 rfc-3339= date="}.parse(args)
 		if !w.harmless(name, p, st) || slices.ContainsFunc(p.operands, func(a arg) bool { return !a.known || name != "date" || !strings.HasPrefix(a.text, "+") }) {
 			w.raise(Write, name+" could change a setting of the system")
 		}
@@ -95,6 +95,10 @@ func (w *walker) reader(name string, args []arg, st state) bool {
 		return w.searcher(name, args, st)
 	}
 	return true
+}
+
+func printfAssigns(args []arg) bool {
+	return len(args) > 0 && (!args[0].known || strings.HasPrefix(args[0].text, "-") || storesCount(args[0].text))
 }
 
 // storesCount finds printf's %n, which assigns to the variable that its argument names.
@@ -158,15 +162,16 @@ func (w *walker) searcher(name string, args []arg, st state) bool {
 func (w *walker) grep(name string, args []arg, st state) {
 	const common = `regexp= file= ignore-case invert-match line-number count files-with-matches files-without-match
 		word-regexp line-regexp only-matching fixed-strings quiet no-filename with-filename max-count= after-context=
-		before-context= null text `
+		before-context= null text no-messages `
 	u := usage{
 		short: "abcEFGhHiIlLnoPqrRsvwxzZe:f:m:A:B:C:", counted: true,
 		long: common + "color colour context recursive extended-regexp perl-regexp include= exclude= exclude-dir= binary-files=",
 	}
 	if name == "rg" {
 		u = usage{
-			short: "acFHiIlnNoPqsSuUvwx0e:f:g:m:t:T:A:B:C:M:",
-			long:  common + "color= context= glob= type= type-not= files hidden no-ignore no-heading smart-case multiline json sort= max-depth=",
+			short: "acFHiIlnNoPqsSuUvwx0e:f:g:m:r:t:T:A:B:C:M:",
+			long: common + "color= context= glob= type= type-not= files hidden no-ignore no-heading smart-case multiline json sort= max-depth= " +
+				"iglob= replace= heading column count-matches max-columns= no-line-number stats vimgrep",
 		}
 	}
 	p := u.parse(args)
@@ -196,6 +201,9 @@ func (w *walker) grep(name string, args []arg, st state) {
 }
 
 func (w *walker) jq(args []arg, st state) {
+	for len(args) > 2 && (args[0] == known("--arg") || args[0] == known("--argjson")) && args[1].known && args[2].known {
+		args = args[3:]
+	}
 	p := usage{short: "acCejMnrRsS", long: "raw-output compact-output slurp sort-keys null-input exit-status tab indent="}.parse(args)
 	if !w.harmless("jq", p, st) || len(p.operands) == 0 {
 		w.mentionAll(p.operands, st)

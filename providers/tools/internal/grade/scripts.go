@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 // printingSed matches the sed scripts that only filter text: addresses, then
@@ -60,12 +62,14 @@ func (w *walker) awk(name string, args []arg, st state) {
 		return
 	}
 	program := p.operands[0]
+	text := strings.ReplaceAll(program.text, "||", " or ")
 	holds := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(program.text, word) })
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 	}
-	// Without parsing awk, a ">" can be told from a comparison only where no print comes before it.
+	// Without parsing awk, ">" and "|" can be told from a comparison and a pattern only where no print comes before it.
 	_, afterPrint, _ := strings.Cut(program.text, "print")
-	if !program.known || strings.Contains(afterPrint, ">") || holds("system", "getline", "|", "@", "ARG", "SYMTAB", "\\\n") {
+	piped := strings.ContainsAny(strings.ReplaceAll(afterPrint, "||", ""), ">|")
+	if !program.known || piped || holds("system", "getline", "@", "ARG", "SYMTAB", "\\\n") {
 		w.raise(Write, "the awk program could write files")
 		w.mention(arg{text: program.text}, st)
 	}
@@ -118,12 +122,39 @@ func (w *walker) find(args []arg, st state) {
 			if word.text != "-exec" {
 				w.raise(Write, "find "+word.text+" runs a command in folders that cannot be known")
 			}
-			w.feed(unknownWhere(args[:end], "{}"), roots, only, st)
+			if word.text == "-exec" && w.readsOnlyWhatIsFound(args[:end], roots, st) {
+				w.readFound(args[:end], roots, only, st)
+			} else {
+				w.feed(unknownWhere(args[:end], "{}"), roots, only, st)
+			}
 			args = args[min(end+1, len(args)):]
 		default:
 			w.raise(Write, "find "+word.text+" is not known to be read-only")
 			w.mention(word, st)
 		}
+	}
+}
+
+// readsOnlyWhatIsFound reports whether a find -exec hands its files to a program
+// that reads them and goes no deeper, with no link among them that could lead to harm.
+func (w *walker) readsOnlyWhatIsFound(command, roots []arg, st state) bool {
+	last := len(command) - 1
+	if last < 1 || command[last] != known("{}") || !oneOf(command[0].text, "cat head tail wc grep") ||
+		slices.ContainsFunc(unknownWhere(command[:last], "{}"), isUnknown) ||
+		flagged(command, "rRd", "recursive dereference-recursive directories") {
+		return false
+	}
+	return !slices.ContainsFunc(roots, func(root arg) bool {
+		p := w.Folder.JudgeFrom(st.dir, root.text)
+		return !root.known || p.Danger(false) != "" ||
+			slices.ContainsFunc(w.survey(p.Abs).Links, func(link workspace.Path) bool { return link.Danger(false) != "" })
+	})
+}
+
+func (w *walker) readFound(command, roots []arg, only []string, st state) {
+	w.inner(append(slices.Clone(command[:len(command)-1]), arg{text: "{}", pipe: true}), st)
+	for _, root := range roots {
+		w.readTree(root, st, false, only)
 	}
 }
 

@@ -15,10 +15,12 @@ import (
 type arg struct {
 	text  string // the value if it is known, else the word as written
 	known bool
-	pipe  bool // a process substitution
+	pipe  bool // it needs no grade as a file: a process substitution, or what find has found
 }
 
 func known(text string) arg { return arg{text: text, known: true} }
+
+func isUnknown(a arg) bool { return !a.known }
 
 func texts(args []arg) []string {
 	words := make([]string, len(args))
@@ -127,6 +129,9 @@ func (w *walker) staticPart(part syntax.WordPart, st state) bool {
 			value, ok := w.lookup(part.Param.Value, st)
 			return ok && w.spendOn(value)
 		}
+		if part.Param != nil && hasPlainDefault(w.text(part), part.Param.Value) {
+			return false
+		}
 	case *syntax.CmdSubst:
 		if part.Backquotes && strings.Contains(w.text(part), `\`) {
 			w.unreadable("shells disagree on escapes inside backquotes")
@@ -147,6 +152,12 @@ func (w *walker) staticPart(part syntax.WordPart, st state) bool {
 	return false
 }
 
+// hasPlainDefault reports whether text is ${name:-word}, with nothing in word to expand.
+func hasPlainDefault(text, name string) bool {
+	word, ok := strings.CutPrefix(text, "${"+name+":-")
+	return ok && !strings.ContainsAny(word, "$`(\\\"'")
+}
+
 func (w *walker) substitute(stmts []*syntax.Stmt, st state) {
 	outer := w.current
 	w.current = -1
@@ -155,7 +166,7 @@ func (w *walker) substitute(stmts []*syntax.Stmt, st state) {
 }
 
 // looseGlob finds the patterns that the shell may match more widely than the expander does:
-// ranges follow the locale, ".*" may match "..", and ".." after a link leads elsewhere.
+// ranges and "?" follow the locale, ".*" may match "..", and ".." after a link leads elsewhere.
 func (w *walker) looseGlob(word *syntax.Word, st state) bool {
 	var unquoted strings.Builder
 	for _, part := range word.Parts {
@@ -171,10 +182,13 @@ func (w *walker) looseGlob(word *syntax.Word, st state) bool {
 	if open := strings.IndexByte(pattern, '['); open >= 0 && strings.Contains(w.text(word)+pattern[open:], "]") {
 		return true
 	}
-	if !strings.ContainsAny(pattern, "*?") {
+	if strings.Contains(pattern, "?") {
+		return true
+	}
+	if !strings.Contains(pattern, "*") {
 		return false
 	}
 	spelt, _ := expand.Literal(w.config(st), word)
 	spelt = "/" + strings.NewReplacer(`\`, "", "{", "/", ",", "/", "}", "").Replace(spelt)
-	return strings.Contains(spelt, "..") || strings.Contains(spelt, "/.*") || strings.Contains(spelt, "/.?")
+	return strings.Contains(spelt, "..") || strings.Contains(spelt, "/.*")
 }

@@ -57,7 +57,9 @@ func (w *walker) wrapped(name string, u usage, own int, args []arg, st state) {
 	p := u.parse(args)
 	own = min(own, len(p.operands))
 	command := p.operands[own:]
-	if !w.harmless(name, p, st) || len(command) > 0 && strings.HasPrefix(command[0].text, "-") {
+	// A word that is only known when it runs may be several, and one of them the command.
+	unsettled := slices.ContainsFunc(args[:len(args)-len(command)], isUnknown)
+	if !w.harmless(name, p, st) || unsettled || len(command) > 0 && strings.HasPrefix(command[0].text, "-") {
 		w.unreadable("which command " + name + " runs cannot be told")
 	}
 	for _, a := range p.operands[:own] {
@@ -68,7 +70,7 @@ func (w *walker) wrapped(name string, u usage, own int, args []arg, st state) {
 
 func (w *walker) env(args []arg, st state) {
 	p := usage{short: "i0u:C:", long: "ignore-environment null unset= chdir=", ordered: true}.parse(args)
-	if !w.harmless("env", p, st) {
+	if !w.harmless("env", p, st) || slices.ContainsFunc(args[:len(args)-len(p.operands)], isUnknown) {
 		w.unreadable("which command env runs cannot be told")
 	}
 	if p.has("i u ignore-environment unset") {
@@ -100,7 +102,7 @@ func (w *walker) xargs(args []arg, st state) {
 		short: "0rtxn:L:P:s:d:I:E:a:i?", ordered: true,
 		long: "null no-run-if-empty verbose max-args= max-procs= delimiter= arg-file= replace",
 	}.parse(args)
-	if !w.harmless("xargs", p, st) {
+	if !w.harmless("xargs", p, st) || slices.ContainsFunc(args[:len(args)-len(p.operands)], isUnknown) {
 		w.unreadable("which command xargs runs cannot be told")
 	}
 	w.read(p.values("a arg-file"), st)
