@@ -1,0 +1,135 @@
+package core_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/hemi/hemi/core"
+)
+
+// errandWorld is a world whose right also calls an errand, which takes random
+// steps through its driver. Those are held against the same table, with no
+// person and no right to commit them.
+type errandWorld struct {
+	*world
+	// move is the inner step under way, and bar the least that its pick needs.
+	move *core.Move
+	bar  float64
+	// risk is what the errand says of the call, and stored that its intent is in the journal.
+	risk      core.Risk
+	stored    bool
+	innerRows map[string]int
+}
+
+func newErrandWorld(t *testing.T, seed uint64, rows map[string]int) *errandWorld {
+	w := &errandWorld{world: newWorld(t, seed, map[string]int{}), innerRows: rows}
+	errand := tool("errand", core.RiskRead)
+	errand.run = w.errand
+	w.harness.Tools = append(w.harness.Tools.(core.Tools), errand)
+	w.harness.Journal = &journal{before: func(event core.Event) error {
+		err := w.store(event)
+		if _, intent := core.Unwrapped(event.Data).(core.Intent); intent {
+			w.stored = err == nil
+		}
+		return err
+	}}
+	w.harness.Right = &fakeRight{evaluate: w.evaluate, turn: func(ctx context.Context, brief core.Brief) (core.Turn, error) {
+		turn, err := w.turn(ctx, brief)
+		if turn.Proposal != nil && w.IntN(3) > 0 {
+			w.proposal.Options = []core.Option{{ID: "a", Tool: "errand", Arguments: fmt.Appendf(nil, `{"n":%d}`, w.Int())}}
+		}
+		return turn, err
+	}}
+	return w
+}
+
+func (w *errandWorld) errand(ctx context.Context, call core.Invocation) (core.Result, error) {
+	probed := map[string]bool{}
+	for n := range 6 {
+		name := oneOf(w.world, "read", "web", "write", "write", "bare", "wipe", "odd")
+		inner := core.Call{Tool: w.innerTool(name)}
+		w.stored, w.approved, w.read, w.permits, w.move = false, "", w.policy == "", map[string]float64{}, nil
+		w.risk = oneOf(w.world, "", "", core.RiskRead, core.RiskRead, core.RiskWrite, core.RiskDestructive)
+		var err error
+		// A probe's permit is asked once and kept, so the world would not hear of it again.
+		if id := fmt.Sprint("step", n); !probed[name] && w.IntN(3) == 0 {
+			probed[name], w.risk = true, ""
+			_, err = call.Driver.Probe(ctx, id, inner)
+		} else {
+			w.bar = oneOf(w.world, 0, 0.5, 0.95)
+			w.move = &core.Move{
+				Options: []core.Option{{ID: id}, {ID: "other"}}, Call: inner, Risk: w.risk,
+				Bars: core.Bars{Read: w.bar, Write: w.bar, Destructive: w.bar},
+				Decision: core.Decision{
+					Pick: id, P: oneOf(w.world, 0.6, 0.79, 0.8, 1, 1, 1), Fit: oneOf(w.world, 0.49, 0.5, 1, 1),
+					Reader: core.Reader{Calibrated: w.calibrated},
+				},
+			}
+			_, err = call.Driver.Take(ctx, *w.move)
+		}
+		if err != nil {
+			return core.Result{Trusted: true}, err
+		}
+	}
+	return core.Result{Output: "finished", Trusted: true}, nil
+}
+
+func (w *errandWorld) innerTool(name string) core.Tool {
+	found, _ := w.harness.Tools.Find(w.t.Context(), name)
+	inner := *found.(*fakeTool)
+	inner.run = func(_ context.Context, call core.Invocation) (core.Result, error) {
+		option := core.Option{Tool: name}
+		for id := range w.permits {
+			option.ID = id
+		}
+		row := w.innerRow(option)
+		if w.innerRows[row]++; row == "" || !w.stored || call.Driver != nil {
+			events, _ := json.MarshalIndent(w.harness.Journal.(*journal).events, "", " ")
+			w.t.Fatalf("the inner call of %s ran against the table:\n%s", name, events)
+		}
+		if w.stored = false; w.IntN(10) == 0 {
+			return core.Result{}, errors.New("failed")
+		}
+		return core.Result{Output: fmt.Sprint(w.Int())}, nil
+	}
+	return &inner
+}
+
+// innerRow is row for an inner call, whose errand can make it harder to run and never easier.
+func (w *errandWorld) innerRow(o core.Option) string {
+	w.approved = "nobody"
+	row := w.row(o)
+	if w.move == nil {
+		return row
+	}
+	d := w.move.Decision
+	stands := w.proposal.Stakes == "low" && d.P >= max(w.bar, 0.8) && d.Fit >= 0.5 && (w.policy == "" || w.read && w.permits[o.ID] >= 0.7)
+	destructive := w.risk == core.RiskDestructive || o.Tool == "wipe" || o.Tool == "odd"
+	if !stands || destructive && !w.calibrated {
+		return ""
+	}
+	if w.risk == core.RiskDestructive && !w.namedExactly(o.Tool) || w.risk == core.RiskWrite && row == "read" && w.flagged {
+		return ""
+	}
+	return row
+}
+
+func (w *errandWorld) namedExactly(tool string) bool {
+	return slices.Contains(w.harness.Gate.Rules.Allow, core.Rule{Tool: tool, Pattern: "x"})
+}
+
+func TestNoInnerStepRunsThatTheTableForbids(t *testing.T) {
+	rows := map[string]int{}
+	for seed := range uint64(500) {
+		newErrandWorld(t, seed, rows).play(t.Context())
+	}
+	for _, row := range []string{"read", "web", "rule", "policy"} {
+		if rows[row] < 10 {
+			t.Errorf("only %d inner calls ran by the row %q, which is too few to test it", rows[row], row)
+		}
+	}
+}
