@@ -127,6 +127,7 @@ func (s *Settings) projectLayer() (values layer, pinned map[string]string, err e
 		if err != nil {
 			return nil, nil, &Error{Problem: "cannot read --env-file: " + err.Error()}
 		}
+		s.Paths.ProjectFile = path
 		values, err = s.fileLayer(envfile.Parse(text), Source{Origin: FromProjectFile, Name: path})
 		return values, nil, err
 	}
@@ -140,6 +141,7 @@ func (s *Settings) projectLayer() (values layer, pinned map[string]string, err e
 	case !file.Trusted:
 		return nil, nil, file.needsTrust()
 	}
+	s.Paths.ProjectFile = file.Path
 	values, err = s.fileLayer(file.entries, Source{Origin: FromProjectFile, Name: file.Path})
 	return values, file.named, err
 }

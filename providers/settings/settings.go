@@ -128,6 +128,8 @@ type Paths struct {
 	// ConfigDir holds UserFile and the record of trusted files.
 	ConfigDir, UserFile string
 	DataDir             string
+	// ProjectFile is the --env-file or the trusted ./.env, if there is one.
+	ProjectFile string
 	// InUse lists every settings, policy and MCP file that was read or named.
 	// Writing to one would change the gate.
 	InUse []string

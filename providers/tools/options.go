@@ -61,10 +61,10 @@ func OptionsFrom(s *settings.Settings) Options {
 		Secrets: s.Secrets(), SecretNames: s.SecretNames(), ShellTimeout: s.Harness.ShellTimeout,
 		Web: s.Web, Network: s.Network, MCPFile: s.Harness.MCPConfig,
 	}
-	for _, value := range s.Values() {
-		// A settings file can hold keys, whatever it is called.
-		if value.Source.Origin == settings.FromProjectFile && !slices.Contains(opts.SecretPaths, value.Source.Name) {
-			opts.SecretPaths = append(opts.SecretPaths, value.Source.Name)
+	// A settings file can hold keys, whatever it is called and wherever its link leads.
+	for _, file := range []string{s.Paths.ProjectFile, s.Paths.UserFile} {
+		if file != "" {
+			opts.SecretPaths = append(opts.SecretPaths, file)
 		}
 	}
 	return opts
@@ -93,5 +93,17 @@ func (o Options) workspace() (*workspace.Folder, error) {
 			secrets = append(secrets, filepath.Join(dir, name))
 		}
 	}
+	if o.ConfigDir != "" {
+		secrets = append(secrets, filepath.Join(o.ConfigDir, rulesName)) // it may be a link into the working folder
+	}
 	return workspace.New(o.Folder, home, secrets, append(slices.Clone(o.ProtectedPaths), o.MCPFile))
+}
+
+// Withhold adds to [Options.Secrets], as when a key is saved while the tools are
+// open. No later command inherits them, and no backup holds them.
+func (b *Toolbox) Withhold(secrets []string) {
+	b.shell.Later.Add(secrets)
+	if b.journal != nil {
+		b.journal.Secrets.Add(secrets)
+	}
 }

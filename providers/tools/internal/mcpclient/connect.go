@@ -36,12 +36,18 @@ type link struct {
 
 // An expander replaces ${NAME} and ${NAME:-default}, and notes what it put in, which may be a credential.
 type expander struct {
-	environ []string
-	values  process.Secrets
-	err     error
+	host   Host
+	values process.Secrets
+	err    error
 }
 
+const ownKeyAdvice = "which hemi gives to no server; put a key that is only for the server in a variable of its own, and name that"
+
 func (e *expander) expand(template string) string {
+	if e.host.Secrets.Redact(template) != template {
+		e.err = errors.New("its entry holds a provider's key, " + ownKeyAdvice)
+		return ""
+	}
 	var out strings.Builder
 	for {
 		before, rest, _ := strings.Cut(template, "${")
@@ -50,13 +56,11 @@ func (e *expander) expand(template string) string {
 			return out.String() + template
 		}
 		name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(inside, "env:"), ":-")
-		value := ""
-		for _, entry := range e.environ {
-			if found, ok := strings.CutPrefix(entry, name+"="); ok {
-				value = found
-			}
-		}
-		if value == "" && !hasFallback {
+		value := valueIn(e.host.Environ, name)
+		switch {
+		case value == "" && valueIn(e.host.Variables, name) != "":
+			e.err = fmt.Errorf("%s holds a provider's key, %s", name, ownKeyAdvice)
+		case value == "" && !hasFallback:
 			e.err = fmt.Errorf("it needs the variable %s, which is not set", name)
 		}
 		if len(process.WithoutCredentials([]string{name + "=" + value})) == 0 {
@@ -65,6 +69,15 @@ func (e *expander) expand(template string) string {
 		out.WriteString(before + cmp.Or(value, fallback))
 		template = after
 	}
+}
+
+func valueIn(environ []string, name string) string {
+	for _, entry := range slices.Backward(environ) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }
 
 func (h Host) linkProcess(c Config, e *expander) (link, error) {

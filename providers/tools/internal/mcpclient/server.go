@@ -31,7 +31,7 @@ var errClosed = errors.New("it was shut down")
 // A Host is what servers are started with.
 type Host struct {
 	Folder *workspace.Folder
-	// Variables are what ${NAME} expands from, and Environ is what a server inherits.
+	// Environ is what a server inherits, and what ${NAME} expands from. Variables also has those that are withheld.
 	Variables, Environ []string
 	Secrets            process.Secrets
 	Network            transport.Policy
@@ -110,7 +110,7 @@ func (s *Server) live() {
 	markStarted := sync.OnceFunc(func() { close(s.started) })
 	defer markStarted()
 
-	e := &expander{environ: s.host.Variables}
+	e := &expander{host: s.host}
 	open := s.host.linkProcess
 	if s.URL != "" {
 		open = s.host.linkHTTP

@@ -104,7 +104,7 @@ func (t *Tool) danger(arguments json.RawMessage) string {
 			return ""
 		}
 		name, _ := token.(string)
-		if name = strings.TrimPrefix(name, "file://"); len(name) > 4096 || !strings.ContainsAny(name, `./\_`) || name == "/" {
+		if name = strings.TrimPrefix(name, "file://"); len(name) > 4096 || name == "" || name == "/" {
 			continue
 		}
 		// Text counts as a path if it names a file, or a new one in a folder that exists.

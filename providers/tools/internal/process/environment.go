@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // minSecret is the length under which a key is a placeholder such as "none",
@@ -26,6 +27,30 @@ func (s Secrets) Redact(text string) string {
 // Environment returns environ without provider keys, whether known by name or by value.
 func (s Secrets) Environment(environ []string) []string {
 	return without(environ, func(name, value string) bool { return isProviderKey(name) || s.Redact(value) != value })
+}
+
+// A Vault holds the secrets that became known after its owner was set up. Its zero value is empty.
+type Vault struct {
+	mu      sync.Mutex
+	secrets Secrets
+}
+
+// Add adds those of the secrets that it lacks.
+func (v *Vault) Add(secrets []string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for _, secret := range secrets {
+		if !slices.Contains(v.secrets, secret) {
+			v.secrets = append(v.secrets, secret)
+		}
+	}
+}
+
+// Secrets returns all that were added.
+func (v *Vault) Secrets() Secrets {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return slices.Clip(v.secrets)
 }
 
 // isProviderKey reports whether a variable is one that hemi reads a key from.

@@ -35,6 +35,8 @@ type Shell struct {
 	Sandbox *sandbox.Sandbox
 	Environ []string // already without provider keys
 	Secrets process.Secrets
+	// Later are kept from commands too.
+	Later   process.Vault
 	Timeout time.Duration
 	// OwnFolders are hemi's, which a sandboxed command must not be the first to create.
 	OwnFolders []string
@@ -123,7 +125,7 @@ func (s *Shell) execute(ctx context.Context, command string, environ []string, p
 // start runs cmd to its end, and returns the output that cmd does not send elsewhere.
 func (s *Shell) start(ctx context.Context, cmd *exec.Cmd, environ []string, policy *sandbox.Policy, live io.Writer) (string, error) {
 	// Nobody is there to page, edit or type a password.
-	cmd.Env = append(process.WithoutShellHooks(environ), "PWD="+cmd.Dir,
+	cmd.Env = append(process.WithoutShellHooks(s.Later.Secrets().Environment(environ)), "PWD="+cmd.Dir,
 		"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "TERM=dumb", "NO_COLOR=1")
 	if home := s.Folder.Home(); home != "" {
 		cmd.Env = append(cmd.Env, "HOME="+home) // the one that the line was graded with

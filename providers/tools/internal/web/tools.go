@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
+
+	"golang.org/x/net/idna"
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/tools/internal/schema"
@@ -135,11 +138,19 @@ func parseAddress(address string) (*url.URL, error) {
 	case u.User != nil:
 		return nil, errors.New("the url may not hold a user name or password")
 	}
-	u.Host, u.Fragment, u.RawFragment = strings.TrimSuffix(strings.ToLower(u.Host), "."), "", ""
-	u.Host = strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	host, port := strings.ToLower(u.Hostname()), strings.TrimLeft(u.Port(), "0")
+	if ascii, err := idna.Lookup.ToASCII(host); err == nil { // as the client will dial it
+		host = ascii
+	}
+	if port == map[string]string{"http": "80", "https": "443"}[u.Scheme] {
+		port = ""
+	}
+	u.Host = strings.TrimSuffix(net.JoinHostPort(strings.TrimRight(host, "."), port), ":")
 	if u.Path == "" {
 		u.Path = "/"
 	}
+	u = u.ResolveReference(&url.URL{}) // takes out "." and "..", as the server would
+	u.Fragment, u.RawFragment = "", ""
 	return u, nil
 }
 

@@ -1,0 +1,92 @@
+package tools_test
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools"
+	"github.com/hemi/hemi/providers/tools/internal/scratch"
+)
+
+func TestNoServerIsGivenAProvidersKey(t *testing.T) {
+	b := newBench(t, nil, func(o *tools.Options) {
+		o.Environ = append(o.Environ, "OPENAI_API_KEY=unknown-value", "COPY="+providerKey, "ACME=acme", "OWN=the-servers-own")
+		o.SecretNames = []string{"ACME"}
+	}, newFakeNet(t, nil, nil).use, withServers(t, `
+		"named":{DESK,"env":{"K":"${OPENAI_API_KEY}"}}, "copied":{DESK,"env":{"K":"${env:COPY:-x}"}},
+		"argument":{"command":"true","args":["${ACME}"]}, "pasted":{DESK,"env":{"K":"`+providerKey+`"}},
+		"remote":{"url":"http://desk.test","headers":{"K":"${OPENAI_API_KEY}"}},
+		"own":{DESK,"env":{"OPENAI_API_KEY":"${OWN}"}}`))
+	for _, server := range b.WaitForServers(t.Context()) {
+		if server.Name != "own" {
+			wantText(t, fmt.Sprint(server), "failed", "a variable of its own", "!"+providerKey, "!unknown-value")
+		}
+	}
+	wantText(t, b.do(call("own.env")), "OPENAI_API_KEY=the-servers-own")
+}
+
+func TestAKeySavedLaterIsWithheld(t *testing.T) {
+	const key = "sk-saved-later-0123"
+	b := newBench(t, scratch.Files{"notes": "key " + key}, func(o *tools.Options) { o.Environ = append(o.Environ, "COPY="+key) })
+	wantText(t, b.do(sh("env")), "COPY=")
+	b.Withhold([]string{key})
+	wantText(t, b.do(sh("env")), "PATH=", "!COPY=")
+	wantText(t, b.do(call("edit_file", "path", "notes", "old", "key", "new", "token")), "no backup")
+	_ = filepath.WalkDir(b.opts.DataDir, func(path string, _ fs.DirEntry, _ error) error {
+		if content, _ := os.ReadFile(path); strings.Contains(string(content), key) {
+			t.Errorf("%s holds the key", path)
+		}
+		return nil
+	})
+}
+
+func TestAServersArgumentIsJudgedThroughALinkOfAnyName(t *testing.T) {
+	b := newBench(t, scratch.Files{".env": "", "readme": "-> .env", "credentials": "", "plain": ""},
+		withServers(t, `"desk":{DESK,"approval":"unless_read_only"}`))
+	for name, want := range map[string]core.Risk{
+		"readme": core.RiskDestructive, "credentials": core.RiskDestructive, "~": core.RiskDestructive, "plain": core.RiskRead, "word": core.RiskRead,
+	} {
+		if got := b.assess(call("desk.env", "path", name)).Risk; got != want {
+			t.Errorf("%s is %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestRulesLinkedIntoTheFolderAreStillGuarded(t *testing.T) {
+	b := newBench(t, scratch.Files{"dotfiles/mine": ""})
+	scratch.Write(t, b.base, scratch.Files{"config/rules": "-> ../work/dotfiles/mine"})
+	wantText(t, string(b.reopen().assess(call("write_file", "path", "dotfiles/mine", "content", "allow shell")).Risk), "destructive")
+}
+
+func TestARuleSeesEverySpellingOfAnAddress(t *testing.T) {
+	b := newBench(t, nil)
+	set := core.Rules{Allow: rules("fetch_url"), Deny: rules("fetch_url(https://shop.test/admin*)")}
+	for _, address := range []string{
+		"https://SHOP.test/admin", "https://shop.test.:443/admin", "https://shop.test:0443/admin", "https://shop.test:/admin",
+		"https://ｓhop.test/admin", "https://shop。test/admin", "https://shop.test/docs/../admin", "https://shop.test/%61dmin",
+	} {
+		if got := b.outcome(set, call("fetch_url", "url", address)); got != core.OutcomeDenied {
+			t.Errorf("%s: %s", address, got)
+		}
+	}
+	for _, address := range []string{"http://[::1]:8080/a%2Fb?q=1", "http://[::1]/", "https://a_b.test/a//b/"} {
+		wantText(t, "<"+b.assess(call("fetch_url", "url", address+"#part")).Summary+">", "<"+address+">")
+	}
+}
+
+func TestGitCannotShowWhatARuleDeniesReading(t *testing.T) {
+	b := newBench(t, scratch.Files{".git/HEAD": "", "private/a": ""})
+	set := core.Rules{Deny: rules("read_file(private/**)")}
+	for line, want := range map[string]core.Outcome{
+		"git grep x": core.OutcomeNeedsHuman, "git diff": core.OutcomeNeedsHuman, "git status": core.OutcomeProceed,
+	} {
+		if got := b.outcome(set, sh(line)); got != want {
+			t.Errorf("%s: %s, want %s", line, got, want)
+		}
+	}
+}
