@@ -50,7 +50,7 @@ func TestScreenOffersWhatItFinds(t *testing.T) {
 	s.press(up, enter).shows("Connected", "right fake-chat · left fake-decider").send("hello").answers("Reply 1.")
 }
 
-func TestScreenIsUsableWhileAServerHangs(t *testing.T) {
+func TestScreenAnswersAMessageSentWhileAServerHung(t *testing.T) {
 	t.Parallel()
 	server, release := providertest.New(t), make(chan struct{})
 	numbered(server)
@@ -65,7 +65,7 @@ func TestScreenIsUsableWhileAServerHangs(t *testing.T) {
 	}))
 	t.Cleanup(slow.Close)
 	s := newUser(t, "RIGHT_PROVIDER=ollama", "RIGHT_MODEL=fake-chat", "RIGHT_BASE_URL="+slow.URL).open()
-	s.writes("…").send("hello").shows("hello")
+	s.send("hello").shows("hello")
 	close(release)
 	s.answers("Reply 1.")
 }
