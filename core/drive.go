@@ -101,13 +101,14 @@ func (d *Driver) Take(ctx context.Context, move Move) (Step, error) {
 		return d.carryOut(ctx, step, d.loop.Gate.verdict(Case{}, OutcomeToRight, decision.Pick, ActorLeft, doubt), nil)
 	}
 	option := &step.Proposal.Options[i]
-	if err := d.bind(ctx, option, move.Call, move.Risk); err != nil {
+	tool, err := d.bind(ctx, option, move.Call, move.Risk)
+	if err != nil {
 		return d.carryOut(ctx, step, d.unusable(*option, err), nil)
 	}
 	if d.loop.record.Start.Policy != "" {
 		decision.join(d.permit(ctx, *option))
 	}
-	return d.carryOut(ctx, step, d.judge(step, *option, move), move.Call.Tool)
+	return d.carryOut(ctx, step, d.judge(step, *option, move), tool)
 }
 
 // Probe makes a call that the work needs in order to see, and that nobody
@@ -120,7 +121,8 @@ func (d *Driver) Probe(ctx context.Context, purpose string, call Call) (Step, er
 	step := Step{Proposal: Proposal{Stakes: d.stakes(), Options: []Option{{ID: purpose}}}}
 	option := &step.Proposal.Options[0]
 	var verdict Verdict
-	switch err := d.bind(ctx, option, call, RiskRead); {
+	tool, err := d.bind(ctx, option, call, RiskRead)
+	switch {
 	case err != nil:
 		verdict = d.unusable(*option, err)
 	case d.forUser:
@@ -132,9 +134,9 @@ func (d *Driver) Probe(ctx context.Context, purpose string, call Call) (Step, er
 		verdict = d.gate(*option).Admit(d.loop.caseOf(step, d.loop.record.Steps), purpose, ActorRight)
 	}
 	if !d.forUser {
-		return d.carryOut(ctx, step, verdict, call.Tool)
+		return d.carryOut(ctx, step, verdict, tool)
 	}
-	return d.look(ctx, step, verdict, call.Tool)
+	return d.look(ctx, step, verdict, tool)
 }
 
 // look is carryOut for a probe that is no step.

@@ -2,25 +2,44 @@ package core
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 )
 
-// bind gives an option its call, as graded by the call's tool.
-func (d *Driver) bind(ctx context.Context, option *Option, call Call, said Risk) error {
+// gradedTool runs a call only while its grade is what it was.
+type gradedTool struct {
+	Tool
+	grade Assessment
+}
+
+func (t gradedTool) Run(ctx context.Context, call Invocation) (Result, error) {
+	now, err := t.Assess(ctx, call.Arguments)
+	if err != nil {
+		return Result{}, err
+	}
+	if !t.grade.stillHolds(now) {
+		return Result{Trusted: true}, errors.New("not carried out: what this call touches has changed since it was graded")
+	}
+	return t.Tool.Run(ctx, call)
+}
+
+// bind gives an option its call, as graded by the call's tool, and returns the tool that is to carry it out.
+func (d *Driver) bind(ctx context.Context, option *Option, call Call, said Risk) (Tool, error) {
 	arguments, err := canonicalArguments(call.Arguments)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	assessment, err := call.Tool.Assess(ctx, arguments)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	tool := gradedTool{call.Tool, assessment}
 	if said != "" && said != assessment.Risk && (d.forUser || said.rank() > assessment.Risk.rank()) {
 		assessment.Risk, assessment.Why = said, "the errand gives it that risk"
 	}
 	option.Tool, option.Arguments, option.Assessment = call.Tool.Spec().Name, arguments, assessment
-	return nil
+	return tool, nil
 }
 
 // rank puts an unknown risk with the worst, as the gate does.

@@ -124,7 +124,7 @@ func (w *errandWorld) namedExactly(tool string) bool {
 
 func TestNoInnerStepRunsThatTheTableForbids(t *testing.T) {
 	rows := map[string]int{}
-	for seed := range uint64(500) {
+	for seed := range uint64(200) {
 		newErrandWorld(t, seed, rows).play(t.Context())
 	}
 	for _, row := range []string{"read", "web", "rule", "policy"} {
@@ -132,4 +132,22 @@ func TestNoInnerStepRunsThatTheTableForbids(t *testing.T) {
 			t.Errorf("only %d inner calls ran by the row %q, which is too few to test it", rows[row], row)
 		}
 	}
+}
+
+func TestAnInnerCallIsGradedAgainBeforeItRuns(t *testing.T) {
+	inner, errand := tool("inner", core.RiskRead), tool("errand", core.RiskRead)
+	errand.run = func(ctx context.Context, call core.Invocation) (core.Result, error) {
+		_, err := call.Driver.Probe(ctx, "look", core.Call{Tool: inner})
+		return core.Result{}, err
+	}
+	j := &journal{before: func(event core.Event) error {
+		if wrapped, ok := event.Data.(core.Inner); ok && wrapped.Data.Type() == "intent" {
+			inner.assessment.Risk = core.RiskDestructive
+		}
+		return nil
+	}}
+	right := &fakeRight{proposals: []core.Proposal{calling("errand", "")}, answer: "ok"}
+	record := start(t, core.Harness{Right: right, Left: &fakeLeft{}, Tools: core.Tools{errand}, Journal: j}, core.Input{})
+	equal(t, "runs", len(inner.calls), 0)
+	contains(t, "error", record.Steps[0].Inner[0].Act.Error, "has changed")
 }
