@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hemi/hemi/core"
@@ -56,6 +58,12 @@ func (a Agent) harness(j *journal, grants []core.Rule) (core.Harness, error) {
 		return h, err
 	}
 	terms := j.row.terms
+	// A rule is stored with the run, and blanking part of it would change what it matches.
+	for _, rule := range slices.Concat(terms.Rules.Allow, terms.Rules.Confirm, terms.Rules.Deny) {
+		if blanked := j.store.redact(rule.String()); blanked != rule.String() {
+			return h, fmt.Errorf("the rule %s holds a provider's key, which is never stored; write * in its place", blanked)
+		}
+	}
 	h.Gate.Rules = h.Gate.Rules.Join(terms.Rules).Join(core.Rules{Allow: grants})
 	h.MaxSteps, h.MaxCost, h.Timeout = cmp.Or(terms.MaxSteps, h.MaxSteps), cmp.Or(terms.MaxCost, h.MaxCost), cmp.Or(terms.Timeout, h.Timeout)
 	if terms.Verify != "" {

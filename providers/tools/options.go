@@ -31,6 +31,7 @@ type Options struct {
 	// is in either is a secret. Without them there are no backups, or no stored rules.
 	DataDir, ConfigDir string
 	// SecretPaths may not be read, and ProtectedPaths not written, without a person.
+	// Each file among them stays so for every toolbox with the same DataDir, for as long as it exists.
 	SecretPaths, ProtectedPaths []string
 
 	// Environ is the environment for commands and servers. Nil is this process's.
@@ -79,7 +80,7 @@ func (o Options) workspace() (*workspace.Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	secrets := slices.Clone(o.SecretPaths)
+	secrets := slices.Clone(o.everGuarded(plain, "secret", o.SecretPaths))
 	for _, dir := range []string{o.DataDir, o.ConfigDir} {
 		if dir == "" {
 			continue
@@ -89,14 +90,14 @@ func (o Options) workspace() (*workspace.Folder, error) {
 			continue
 		}
 		// It holds the working folder too, so only hemi's own files in it are secrets.
-		for _, name := range []string{"hemi.db", "hemi.db-wal", "hemi.db-shm", "env", "trusted", rulesName, undoName} {
+		for _, name := range []string{"hemi.db", "hemi.db-wal", "hemi.db-shm", "env", "trusted", rulesName, undoName, guardedName} {
 			secrets = append(secrets, filepath.Join(dir, name))
 		}
 	}
 	if o.ConfigDir != "" {
 		secrets = append(secrets, filepath.Join(o.ConfigDir, rulesName)) // it may be a link into the working folder
 	}
-	return workspace.New(o.Folder, home, secrets, append(slices.Clone(o.ProtectedPaths), o.MCPFile))
+	return workspace.New(o.Folder, home, secrets, o.everGuarded(plain, "protected", append(slices.Clone(o.ProtectedPaths), o.MCPFile)))
 }
 
 // Withhold adds to [Options.Secrets], as when a key is saved while the tools are
