@@ -61,9 +61,9 @@ func (w *walker) gitSettings(p parsed) {
 	}
 }
 
-// gitRead grades a use of git that changes nothing, and reports whether this is one.
-func (w *walker) gitRead(sub string, args []arg, st state) bool {
-	u, content := gitQuery, false
+// gitReading reports whether a use of git changes nothing, and if so its harmless options and whether it shows files' content.
+func gitReading(sub string, args []arg) (u usage, content, reads bool) {
+	u = gitQuery
 	switch {
 	case oneOf(sub, "status ls-files ls-tree rev-parse describe merge-base show-ref for-each-ref check-ignore"):
 		content = sub == "status" && flagged(args, "v", "")
@@ -81,7 +81,7 @@ func (w *walker) gitRead(sub string, args []arg, st state) bool {
 			lists = opensWith(args, "get-url")
 		}
 		if len(p.strange) > 0 || len(p.operands) > 0 && !lists {
-			return false
+			return u, false, false
 		}
 	case sub == "stash" && opensWith(args, "list show"), sub == "reflog" && (len(operands(args)) == 0 || opensWith(args, "show")):
 		u = gitHistory
@@ -92,12 +92,24 @@ func (w *walker) gitRead(sub string, args []arg, st state) bool {
 		u = usage{long: "get"}
 		p := u.parse(args)
 		if len(p.strange) > 0 || len(p.operands) != 1 || !oneOf(p.operands[0].text, "user.name user.email remote.origin.url init.defaultBranch") {
-			return false
+			return u, false, false
 		}
 	default:
+		return u, false, false
+	}
+	return u, content, true
+}
+
+// gitRead grades a use of git that changes nothing, and reports whether this is one.
+func (w *walker) gitRead(sub string, args []arg, st state) bool {
+	u, content, reads := gitReading(sub, args)
+	if !reads {
 		return false
 	}
 	p := u.parse(args)
+	if i := slices.IndexFunc(p.operands, looksLikeOption); i >= 0 && sub != "grep" { // the "--" before it may be an option's value
+		p.strange = append(p.strange, p.operands[i])
+	}
 	if !w.harmless("git "+sub, p, st) {
 		w.mentionAll(p.operands, st)
 	}

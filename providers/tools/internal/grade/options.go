@@ -46,6 +46,17 @@ func (p parsed) values(names string) []arg {
 	return values
 }
 
+// take gives an option the next word as its value. Under another subcommand or version the
+// option may take none, so a value that looks like an option is strange, unless it is a pattern.
+func (p *parsed) take(name string, value arg) {
+	p.options = append(p.options, option{name, value})
+	if looksLikeOption(value) && !oneOf(name, "e regexp") {
+		p.strange = append(p.strange, value)
+	}
+}
+
+func looksLikeOption(a arg) bool { return len(a.text) > 1 && a.text[0] == '-' && !isNumber(a.text[1:]) }
+
 func (u usage) parse(args []arg) parsed {
 	var p parsed
 	for len(args) > 0 {
@@ -74,7 +85,7 @@ func (u usage) parseLong(p *parsed, a arg, rest []arg) []arg {
 	name, value, attached := strings.Cut(a.text[2:], "=")
 	switch valued := oneOf(name+"=", u.long); {
 	case valued && !attached && len(rest) > 0:
-		p.options = append(p.options, option{name, rest[0]})
+		p.take(name, rest[0])
 		return rest[1:]
 	case valued || oneOf(name, u.long):
 		p.options = append(p.options, option{name, known(value)})
@@ -93,7 +104,7 @@ func (u usage) parseShort(p *parsed, a arg, rest []arg) []arg {
 		case !listed || letter == ":" || letter == "?":
 			p.strange = append(p.strange, a)
 		case valued && attached == "" && len(rest) > 0:
-			p.options = append(p.options, option{letter, rest[0]})
+			p.take(letter, rest[0])
 			return rest[1:]
 		case valued || strings.HasPrefix(after, "?"):
 			p.options = append(p.options, option{letter, known(attached)})

@@ -65,6 +65,9 @@ func fileReader(name string) (usage, bool) {
 func (w *walker) reader(name string, args []arg, st state) bool {
 	if u, ok := fileReader(name); ok {
 		p := u.parse(args)
+		if name == "tree" && flagged(args, "oR", "") { // its letters take their values from later words, as in -Lo 2 out
+			p.strange = append(p.strange, known("-o"))
+		}
 		w.harmless(name, p, st)
 		w.read(p.operands, st)
 		if len(p.strange) > 0 {
