@@ -36,7 +36,7 @@ func Main() int {
 		debug.SetGCPercent(gcPercent)
 	}
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
 	// After the first signal, a second ends the process even if cleaning up hangs.
 	context.AfterFunc(ctx, stop)

@@ -80,13 +80,16 @@ func (f lookupFunc) Search(ctx context.Context, query string) ([]core.Source, er
 func TestClaimsAreJudgedAgainstSources(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var claims []core.Claim
-		for _, query := range []string{"true", "false", "beside the point", "hangs", "hangs", ""} {
+		for _, query := range []string{"true", "false", "beside the point", "hangs", "hangs", "panics", ""} {
 			claims = append(claims, core.Claim{Text: "claim", Query: query})
 		}
 		left := &fakeLeft{yesNo: map[string]float64{"source:1:1": 0.6, "claim:2": 0.1, "source:3:1": 0.2, "source:3:2": 0.2}}
 		h := core.Harness{
 			Right: &fakeRight{answer: "draft", claims: claiming(claims...), correct: func(core.Brief) string { return "better" }}, Left: left,
 			Lookup: lookupFunc(func(ctx context.Context, query string) ([]core.Source, error) {
+				if query == "panics" {
+					panic("boom")
+				}
 				if query == "hangs" {
 					<-ctx.Done()
 					return nil, ctx.Err()
@@ -97,7 +100,7 @@ func TestClaimsAreJudgedAgainstSources(t *testing.T) {
 		began := time.Now()
 		got := start(t, h, core.Input{}).Check.Claims
 		equal(t, "delay", time.Since(began), 6*time.Second)
-		for i, want := range []core.Finding{"supported", "contradicted", "not_found", "lookup_failed", "lookup_failed", ""} {
+		for i, want := range []core.Finding{"supported", "contradicted", "not_found", "lookup_failed", "lookup_failed", "lookup_failed", ""} {
 			equal(t, "finding", got[i].Finding, want)
 		}
 		equal(t, "link", got[0].Source.URL, "second")

@@ -65,7 +65,11 @@ func (l *loop) lookUp(ctx context.Context, claims []Claim) [][]Source {
 			continue
 		}
 		searches.Go(func() {
-			found, err := l.Lookup.Search(ctx, claim.Query)
+			var found []Source
+			err := contained(func() (err error) {
+				found, err = l.Lookup.Search(ctx, claim.Query)
+				return err
+			})
 			if claim.Finding = FindingNotFound; err != nil {
 				claim.Finding = FindingLookupFailed
 				l.post("A lookup failed: " + err.Error())

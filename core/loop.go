@@ -63,8 +63,7 @@ func (l *loop) launch(work func(context.Context) (End, error)) *Run {
 	return run
 }
 
-// perform does the work under the run's own context. A panic in a hemisphere or
-// a tool fails the run, rather than the program that has the user's terminal.
+// perform does the work under the run's own context.
 func (l *loop) perform(work func(context.Context) (End, error)) (end End, err error) {
 	ctx := context.WithValue(l.ctx, loopKey{}, l)
 	ctx = context.WithValue(ctx, userWordsKey{}, append([]string{l.record.Start.Message}, l.earlierWords()...))
@@ -77,18 +76,29 @@ func (l *loop) perform(work func(context.Context) (End, error)) (end End, err er
 	var warming sync.WaitGroup
 	defer warming.Wait()
 	defer cancel()
+	if warmer, ok := l.Left.(Warmer); ok {
+		// A left that cannot be warmed will fail when it is asked.
+		warming.Go(func() { _ = contained(func() error { warmer.Warm(ctx); return nil }) })
+	}
+	err = contained(func() (err error) {
+		end, err = work(ctx)
+		return err
+	})
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return end, err
+}
+
+// contained turns a panic into an error. A fault in a hemisphere or a tool
+// should fail its run, and not the program that has the user's terminal.
+func contained(call func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("internal error: %v", p)
 		}
 	}()
-	if warmer, ok := l.Left.(Warmer); ok {
-		warming.Go(func() { warmer.Warm(ctx) })
-	}
-	if end, err = work(ctx); err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	return end, err
+	return call()
 }
 
 // end emits the last event, which reaches the reader even if it cannot be journaled.

@@ -67,7 +67,7 @@ func TestACrashMidActionLeavesItUnknownAndUnrepeated(t *testing.T) {
 }
 
 func TestASignalCancelsTheRun(t *testing.T) {
-	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT} {
 		u, server := connected(t)
 		hold := pt.NewHold()
 		server.On("turn", pt.Answer("Half of it, and the rest.").HeldAfter("Half", hold))
