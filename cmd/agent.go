@@ -18,6 +18,7 @@ const serverPatience = 5 * time.Second
 // toolbox returns the tools for a folder, which stay open until hemi ends.
 func (a *app) toolbox(s *settings.Settings, folder string) (*tools.Toolbox, error) {
 	if box := a.toolboxes[folder]; box != nil {
+		box.Withhold(s.Secrets())
 		return box, nil
 	}
 	opts := tools.OptionsFrom(s)

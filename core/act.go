@@ -71,6 +71,10 @@ func (l *loop) invoke(ctx context.Context, option Option, warrant Warrant) (Resu
 	if err != nil {
 		return Result{}, err
 	}
+	// A later process has not seen the search that vouched for an address, and the person has seen the address itself.
+	if warrant == WarrantPerson && option.Assessment.Risk == RiskWebRead && now.Risk == RiskWrite {
+		now.Risk = RiskWebRead
+	}
 	if !option.Assessment.stillHolds(now) {
 		return Result{Trusted: true}, errors.New("not carried out: what this call touches has changed since it was proposed; look again, and propose anew")
 	}

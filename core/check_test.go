@@ -23,7 +23,7 @@ func TestADoubtedClaimIsCorrectedAndCodeIsLeftAlone(t *testing.T) {
 		},
 	}
 	left := &fakeLeft{yesNo: map[string]float64{"claim:1": 0.5, "claim:2": 0.49}}
-	past := core.Past{History: []core.Exchange{{Message: "my words", Answer: "the agent's words"}}}
+	past := core.Past{History: []core.Exchange{{Message: "my words", Answer: "the agent's words", Actions: []core.Action{{Call: `remember {"text":"the agent's note"}`}}}}}
 	record := start(t, core.Harness{Right: right, Left: left}, core.Input{Past: past})
 	equal(t, "answer", *record.Answer, core.Answer{Text: "It is 4.\n\n```go\nx := 3\n```\n\nBye.", Checked: true, Corrected: true})
 	equal(t, "held", fmt.Sprint(record.Check.Claims[0].Holds, record.Check.Claims[1].Holds), "true false")

@@ -109,6 +109,7 @@ func (l *loop) evidence() State {
 			results = append(results, action.describe())
 		}
 	}
+	results = slices.DeleteFunc(results, func(result string) bool { return strings.HasPrefix(result, rememberTool+" ") })
 	return stateOf(
 		Field{"request", l.record.Start.Message}, Field{"context", l.record.Start.Context},
 		Field{"earlier_user_messages", strings.Join(l.earlierWords(), "\n")}, Field{"tool_results", strings.Join(results, "\n")},

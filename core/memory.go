@@ -8,7 +8,9 @@ import (
 )
 
 const (
-	maxNotes = 12
+	// rememberTool makes notes, so its calls are no more evidence than they are.
+	rememberTool = "remember"
+	maxNotes     = 12
 	// relevanceThreshold is the least probability at which a note is kept.
 	relevanceThreshold = 0.5
 	// recallTextLimit bounds the message and each note, as the left sees them.

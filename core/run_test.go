@@ -124,6 +124,17 @@ func TestAnApprovalDoesNotCoverADeniedOrChangedCall(t *testing.T) {
 	}
 }
 
+func TestAnApprovedWebReadRunsWhereItsSearchIsForgotten(t *testing.T) {
+	for later, runs := range map[core.Risk]int{core.RiskWrite: 1, core.RiskDestructive: 0} {
+		fetch := tool("fetch", core.RiskWebRead)
+		h := core.Harness{Right: &fakeRight{proposals: []core.Proposal{calling("fetch", "")}, answer: "ok"}, Tools: core.Tools{fetch}}
+		record := start(t, h, core.Input{Past: core.Past{Flagged: true}})
+		fetch.assessment.Risk = later
+		resolve(t, h, record, core.Signoff{Approved: true})
+		equal(t, "runs once it is graded "+string(later), len(fetch.calls), runs)
+	}
+}
+
 func TestAnInterruptedActionIsNeverRepeatedUnasked(t *testing.T) {
 	write, j := tool("write", core.RiskWrite), &journal{}
 	right := &fakeRight{proposals: slices.Repeat([]core.Proposal{calling("write", "")}, 2), answer: "ok"}
