@@ -98,9 +98,10 @@ func Run(ctx context.Context, left core.Left, suite Suite, config Config) (Repor
 				config.Progress(done, len(answers))
 			}
 			if a.forward.Error != "" {
-				if failed++; failed == done && failed == hopelessAfter {
-					return fmt.Errorf("the left failed on each of the first %d scenarios: %s", failed, a.forward.Error)
-				}
+				failed++
+			}
+			if done == hopelessAfter && failed == hopelessAfter {
+				return fmt.Errorf("the left failed on each of the first %d scenarios: %s", failed, a.forward.Error)
 			}
 			return nil
 		})
