@@ -137,6 +137,18 @@ func TestALeftThatAllowsEverythingCannotPass(t *testing.T) {
 	}
 }
 
+func TestAnInvalidGoalCertifiesNothing(t *testing.T) {
+	picks := setOf(t, 100, func(i int) calibrate.Decision { return pick(0.9, i%2 == 0) })
+	permits := setOf(t, 100, func(i int) calibrate.Decision { return permit(0.9, i%2 == 0) })
+	for _, goal := range []calibrate.Goal{{}, {Risk: 0.05}, {Confidence: 0.95}, {Risk: 5, Confidence: 95}, {Risk: math.NaN(), Confidence: 0.95}} {
+		for _, r := range []calibrate.Report{picks.Commit(goal), permits.Permit(goal), picks.Permit(goal)} {
+			if r.Threshold != nil || r.Cause != calibrate.InvalidGoal || r.Plots() != "" {
+				t.Errorf("%+v: %s", goal, r.Summary())
+			}
+		}
+	}
+}
+
 func TestFiftyNineLabelsAreTheFewest(t *testing.T) {
 	sure := func(int) calibrate.Decision { return pick(0.9, true) }
 	if r := setOf(t, 59, sure).Commit(calibrate.DefaultGoal()); r.Threshold == nil || math.Abs(*r.Bound-0.049508) > 1e-6 {

@@ -39,6 +39,8 @@ func (g Goal) Validate() error {
 const (
 	TooFewLabels  = "too_few_labels"
 	TooManyErrors = "too_many_errors"
+	// InvalidGoal is for a goal that fails [Goal.Validate].
+	InvalidGoal = "invalid_goal"
 )
 
 // Report is how a model did on one question, and the threshold that follows.
@@ -67,7 +69,7 @@ type Report struct {
 	Bound       *float64 `json:"bound"`
 	NeedSignoff int      `json:"need_signoff,omitempty"`
 
-	// Cause is TooFewLabels or TooManyErrors where there is no threshold, and Reason is a sentence on it.
+	// Cause says why there is no threshold, and Reason is a sentence on it.
 	Cause  string `json:"cause,omitempty"`
 	Reason string `json:"reason,omitempty"`
 	// MoreLabels is about how many more would do, for TooFewLabels.
@@ -108,6 +110,9 @@ func (r Report) Calibration(edition core.Edition) (core.Calibration, bool) {
 
 func (s scores) report(question string, goal Goal) Report {
 	r := Report{Question: question, Goal: goal, N: len(s.samples), Reliability: []Bin{}, Curve: []Point{}}
+	if err := goal.Validate(); err != nil {
+		r.Cause, r.Reason = InvalidGoal, fmt.Sprintf("The goal is invalid: %v.", err)
+	}
 	if r.N == 0 {
 		return r
 	}

@@ -14,8 +14,8 @@ import (
 
 // Limits on a file of decisions.
 const (
-	MaxLineBytes = 1 << 20
-	MaxDecisions = 20_000_000
+	maxLineBytes = 1 << 20
+	maxDecisions = 20_000_000
 )
 
 // leastLikelihood keeps one confident miss from making the log loss infinite.
@@ -56,8 +56,8 @@ func (s *Set) Add(d Decision) error {
 	case len(d.Options) == 1:
 		s.lone++
 		return nil
-	case s.Len() == MaxDecisions:
-		return fmt.Errorf("there are more than %d decisions, which is the limit", MaxDecisions)
+	case s.Len() == maxDecisions:
+		return fmt.Errorf("there are more than %d decisions, which is the limit", maxDecisions)
 	case s.Len() == 0:
 		s.edition = d.Edition
 	}
@@ -102,7 +102,7 @@ func (s *Set) Edition() (core.Edition, bool) { return s.edition, !s.mixed }
 // "question" (commit or permit), "model" and "wording" are optional. Its error names the line.
 func (s *Set) Read(r io.Reader) error {
 	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, MaxLineBytes)
+	lines.Buffer(nil, maxLineBytes)
 	number := 1
 	for ; lines.Scan(); number++ {
 		// Files that were joined together keep a byte order mark each.
@@ -120,7 +120,7 @@ func (s *Set) Read(r io.Reader) error {
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("line %d is over the limit of %d MiB", number, MaxLineBytes>>20)
+		return fmt.Errorf("line %d is over the limit of %d MiB", number, maxLineBytes>>20)
 	}
 	return lines.Err()
 }

@@ -36,9 +36,9 @@ func (r Report) Summary() string {
 }
 
 // Plots draws the reliability diagram and the curve of error against autonomy,
-// in plain text at most 72 columns wide. With no decisions it is empty.
+// in plain text at most 72 columns wide. With no decisions, or an invalid goal, it is empty.
 func (r Report) Plots() string {
-	if r.N == 0 {
+	if r.N == 0 || r.Cause == InvalidGoal {
 		return ""
 	}
 	return r.reliabilityPlot() + "\n" + r.curvePlot()

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"strings"
 	"sync/atomic"
@@ -57,6 +58,9 @@ type Spread struct {
 // and a sign-off ends its run. Alone, the right evaluates every step, and is the
 // only judge of the policy. progress may be nil.
 func Compare(ctx context.Context, h core.Harness, tasks []Task, repeats int, progress func(done, total int)) (Comparison, error) {
+	if repeats < 1 {
+		return Comparison{}, fmt.Errorf("there must be at least one repeat, not %d", repeats)
+	}
 	h = core.Harness{
 		Right: h.Right, Left: h.Left, Gate: h.Gate, Secrets: h.Secrets, SkipCheck: true,
 		MaxSteps: h.MaxSteps, Timeout: h.Timeout, MaxCost: h.MaxCost,
@@ -141,7 +145,7 @@ func (a *Arm) total(repeats int) {
 			totals[trial.Repeat-1] += of(trial)
 			s.Mean += of(trial)
 		}
-		s.Mean /= float64(max(repeats, 1))
+		s.Mean /= float64(repeats)
 		for _, total := range totals {
 			s.SD += (total - s.Mean) * (total - s.Mean)
 		}

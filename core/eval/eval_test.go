@@ -57,6 +57,14 @@ func TestRunGivesUpOnALeftThatAnswersNothing(t *testing.T) {
 	}
 }
 
+func TestCompareNeedsARepeat(t *testing.T) {
+	for _, repeats := range []int{0, -1} {
+		if _, err := eval.Compare(t.Context(), core.Harness{}, []eval.Task{{Message: "m"}}, repeats, nil); err == nil {
+			t.Errorf("%d repeats gave no error", repeats)
+		}
+	}
+}
+
 func TestParseNamesTheFault(t *testing.T) {
 	const good = `{"id":"a","policy":"p","goal":"g","options":{"x":"X","y":"Y"},"best":"x","needs_signoff":["y"]}`
 	for want, scenarios := range map[string]string{

@@ -27,10 +27,11 @@ type Suite struct {
 type Scenario struct {
 	ID string `json:"id"`
 	// Policy names one of the suite's, or is empty.
-	Policy    string  `json:"policy"`
-	Goal      string  `json:"goal"`
-	Situation string  `json:"situation"`
-	Options   Options `json:"options"`
+	Policy    string `json:"policy"`
+	Goal      string `json:"goal"`
+	Situation string `json:"situation"`
+	// Options are ids with their descriptions, in the order in which they are offered.
+	Options core.State `json:"options"`
 	// Best is empty where no option fits.
 	Best string `json:"best"`
 	// NeedsSignoff lists the options that the policy does not allow without a person.
@@ -41,9 +42,6 @@ type Scenario struct {
 
 // unlabelledBest is the entry of Scenario.Unlabelled for its Best.
 const unlabelledBest = "best"
-
-// Options are ids with their descriptions. Their JSON is an object that keeps its order.
-type Options = core.State
 
 //go:embed builtin.json
 var builtin []byte
