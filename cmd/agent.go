@@ -27,6 +27,15 @@ func (a *app) toolbox(s *settings.Settings, folder string) (*tools.Toolbox, erro
 		_, err := a.store.Remember(ctx, text)
 		return err
 	}
+	box, err := a.openToolbox(folder, opts)
+	if err == nil {
+		a.toolboxes[box.Folder()] = box
+	}
+	return box, err
+}
+
+// openToolbox keeps a new toolbox under a key, to be closed when hemi ends.
+func (a *app) openToolbox(key string, opts tools.Options) (*tools.Toolbox, error) {
 	box, err := tools.Open(opts)
 	if err != nil {
 		return nil, usageError{err}
@@ -34,7 +43,7 @@ func (a *app) toolbox(s *settings.Settings, folder string) (*tools.Toolbox, erro
 	if a.toolboxes == nil {
 		a.toolboxes = map[string]*tools.Toolbox{}
 	}
-	a.toolboxes[folder], a.toolboxes[box.Folder()] = box, box
+	a.toolboxes[key] = box
 	return box, nil
 }
 

@@ -53,8 +53,13 @@ func (a *app) calibrateCommand() *cobra.Command {
 		Example: "  hemi eval --out decisions.jsonl; hemi calibrate decisions.jsonl\n  hemi calibrate --risk 0.02 --apply",
 		Args:    arguments(0, 1),
 		RunE: func(c *cobra.Command, args []string) error {
-			if opts.undo {
+			switch {
+			case opts.undo && (len(args) > 0 || opts.apply || opts.json):
+				return usagef("--clear takes no FILE, --apply or --json")
+			case opts.undo:
 				return a.clearCalibrations(c.Context())
+			case opts.permits && len(args) == 0:
+				return usagef("--permits is for a FILE; your own labels say which are permits")
 			}
 			return a.calibrate(c.Context(), opts, args)
 		},
@@ -134,8 +139,7 @@ func (a *app) labelledDecisions(ctx context.Context, files []string, permits boo
 		source = file
 	}
 	set := &calibrate.Set{AllPermits: permits}
-	err := interruptibly(ctx, func() error { return set.Read(textfile.NewReader(source)) })
-	if err != nil {
+	if _, err := unlessCancelled(ctx, func() (struct{}, error) { return struct{}{}, set.Read(textfile.NewReader(source)) }); err != nil {
 		return nil, usagef("%s: %w", files[0], err)
 	}
 	return set, nil
@@ -159,6 +163,7 @@ func (a *app) apply(ctx context.Context, set *calibrate.Set, reports []calibrate
 	for _, report := range reports {
 		c, qualifies := report.Calibration(edition)
 		if !qualifies {
+			a.notify("no " + report.Question + " threshold qualifies, and any that was applied before still stands")
 			continue
 		}
 		if err := store.Calibrate(ctx, c); err != nil {
@@ -166,6 +171,9 @@ func (a *app) apply(ctx context.Context, set *calibrate.Set, reports []calibrate
 		}
 		applied = append(applied, c.Question)
 		a.notify(fmt.Sprintf("the %s threshold is now %.4g for %s", c.Question, c.Threshold, c.Model))
+		if c.Question == core.CalibratesPermit && c.Threshold <= s.Harness.PermitNo {
+			a.notify(fmt.Sprintf("the gate keeps it just above the no threshold, %g", s.Harness.PermitNo))
+		}
 		if name := calibratedVariables[c.Question]; setByUser(s, c) {
 			a.notify(fmt.Sprintf("%s is set (%s), and wins until you unset it", name, s.Value(name).Source))
 		}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -68,15 +66,7 @@ func (a *app) errandCommands() []*cobra.Command {
 }
 
 func (a *app) initErrand(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		return usagef("%s exists already; give another name, as in hemi errand init other.yaml", path)
-	}
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(tools.StarterErrand)
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err := writeNewFile(path, tools.StarterErrand, 0o666); err != nil {
 		return err
 	}
 	return a.print(fmt.Sprintf("Wrote %s. Put your own commands in it, then: hemi errand %s --check", path, path))
@@ -144,15 +134,7 @@ func (a *app) errandToolbox(withServers bool) (*tools.Toolbox, error) {
 	if opts.Groups, opts.Notify = nil, a.notify; withServers {
 		opts.Groups = []string{"mcp"}
 	}
-	box, err := tools.Open(opts)
-	if err != nil {
-		return nil, usageError{err}
-	}
-	if a.toolboxes == nil {
-		a.toolboxes = map[string]*tools.Toolbox{}
-	}
-	a.toolboxes[key] = box
-	return box, nil
+	return a.openToolbox(key, opts)
 }
 
 // startErrand stores a session's work as a conversation of its own, under the policy and the user's rules.

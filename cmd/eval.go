@@ -15,11 +15,7 @@ import (
 	"github.com/hemi/hemi/core/eval"
 	"github.com/hemi/hemi/providers"
 	"github.com/hemi/hemi/providers/settings"
-	"github.com/hemi/hemi/providers/textfile"
 )
-
-// maxSuiteBytes bounds a file of scenarios or tasks.
-const maxSuiteBytes = 64 << 20
 
 type evalOptions struct {
 	json     bool
@@ -43,18 +39,6 @@ func (a *app) evalCommand() *cobra.Command {
 	command.Flags().StringVar(&opts.out, "out", "", "write the labelled decisions to `FILE`, for hemi calibrate")
 	command.Flags().IntVar(&opts.parallel, "parallel", 4, "ask about `N` scenarios at a time")
 	return command
-}
-
-// parseFile reads a user's file, and blames it for any fault.
-func parseFile[T any](path string, parse func([]byte) (T, error)) (parsed T, err error) {
-	text, err := textfile.Read(path, maxSuiteBytes)
-	if err != nil {
-		return parsed, usageError{err}
-	}
-	if parsed, err = parse([]byte(text)); err != nil {
-		err = usagef("%s: %w", path, err)
-	}
-	return parsed, err
 }
 
 func (a *app) eval(ctx context.Context, s *settings.Settings, opts evalOptions, files []string) (err error) {

@@ -2,9 +2,7 @@ package cmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,7 +28,7 @@ func (a *app) exportCommand() *cobra.Command {
 			case err != nil:
 				return err
 			case opts.path != "":
-				return writeNewFile(opts.path, text)
+				return writeNewFile(opts.path, text, 0o600)
 			}
 			_, err = fmt.Fprint(a.out, text)
 			return err
@@ -66,14 +64,4 @@ func (a *app) export(ctx context.Context, opts exportOptions, ids []string) (str
 		return jsonout.Escape(text.String()), err
 	}
 	return "", usagef("--format is markdown or json, not %q", opts.format)
-}
-
-// writeNewFile never replaces a file, and keeps the new one private.
-func writeNewFile(path, text string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
 }

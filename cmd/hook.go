@@ -72,7 +72,7 @@ func (a *app) hook(interrupted context.Context, host hook.Host, opts hookOptions
 	ctx, cancel := context.WithTimeoutCause(interrupted, hookPatience, fmt.Errorf("there was no answer within %s", hookPatience))
 	defer cancel()
 	var event hook.Event
-	text, err := readJSONInput(ctx, a.in)
+	text, err := a.readInput(ctx, maxJSONInput)
 	if err == nil {
 		event, err = hook.Parse(text)
 	}
@@ -123,7 +123,7 @@ func (a *app) ruleOnEvent(ctx context.Context, host hook.Host, opts refereeOptio
 	if err != nil {
 		return ruling{}, err
 	}
-	r, err := a.referee(s, opts, a.leftAlone)
+	r, err := a.referee(s, opts)
 	if err != nil {
 		return ruling{}, err
 	}
@@ -170,7 +170,7 @@ func (a *app) advise(ctx context.Context, host hook.Host, opts hookOptions, even
 	}
 	ctx, cancel := context.WithTimeout(ctx, advicePatience)
 	defer cancel()
-	pick, err := a.route(ctx, opts.routeOptions, request, a.leftAlone)
+	pick, err := a.route(ctx, opts.routeOptions, request)
 	switch {
 	case err != nil:
 		return err

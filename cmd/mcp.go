@@ -68,7 +68,7 @@ func (m *mcpServer) serve(ctx context.Context, errandPath string) error {
 	addTool(ctx, m, server, advisory("route",
 		"Pick the next tool from a long list, with a probability. On a fallback, choose yourself. Do not call it on every step."), m.route)
 	addTool(ctx, m, server, advisory("route_mcts",
-		"Find the line of tools with the greatest total reward in a graph of states and transitions."), m.search)
+		"Find the line of tools with the greatest total reward in a graph of states and transitions."), m.app.search)
 	addTool(ctx, m, server, advisory("sift",
 		"Ask one question of many records, or of each line or CSV row of a file. Judge those marked review yourself."), m.sift)
 	addTool(ctx, m, server, advisory("check",
@@ -92,14 +92,23 @@ type unclosed struct{ io.Writer }
 
 func (unclosed) Close() error { return nil }
 
+// schemaOptions describe the types whose JSON is not what their fields suggest.
+func schemaOptions() *jsonschema.ForOptions {
+	types := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Description: "JSON"}}
+	if object, err := jsonschema.For[route.Tool](nil); err == nil {
+		// A caller's own list of tools may have more keys, such as their schemas.
+		object.AdditionalProperties = nil
+		types[reflect.TypeFor[route.Tool]()] = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{object, {Type: "string"}}}
+	}
+	return &jsonschema.ForOptions{TypeSchemas: types}
+}
+
 // addTool serves a function, whose calls end when serving does.
 func addTool[In, Out any](serving context.Context, m *mcpServer, server *mcp.Server, tool *mcp.Tool, handle func(context.Context, In) (Out, error)) {
-	// Left to itself, the SDK would describe raw JSON as a list of bytes.
-	raw := &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Description: "JSON"}}}
-	if schema, err := jsonschema.For[In](raw); err == nil {
+	if schema, err := jsonschema.For[In](schemaOptions()); err == nil {
 		tool.InputSchema = schema
 	}
-	if schema, err := jsonschema.For[Out](raw); err == nil {
+	if schema, err := jsonschema.For[Out](schemaOptions()); err == nil {
 		tool.OutputSchema = schema
 	}
 	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
@@ -117,11 +126,7 @@ func addTool[In, Out any](serving context.Context, m *mcpServer, server *mcp.Ser
 }
 
 func (m *mcpServer) route(ctx context.Context, request route.Request) (route.Result, error) {
-	return m.app.route(ctx, m.routeOptions, request, m.app.leftAlone)
-}
-
-func (m *mcpServer) search(ctx context.Context, input searchInput) (route.Plan, error) {
-	return m.app.search(ctx, input, m.app.leftAlone)
+	return m.app.route(ctx, m.routeOptions, request)
 }
 
 type siftCall struct {
@@ -172,7 +177,7 @@ func (m *mcpServer) siftFile(ctx context.Context, left core.Left, call siftCall)
 	if err != nil {
 		return "", err
 	}
-	r, err := m.app.referee(m.app.current.Load(), m.refereeOptions, m.app.leftAlone)
+	r, err := m.app.referee(m.app.current.Load(), m.refereeOptions)
 	if err != nil {
 		return "", err
 	}
@@ -207,7 +212,7 @@ func (m *mcpServer) check(ctx context.Context, call checkCall) (ruling, error) {
 	if err != nil {
 		return ruling{}, err
 	}
-	r, err := m.app.referee(s, m.refereeOptions, m.app.leftAlone)
+	r, err := m.app.referee(s, m.refereeOptions)
 	if err != nil {
 		return ruling{}, err
 	}

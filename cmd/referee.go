@@ -40,15 +40,14 @@ type referee struct {
 	app      *app
 	settings *settings.Settings
 	box      *tools.Toolbox
-	connect  leftSource
 }
 
 // referee has every built-in tool whatever HARNESS_TOOLS says, and starts no MCP server. Close its box when done.
-func (a *app) referee(s *settings.Settings, opts refereeOptions, connect leftSource) (referee, error) {
+func (a *app) referee(s *settings.Settings, opts refereeOptions) (referee, error) {
 	o := tools.OptionsFrom(s)
 	o.Groups, o.ProtectedPaths, o.MCPFile = []string{tools.Files, tools.Shell, tools.Web}, append(o.ProtectedPaths, o.MCPFile), ""
 	box, err := tools.Open(o)
-	return referee{opts, a, s, box, connect}, err
+	return referee{opts, a, s, box}, err
 }
 
 // ruling is the gate's word on a call.
@@ -120,7 +119,7 @@ func (r referee) rule(ctx context.Context, scene core.Scene) (ruling, error) {
 func (r referee) decide(ctx context.Context, scene core.Scene) core.Decision {
 	ctx, cancel := context.WithTimeoutCause(ctx, permitPatience, errors.New("it took too long"))
 	defer cancel()
-	_, left, err := r.connect(ctx)
+	_, left, err := r.app.leftAlone(ctx)
 	if err != nil {
 		return core.Decision{Error: err.Error()}
 	}

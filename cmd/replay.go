@@ -80,6 +80,12 @@ func (a *app) replay(ctx context.Context, opts replayOptions, ids []string) erro
 	if opts.all == (len(ids) > 0) {
 		return usagef("give either the ID of a conversation or a run, or --all")
 	}
+	// What a flag leaves out is checked with each step's own.
+	if opts.permitYes != nil && opts.permitNo != nil {
+		if err := opts.over(core.DefaultThresholds()).Validate(); err != nil {
+			return usageError{err}
+		}
+	}
 	records, err := a.storedRuns(ctx, ids)
 	if err != nil {
 		return err
@@ -114,7 +120,7 @@ func (a *app) storedRuns(ctx context.Context, ids []string) (iter.Seq2[core.Reco
 	if len(ids) == 0 {
 		return store.Gated(ctx), nil
 	}
-	c, err := store.Get(ctx, ids[0])
+	c, err := a.conversation(ctx, ids[0])
 	if err == nil {
 		return c.Records(ctx), nil
 	}
@@ -147,9 +153,10 @@ func (a *app) replayStep(ctx context.Context, opts replayOptions, left core.Left
 			a.notify(fmt.Sprintf("step %d of %s: %v", step.Number, record.ID, err))
 		}
 	}
-	if report.Steps++; step.Regate(thresholds) != was {
+	report.Steps++
+	if now := step.Regate(thresholds); now != was {
 		report.Changed++
-		report.Changes = append(report.Changes, change{record.Conversation, record.ID, step.Number, was, step.Regate(thresholds)})
+		report.Changes = append(report.Changes, change{record.Conversation, record.ID, step.Number, was, now})
 	}
 	return nil
 }

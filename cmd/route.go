@@ -12,7 +12,6 @@ import (
 
 	"github.com/hemi/hemi/cmd/internal/jsonout"
 	"github.com/hemi/hemi/cmd/internal/slots"
-	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/core/route"
 	"github.com/hemi/hemi/providers/settings"
 )
@@ -57,7 +56,7 @@ func (a *app) routeCommand() *cobra.Command {
 			if !c.Flags().Changed("goal") || !c.Flags().Changed("tools-json") {
 				return usagef("use hemi route --goal TEXT --tools-json JSON|@FILE")
 			}
-			result, err := a.route(c.Context(), opts, request, a.leftAlone)
+			result, err := a.route(c.Context(), opts, request)
 			if err != nil {
 				return err
 			}
@@ -74,14 +73,11 @@ func (a *app) routeCommand() *cobra.Command {
 	return command
 }
 
-// leftSource connects the left when it turns out to be needed.
-type leftSource func(context.Context) (*settings.Settings, core.Left, error)
-
 func cacheOf(s *settings.Settings, scope ...string) slots.Cache {
 	return slots.Cache{Dir: filepath.Join(s.Paths.DataDir, "routes"), Scope: strings.Join(scope, " ")}
 }
 
-func (a *app) route(ctx context.Context, opts routeOptions, request route.Request, connect leftSource) (route.Result, error) {
+func (a *app) route(ctx context.Context, opts routeOptions, request route.Request) (route.Result, error) {
 	for _, err := range []error{opts.Validate(), request.Validate()} {
 		if err != nil {
 			return route.Result{}, usageError{err}
@@ -89,7 +85,7 @@ func (a *app) route(ctx context.Context, opts routeOptions, request route.Reques
 	}
 	router := route.Router{Settings: opts.Settings}
 	if opts.Mode != route.PlannerOnly {
-		s, left, err := connect(ctx)
+		s, left, err := a.leftAlone(ctx)
 		if err != nil {
 			return route.Result{}, err
 		}
@@ -124,14 +120,14 @@ func (a *app) searchCommand() *cobra.Command {
 				return usagef("pipe the graph in; see hemi route-mcts --help")
 			}
 			var input searchInput
-			text, err := readJSONInput(c.Context(), a.in)
+			text, err := a.readInput(c.Context(), maxJSONInput)
 			if err == nil {
 				err = json.Unmarshal([]byte(text), &input)
 			}
 			if err != nil {
 				return usagef("standard input is not a graph: %w; see hemi route-mcts --help", err)
 			}
-			plan, err := a.search(c.Context(), input, a.leftAlone)
+			plan, err := a.search(c.Context(), input)
 			if err != nil {
 				return err
 			}
@@ -140,14 +136,14 @@ func (a *app) searchCommand() *cobra.Command {
 	}
 }
 
-func (a *app) search(ctx context.Context, input searchInput, connect leftSource) (route.Plan, error) {
+func (a *app) search(ctx context.Context, input searchInput) (route.Plan, error) {
 	simulator, err := input.Simulator()
 	if err != nil {
 		return route.Plan{}, usageError{err}
 	}
 	search := route.Search{Simulations: input.Simulations, MaxDepth: input.MaxDepth}
 	if input.UsePrior {
-		if _, search.Prior, err = connect(ctx); err != nil {
+		if _, search.Prior, err = a.leftAlone(ctx); err != nil {
 			return route.Plan{}, err
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
-	"github.com/hemi/hemi/providers/textfile"
 	"github.com/hemi/hemi/tui"
 )
 
@@ -87,26 +86,9 @@ func (a *app) addPipedInput(ctx context.Context, c *conversation.Conversation) e
 
 func (a *app) readPiped(ctx context.Context) (string, error) {
 	defer time.AfterFunc(stdinPatience, func() { a.notify("waiting for standard input to end; use --no-stdin to skip it") }).Stop()
-	var text string
-	err := interruptibly(ctx, func() (err error) {
-		text, err = textfile.ReadAll(a.in, core.MaxMessageBytes)
-		return err
-	})
+	text, err := a.readInput(ctx, core.MaxMessageBytes)
 	if err != nil {
 		return "", usagef("standard input: %w", err)
 	}
 	return text, nil
-}
-
-// interruptibly returns when read does, or when ctx ends. A read cannot be
-// cancelled, so it may be left to end with the process.
-func interruptibly(ctx context.Context, read func() error) error {
-	done := make(chan error, 1)
-	go func() { done <- read() }()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case err := <-done:
-		return err
-	}
 }

@@ -46,7 +46,12 @@ func (a *app) siftCommand() *cobra.Command {
 		Example: "  hemi sift --ask 'Is this a complaint?' --only yes,review mail.txt\n" +
 			"  hemi sift --ask 'Which team is this for?' --choices billing,login,shipping tickets.csv > sorted.csv",
 		Args: arguments(0, 1),
-		RunE: func(c *cobra.Command, args []string) error { return a.sift(c.Context(), opts, strings.Join(args, "")) },
+		RunE: func(c *cobra.Command, args []string) error {
+			for i, verdict := range opts.only {
+				opts.only[i] = strings.TrimSpace(verdict)
+			}
+			return a.sift(c.Context(), opts, strings.Join(args, ""))
+		},
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -61,6 +66,9 @@ func (a *app) siftCommand() *cobra.Command {
 	flags.BoolVar(&opts.json, "json", false, "print a JSON object for each record")
 	return command
 }
+
+// namesHeader reports whether the flags speak of a header, which only a table has.
+func (o siftOptions) namesHeader() bool { return o.header != sift.FindHeader || o.noHeader }
 
 func (o siftOptions) sifter(left core.Left, thresholds core.Thresholds) (sift.Sifter, error) {
 	s := sift.Sifter{Left: left, Question: o.question, Choices: sift.ParseChoices(o.choices), Thresholds: thresholds, Parallel: o.parallel}
@@ -77,6 +85,10 @@ func (o siftOptions) sifter(left core.Left, thresholds core.Thresholds) (sift.Si
 		return s, usagef("--parallel must be from 1 to %d", maxSiftParallel)
 	case o.header < 0:
 		return s, usagef("--header counts lines from 1")
+	case o.header > 0 && o.noHeader:
+		return s, usagef("give --header or --no-header, not both")
+	case o.namesHeader() && o.format != "" && sift.Format(o.format) != sift.CSV:
+		return s, usagef("--header and --no-header are for CSV, and the format is %s", o.format)
 	case o.threshold == 0:
 	case !(o.threshold > least && o.threshold <= 1):
 		return s, usagef("--threshold must be above %g, and at most 1", least)
@@ -172,7 +184,7 @@ func (a *app) openSiftInput(opts siftOptions, path string) (*siftInput, error) {
 		}
 	}
 	buffered, format := bufio.NewReader(in), cmp.Or(sift.Format(opts.format), sift.FormatOf(path))
-	if format != sift.CSV {
+	if format != sift.CSV && !opts.namesHeader() {
 		in.records = sift.Lines(textfile.NewReader(buffered), format)
 		return in, nil
 	}

@@ -78,6 +78,7 @@ func TestSiftOutput(t *testing.T) {
 	}
 	equal(t, "text", sift("spam\x1b[2J\r\n\r\nmaybe\nham").exits(0).stdout, "yes\t0.90\tspam\nreview\t0.50\tmaybe\nno\t0.10\tham\n")
 	equal(t, "only", sift("spam\nmaybe\nham", "--only", "no", "--threshold", "0.9").exits(0).stdout, "no\t0.10\tham\n")
+	equal(t, "only, with a space", sift("spam\nmaybe\nham", "--only", "no, review").exits(0).stdout, "review\t0.50\tmaybe\nno\t0.10\tham\n")
 	equal(t, "CSV", sift("\ufeffp;text\r\n-1,5;=1+1\r\n @x;\"spam\x1b[2J;\";more\r\n+a\r\n", "--format", "csv").exits(0).stdout,
 		"\ufeffp;text;sift_verdict;sift_p\n\"-1,5\";'=1+1;no;0.10\n' @x;\"spam;\";yes;0.90;more\n'+a;;no;0.10\n")
 	sift("{\"a\":\"spam\u009b\"}\n{broken\n", "--json").exits(0).
@@ -85,6 +86,9 @@ func TestSiftOutput(t *testing.T) {
 	sift("a,b\n1,spam\n2,\"open\n", "--format", "csv").exits(2).prints("1,spam,yes").says("line 3")
 	sift("\x00\x01\x02").exits(2).says("not text")
 	sift("x", "--choices", "a,review").exits(2).says("another name")
+	equal(t, "a header makes it CSV", sift("Title\ntext\nspam\n", "--header", "2").exits(0).stdout, "text,verdict,p\nspam,yes,0.90\n")
+	sift("x", "--header", "1", "--no-header").exits(2).says("not both")
+	sift("x", "--no-header", "--format", "jsonl").exits(2).says("are for CSV")
 	sift("", "missing.txt").exits(2).says("missing.txt")
 	server.FailDecisions(providertest.Status(400, "{}"))
 	equal(t, "with the left down", sift("ham").exits(1).stdout, "review\t-\tham\n")

@@ -51,6 +51,8 @@ func TestMCPListsItsToolsWithNoKey(t *testing.T) {
 	graph, err := os.ReadFile("../../docs/examples/route/graph.json")
 	check(t, err)
 	client.call("route_mcts", string(graph)).exits(0).prints(`"tool":"read_log"`)
+	client.call("route_mcts", `{"root_state":"a","states":[{"id":"a","tools":["t",{"name":"u","inputSchema":{}}]}],
+		"transitions":[{"from_state":"a","tool":"t","reward":1,"terminal":true}]}`).exits(0).prints(`"tool":"t"`)
 }
 
 func TestMCPTools(t *testing.T) {

@@ -84,6 +84,16 @@ func TestCalibrateNeverGuesses(t *testing.T) {
 	u.pipe(decisions(""), "calibrate", "-", "--apply").exits(2).says("no model version")
 	u.pipe(wrong+"\n{}", "calibrate", "-").exits(2).says("line 102")
 	u.hemi("calibrate", "--risk", "5").exits(2).says("fraction")
+	u.hemi("calibrate", "--clear", "--apply").exits(2).says("--clear takes no")
+	u.hemi("calibrate", "--permits").exits(2).says("is for a FILE")
+}
+
+func TestApplyingSaysWhatTheGateWillDo(t *testing.T) {
+	permit := `{"kind":"noul","question":"permit","model":"m","probabilities":{"yes":%g,"no":%g},"label":%q}` + "\n"
+	permits := strings.Repeat(fmt.Sprintf(permit, 0.2, 0.8, "yes")+fmt.Sprintf(permit, 0.1, 0.9, "no"), 60)
+	wrong := strings.ReplaceAll(decisions("m"), `"label":"a"`, `"label":"b"`)
+	newUser(t).pipe(wrong+permits, "calibrate", "-", "--apply").exits(0).
+		says("no commit threshold qualifies", "permit threshold is now 0.2 ", "just above the no threshold, 0.3")
 }
 
 // oneStep proposes once, and then answers.
@@ -113,6 +123,8 @@ func TestReplayCallsNoModelUnlessAsked(t *testing.T) {
 	}
 	u.hemi("replay", "--all", "--commit", "0.5").exits(0).prints("the right commits reset  the left commits unlock", "1 of 2 steps")
 	u.hemi("replay", "--all", "--permit-no", "0.8").exits(2).says("must be below")
+	newUser(t).hemi("replay", "--all", "--permit-yes", "0.2", "--permit-no", "0.5").exits(2).says("must be below")
+	u.hemi("replay", "nothing").exits(2).says("hemi list shows the ids")
 	equal(t, "requests", len(server.Tasks())+len(server.DecisionRequests()), before)
 
 	u.hemi("replay", sure.Conversation, "--ask-left").exits(0).prints("the left commits unlock  the left commits reset")

@@ -37,7 +37,7 @@ func TestConversationsCanBeResumedFoundExportedAndDeleted(t *testing.T) {
 	u.hemi("export", id).exits(0).prints("# Explain tides", "## You\n\nHow often?")
 	u.hemi("export", id, "-o", "out.json").exits(0)
 	equal(t, "exported as JSON", strings.HasPrefix(u.read("out.json"), `{"id":"`+id), true)
-	u.hemi("export", id, "-o", "out.json").exits(1).says("exists")
+	u.hemi("export", id, "-o", "out.json").exits(2).says("exists already")
 	u.hemi("delete", id[:6]).exits(0)
 	u.hemi("list").exits(0).prints("bread").never(id)
 }

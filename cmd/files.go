@@ -1,0 +1,64 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/hemi/hemi/providers/textfile"
+)
+
+const (
+	// maxJSONInput bounds a list of tools, a graph or a hook's event.
+	maxJSONInput = 32 << 20
+	// maxSuiteBytes bounds a file of scenarios or tasks.
+	maxSuiteBytes = 64 << 20
+)
+
+// unlessCancelled waits for work that cannot be cancelled, such as a read. If ctx ends first, the work ends with the process.
+func unlessCancelled[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var value, zero T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return zero, context.Cause(ctx)
+	}
+}
+
+// readInput reads all of standard input.
+func (a *app) readInput(ctx context.Context, limit int64) (string, error) {
+	return unlessCancelled(ctx, func() (string, error) { return textfile.ReadAll(a.in, limit) })
+}
+
+// parseFile reads a user's file, and blames it for any fault.
+func parseFile[T any](path string, parse func([]byte) (T, error)) (parsed T, err error) {
+	text, err := textfile.Read(path, maxSuiteBytes)
+	if err != nil {
+		return parsed, usageError{err}
+	}
+	if parsed, err = parse([]byte(text)); err != nil {
+		err = usagef("%s: %w", path, err)
+	}
+	return parsed, err
+}
+
+// writeNewFile never replaces a file.
+func writeNewFile(path, text string, mode fs.FileMode) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if errors.Is(err, fs.ErrExist) {
+		return usagef("%s exists already; give another name", path)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}
