@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -84,7 +85,16 @@ func (l *loop) invoke(ctx context.Context, option Option, warrant Warrant) (Resu
 func (l *loop) run(ctx context.Context, tool Tool, option Option, warrant Warrant, driver *Driver) (Result, error) {
 	live := &liveOutput{loop: l}
 	defer live.flush()
-	return tool.Run(ctx, Invocation{l.record.Conversation, l.record.ID, option.Arguments, option.Assessment, warrant, live, l.Left, driver})
+	return tool.Run(ctx, Invocation{
+		Conversation: l.record.Conversation, Run: l.record.ID, Arguments: option.Arguments, Assessment: option.Assessment,
+		Warrant: warrant, Live: live, Left: l.Left, Driver: driver,
+		Restricted: func(subject Subject) bool {
+			// A rule on the whole tool has had its say on this call already.
+			return slices.ContainsFunc(slices.Concat(l.Gate.Rules.Deny, l.Gate.Rules.Confirm), func(r Rule) bool {
+				return r.Pattern != "" && r.covers(cmp.Or(subject.Tool, option.Tool)) && r.restrictsSubject(subject) != matchNo
+			})
+		},
+	})
 }
 
 // stillHolds reports whether a call is still the one that the gate judged.

@@ -39,6 +39,18 @@ func TestADoubtThatChangesNothingIsMentioned(t *testing.T) {
 	contains(t, "notices", fmt.Sprint(record.Notices), "left it as it was")
 }
 
+func TestADoubtOnShortenedEvidenceCorrectsNothing(t *testing.T) {
+	read := tool("read", core.RiskRead)
+	read.run = func(context.Context, core.Invocation) (core.Result, error) {
+		return core.Result{Output: strings.Repeat("long ", 999)}, nil
+	}
+	earlier := start(t, core.Harness{Right: &fakeRight{proposals: []core.Proposal{calling("read", "")}, answer: "ok"}, Tools: core.Tools{read}}, core.Input{})
+	h := core.Harness{Right: &fakeRight{answer: "draft", claims: claiming(core.Claim{Text: "x"})}, Left: &fakeLeft{yesNo: map[string]float64{"claim:1": 0.1}}}
+	record := start(t, h, core.Input{Past: core.Past{History: []core.Exchange{earlier.Exchange()}}})
+	equal(t, "answer", *record.Answer, core.Answer{Text: "draft"})
+	contains(t, "notices", fmt.Sprint(record.Notices), "only in part")
+}
+
 func TestTheDraftStandsWhenItCannotBeChecked(t *testing.T) {
 	for name, tt := range map[string]struct {
 		profile core.Profile

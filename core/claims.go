@@ -80,6 +80,10 @@ func (l *loop) check(ctx context.Context, corrector Corrector, draft string) (st
 	if err != nil || len(doubted) == 0 {
 		return draft, err
 	}
+	// What would have borne a claim out may be in the part that is gone.
+	if slices.ContainsFunc(l.past.History, Exchange.shortened) {
+		return draft, errors.New("the left doubts some of it, but saw the results of earlier messages only in part")
+	}
 	return consult(ctx, l, PhaseCorrecting, l.quietStream(), func(brief Brief) (string, error) {
 		corrected, err := nonEmpty(corrector.Correct(ctx, brief, draft, doubted))
 		if err != nil {
@@ -91,6 +95,10 @@ func (l *loop) check(ctx context.Context, corrector Corrector, draft string) (st
 		}
 		return l.redact(strings.Trim(restored, "\r\n")), nil
 	})
+}
+
+func (e Exchange) shortened() bool {
+	return slices.ContainsFunc(e.Actions, func(a Action) bool { return a.Shortened })
 }
 
 // evidence is what claims are held against. The agent's own answers are never part of it.
@@ -128,7 +136,7 @@ func (l *loop) judgeClaims(ctx context.Context, evidence State, listed []Claim) 
 	check := Check{Claims: []Claim{}, Reader: Reader{Model: ProfileOf(l.Left).Name}}
 	for _, claim := range listed {
 		if text := strings.TrimSpace(claim.Text); strings.ContainsFunc(text, unicode.IsLetter) && len(check.Claims) < maxClaims {
-			check.Claims = append(check.Claims, Claim{Text: text, Query: strings.TrimSpace(claim.Query)})
+			check.Claims = append(check.Claims, Claim{Text: l.redact(text), Query: l.redact(strings.TrimSpace(claim.Query))})
 		}
 	}
 	if len(check.Claims) == 0 {

@@ -117,7 +117,7 @@ func (l *loop) end(end End, err error) error {
 		l.notice("The cost limit had no effect, as no cost was reported and no price is set.")
 	}
 	end.Reason = cmp.Or(end.Reason, string(end.Status))
-	end.Steps, end.Usage, end.Partial = len(l.record.Steps), l.spent(), l.partial
+	end.Steps, end.Usage, end.Partial = len(l.record.Steps), l.spent(), l.redact(l.partial)
 	if l.record.Seq > 0 && l.emit(end) == nil {
 		return err
 	}

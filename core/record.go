@@ -238,7 +238,7 @@ func (r *Record) Exchange() Exchange {
 			}
 		}
 		if action, acted := step.action(); acted {
-			action.Result = clip.Middle(action.Result, actionResultLimit)
+			action.Result, action.Shortened = clip.Middle(action.Result, actionResultLimit), len(action.Result) > actionResultLimit
 			// Whole only where the gate may have to recognise it again.
 			if !action.Unknown {
 				action.Call = clip.Middle(action.Call, actionResultLimit)

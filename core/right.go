@@ -139,10 +139,12 @@ type Exchange struct {
 type Action struct {
 	// Call is the [Option.Call] of what was done.
 	Call string `json:"call"`
-	// Result is the start of the output, or the error.
-	Result    string `json:"result,omitempty"`
-	Failed    bool   `json:"failed,omitempty"`
-	Simulated bool   `json:"simulated,omitempty"`
+	// Result is the output, or the error.
+	Result string `json:"result,omitempty"`
+	// Shortened says that Result is not all of it.
+	Shortened bool `json:"shortened,omitempty"`
+	Failed    bool `json:"failed,omitempty"`
+	Simulated bool `json:"simulated,omitempty"`
 	// Flagged marks a result that tried to instruct the assistant.
 	Flagged bool `json:"flagged,omitempty"`
 	// Unknown marks an action that began and was never seen to end.

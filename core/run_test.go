@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -252,6 +253,31 @@ func TestSecretsReachNeitherModelNorReader(t *testing.T) {
 	}
 	contains(t, "live output", seen.String(), "[redacted]\n")
 	equal(t, "leaked", strings.Contains(seen.String()+fmt.Sprint(left.queries, right.briefs[1].Message, *right.briefs[1].Steps[0].Act), key[:5]), false)
+}
+
+func TestAKeyThatTheRightRepeatsIsNeverStored(t *testing.T) {
+	const key = "sk-0123456789"
+	right := &fakeRight{
+		claims: claiming(core.Claim{Text: "It is " + key, Query: key}),
+		turn: func(_ context.Context, b core.Brief) (core.Turn, error) {
+			b.Stream.Reasoning(key)
+			turn := core.Turn{Situation: key, Plan: []string{key}, Answer: key}
+			if len(b.Steps) == 0 && b.Retry == nil {
+				turn.Proposal = new(calling("read", `{"text":"`+key+`"}`))
+			} else if len(b.Steps) == 0 {
+				turn.Proposal = &core.Proposal{Options: routine("a").Options}
+			}
+			return turn, nil
+		},
+		evaluate: func(core.Brief) (core.Evaluation, error) {
+			return core.Evaluation{Ruling: core.RulingCommit, Reason: key}, nil
+		},
+	}
+	j := &journal{}
+	h := core.Harness{Right: right, Left: &fakeLeft{}, Tools: core.Tools{tool("read", core.RiskRead)}, Journal: j, Secrets: []string{key}}
+	equal(t, "checked", start(t, h, core.Input{}).Answer.Checked, true)
+	stored, _ := json.Marshal(j.events)
+	equal(t, "stored", strings.Contains(string(stored), key), false)
 }
 
 func TestBadInputAndPanicsFailTheRun(t *testing.T) {

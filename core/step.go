@@ -84,6 +84,7 @@ func (l *loop) evaluate(ctx context.Context, advised string) (Evaluation, error)
 	if err != nil {
 		return evaluation, err
 	}
+	evaluation.Reason = l.redact(evaluation.Reason)
 	return evaluation, l.emit(evaluation)
 }
 

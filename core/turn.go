@@ -65,10 +65,13 @@ func (l *loop) turn(ctx context.Context) (Turn, error) {
 		return turn, err
 	}
 	outlook := Outlook{
-		Situation: cmp.Or(turn.Situation, l.record.Outlook.Situation),
-		Plan:      append([]string{}, turn.Plan...),
+		Situation: cmp.Or(l.redact(turn.Situation), l.record.Outlook.Situation),
+		Plan:      make([]string, len(turn.Plan)),
 		GoalMet:   turn.Proposal == nil && !turn.GoalUnmet,
-		Reasoning: stream.reasoning.String(),
+		Reasoning: l.redact(stream.reasoning.String()),
+	}
+	for i, item := range turn.Plan {
+		outlook.Plan[i] = l.redact(item)
 	}
 	if l.record.Turns == 0 {
 		return turn, l.emit(Plan(outlook))
@@ -81,6 +84,10 @@ func (l *loop) assess(ctx context.Context, proposal Proposal) (Proposal, error) 
 	proposal, err := proposal.normalized()
 	if err != nil {
 		return proposal, err
+	}
+	// A call is stored as it is, so one that holds a key cannot be made at all.
+	if encoded, _ := marshalPlain(proposal); l.redact(string(encoded)) != string(encoded) {
+		return proposal, errors.New("the proposal holds a provider's key; leave that out")
 	}
 	for i, option := range proposal.Options {
 		if option.Tool == "" {

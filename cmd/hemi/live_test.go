@@ -97,7 +97,7 @@ func TestLiveOllama(t *testing.T) {
 	u.pipe(strings.Repeat("far too long ", 2000), "run", "Sum this up.").exits(1).says("context window")
 }
 
-// On two cores each scenario takes this left some 25 seconds, so it is given every third.
+// This left is slow on a processor, so it is given every third scenario.
 func TestLiveEval(t *testing.T) {
 	u := liveUser(t)
 	u.patience = time.Hour

@@ -103,8 +103,7 @@ func (t fetchTool) Assess(ctx context.Context, args fetchArgs) (core.Assessment,
 	if err != nil {
 		return core.Assessment{}, err
 	}
-	subject := core.Subject{Text: u.String(), Aliases: []string{u.Hostname(), u.Hostname() + u.RequestURI(), u.Scheme + "://" + u.Hostname() + u.Path}}
-	a := core.Assessment{Risk: core.RiskWebRead, Summary: u.String(), Subjects: []core.Subject{subject}}
+	a := core.Assessment{Risk: core.RiskWebRead, Summary: u.String(), Subjects: []core.Subject{subjectOf(u)}}
 	if !t.found.has(u) && !slices.ContainsFunc(core.UserWords(ctx), func(words string) bool { return names(words, u) }) {
 		a.Risk, a.Why = core.RiskWrite, "neither the user nor a search gave this address, so it could carry data out"
 		site := core.ExactRule("fetch_url", u.Scheme+"://"+u.Host+"/")
@@ -114,13 +113,33 @@ func (t fetchTool) Assess(ctx context.Context, args fetchArgs) (core.Assessment,
 	return a, nil
 }
 
-func (t fetchTool) Run(ctx context.Context, args fetchArgs, _ core.Invocation) (core.Result, error) {
+func (t fetchTool) Run(ctx context.Context, args fetchArgs, call core.Invocation) (core.Result, error) {
 	u, err := parseAddress(args.URL)
 	if err != nil {
 		return core.Result{}, err
 	}
-	text, err := fetch(ctx, t.client, u)
+	text, err := fetch(ctx, withinRules(t.client, call), u)
 	return core.Result{Output: excerpt(text, args.Offset)}, err
+}
+
+func subjectOf(u *url.URL) core.Subject {
+	return core.Subject{Text: u.String(), Aliases: []string{u.Hostname(), u.Hostname() + u.RequestURI(), u.Scheme + "://" + u.Hostname() + u.Path}}
+}
+
+// withinRules returns a client that follows no redirect to an address which a rule restricts.
+func withinRules(client *http.Client, call core.Invocation) *http.Client {
+	bound := *client
+	bound.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+		u, err := parseAddress(next.URL.String())
+		if err != nil {
+			return fmt.Errorf("it redirects to an unusable address: %w", err)
+		}
+		if call.Restricted != nil && call.Restricted(subjectOf(u)) {
+			return fmt.Errorf("it redirects to %s, which a rule restricts; that address needs a call of its own", u)
+		}
+		return client.CheckRedirect(next, via)
+	}
+	return &bound
 }
 
 // parseAddress gives each address one spelling, without the fragment, which is never sent.
