@@ -1,10 +1,14 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/hemi/hemi/providers/textfile"
 )
@@ -48,6 +52,16 @@ func parseFile[T any](path string, parse func([]byte) (T, error)) (parsed T, err
 		err = usagef("%s: %w", path, err)
 	}
 	return parsed, err
+}
+
+// decodeJSON names a value of the wrong type by its key, and not by its Go type.
+func decodeJSON[T any](text string, into *T) error {
+	err := json.Unmarshal([]byte(text), into)
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		key := mistyped.Field[strings.LastIndexByte(mistyped.Field, '.')+1:]
+		return fmt.Errorf("%s cannot be a JSON %s", cmp.Or(key, "it"), mistyped.Value)
+	}
+	return err
 }
 
 // writeNewFile never replaces a file.

@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -36,7 +35,7 @@ func addToolsFlag(flags *pflag.FlagSet, tools *[]route.Tool) {
 		if err != nil {
 			return err
 		}
-		if err := json.Unmarshal([]byte(text), tools); err != nil {
+		if err := decodeJSON(text, tools); err != nil {
 			return fmt.Errorf(`give a list such as [{"name":"search","description":"Find text"}]: %w`, err)
 		}
 		return nil
@@ -122,7 +121,7 @@ func (a *app) searchCommand() *cobra.Command {
 			var input searchInput
 			text, err := a.readInput(c.Context(), maxJSONInput)
 			if err == nil {
-				err = json.Unmarshal([]byte(text), &input)
+				err = decodeJSON(text, &input)
 			}
 			if err != nil {
 				return usagef("standard input is not a graph: %w; see hemi route-mcts --help", err)

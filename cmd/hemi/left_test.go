@@ -85,6 +85,10 @@ func TestSiftOutput(t *testing.T) {
 		prints(`"record":{"a":"spam\u009b"}`, `"verdict":"review","p":null,"problem":"it is not valid JSON"`)
 	sift("a,b\n1,spam\n2,\"open\n", "--format", "csv").exits(2).prints("1,spam,yes").says("line 3")
 	sift("\x00\x01\x02").exits(2).says("not text")
+	sift("[{worker}] spam").exits(0).prints("yes\t")
+	for _, list := range []string{"[\n{}\n]", `[ { "a": 1 } ]`, "[{\n}]"} {
+		sift(list).exits(2).says("one JSON list")
+	}
 	sift("x", "--choices", "a,review").exits(2).says("another name")
 	equal(t, "a header makes it CSV", sift("Title\ntext\nspam\n", "--header", "2").exits(0).stdout, "text,verdict,p\nspam,yes,0.90\n")
 	sift("x", "--header", "1", "--no-header").exits(2).says("not both")
@@ -132,6 +136,8 @@ func TestRouteCachesAcrossCalls(t *testing.T) {
 
 	u.hemi("route", "--goal", "g", "--tools-json", `["a","a"]`).exits(2).says("listed twice")
 	u.hemi("route", "--goal", "g", "--tools-json", `["a"]`, "--mode", "x").exits(2).says("jev_only")
+	u.hemi("route", "--goal", "g", "--tools-json", `[{"name":1}]`).exits(2).says("name cannot be a JSON number")
+	u.pipe(`{"states":{"a":{}}}`, "route-mcts").exits(2).says(": states cannot be a JSON object")
 	u.pipe(`{"root_state":"a","states":[{"id":"a","tools":["t"]}],"transitions":[{"from_state":"a","tool":"t","to_state":"b"}]}`, "route-mcts").
 		exits(2).says(`"b" is not among the states`)
 }

@@ -92,13 +92,16 @@ func formatFrom(first []byte, promised Format) (Format, error) {
 	switch {
 	case promised == Text:
 		return Text, nil
-	case string(first) == "[" || bytes.HasPrefix(first, []byte("[{")):
+	case listStart().Match(first):
 		return "", errors.New("it is one JSON list; put each record on a line of its own, as jq -c '.[]' does")
 	case promised == JSONL || bytes.HasPrefix(first, []byte("{")) && json.Valid(first):
 		return JSONL, nil
 	}
 	return Text, nil
 }
+
+// listStart matches the first line of a JSON list of objects, and not a log's "[{worker}] started".
+var listStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[\s*(\{\s*(["}]|$)|$)`) })
 
 var escapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\\\|(\\u[[:xdigit:]]{4})+`) })
 
