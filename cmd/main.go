@@ -18,12 +18,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/hemi/hemi/cmd/internal/headroom" // for a quicker start
 	"github.com/hemi/hemi/providers/tools"
 )
-
-// gcPercent trades a few megabytes for fewer collections, each of which has to
-// walk the syntax highlighter's tables.
-const gcPercent = 300
 
 // version is set by a release build.
 var version string
@@ -32,9 +29,6 @@ var version string
 // sandboxed command starts the program again, so do little before calling it.
 func Main() int {
 	tools.EnterSandbox()
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()

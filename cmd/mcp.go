@@ -192,7 +192,7 @@ func (m *mcpServer) siftFile(ctx context.Context, left core.Left, call siftCall)
 	if err != nil {
 		return "", err
 	}
-	result, err := tool.Run(ctx, core.Invocation{Arguments: arguments, Live: io.Discard, Left: left})
+	result, err := tool.Run(ctx, core.Invocation{Arguments: arguments, Live: io.Discard, Left: left, Thresholds: gateOf(m.app.current.Load()).Thresholds})
 	if err != nil && result.Output != "" {
 		return result.Output + "It stopped short: " + m.app.redact(err.Error()), nil
 	}

@@ -89,12 +89,20 @@ func (j *journal) Append(ctx context.Context, event core.Event) error {
 	return j.next.Append(ctx, event)
 }
 
+func (s *Store) prepare() (err error) {
+	s.advanceRun, err = s.db.Prepare(`
+		UPDATE runs SET seq = ?, owner = ?, status = ?, request = ?, flagged = ?, unscreened = ? WHERE key = ? AND seq = ?`)
+	if err == nil {
+		s.insertEvent, err = s.db.Prepare(`INSERT INTO events (run, seq, type, json) VALUES (?, ?, ?, ?)`)
+	}
+	return err
+}
+
 // appendEvent stores an event, applies it to record, and brings the run's row into line.
 func (s *Store) appendEvent(ctx context.Context, tx *sql.Tx, run int64, record *core.Record, event core.Event) error {
 	record.Apply(event)
 	request, _ := record.Waiting()
-	result, err := tx.ExecContext(ctx, `
-		UPDATE runs SET seq = ?, owner = ?, status = ?, request = ?, flagged = ?, unscreened = ? WHERE key = ? AND seq = ?`,
+	result, err := tx.Stmt(s.advanceRun).ExecContext(ctx,
 		event.Seq, s.owners.me, statusOf(record), request.ID, record.Flagged(), record.Unscreened(), run, event.Seq-1)
 	if err != nil {
 		return err
@@ -102,8 +110,7 @@ func (s *Store) appendEvent(ctx context.Context, tx *sql.Tx, run int64, record *
 	if changed, _ := result.RowsAffected(); changed != 1 {
 		return errOvertaken
 	}
-	if _, err := tx.ExecContext(ctx, `INSERT INTO events (run, seq, type, json) VALUES (?, ?, ?, ?)`,
-		run, event.Seq, event.Data.Type(), asJSON(&event)); err != nil {
+	if _, err := tx.Stmt(s.insertEvent).ExecContext(ctx, run, event.Seq, event.Data.Type(), asJSON(&event)); err != nil {
 		return err
 	}
 	switch data := event.Data.(type) {

@@ -46,6 +46,8 @@ type Store struct {
 	path   string
 	redact func(string) string
 	owners *owners
+	// advanceRun and insertEvent are prepared, since every event needs both.
+	advanceRun, insertEvent *sql.Stmt
 }
 
 // Options adjust a store.
@@ -104,7 +106,10 @@ func open(address, path string, opts *Options) (*Store, error) {
 	if opts != nil && opts.Redact != nil {
 		s.redact = opts.Redact
 	}
-	if err := s.migrate(context.Background()); err != nil {
+	if err = s.migrate(context.Background()); err == nil {
+		err = s.prepare()
+	}
+	if err != nil {
 		_ = db.Close()
 		return nil, s.explain(err)
 	}

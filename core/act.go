@@ -87,7 +87,7 @@ func (l *loop) run(ctx context.Context, tool Tool, option Option, warrant Warran
 	defer live.flush()
 	return tool.Run(ctx, Invocation{
 		Conversation: l.record.Conversation, Run: l.record.ID, Arguments: option.Arguments, Assessment: option.Assessment,
-		Warrant: warrant, Live: live, Left: l.Left, Driver: driver,
+		Warrant: warrant, Live: live, Left: l.Left, Thresholds: l.Gate.thresholds(Case{}), Driver: driver,
 		Restricted: func(subject Subject) bool {
 			// A rule on the whole tool has had its say on this call already.
 			return slices.ContainsFunc(slices.Concat(l.Gate.Rules.Deny, l.Gate.Rules.Confirm), func(r Rule) bool {

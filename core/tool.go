@@ -138,6 +138,8 @@ type Invocation struct {
 	// Left is the run's own, for a tool that hands work down to it, and may be
 	// nil. Report what that costs with [Spend].
 	Left Left
+	// Thresholds are the ones to hold that left to.
+	Thresholds Thresholds
 	// Restricted reports whether a deny or confirm rule holds for something that the
 	// call only comes upon as it runs, such as a redirect. The harness always sets it.
 	Restricted func(Subject) bool

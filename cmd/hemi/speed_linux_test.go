@@ -38,14 +38,14 @@ func BenchmarkPeers(b *testing.B) {
 		}
 		fmt.Printf("| %s | %.4g %s | %s | %s | %s |\n", work, ours, unit, beside, ratio, goal)
 	}
-	streams := medians(3, func() float64 { return r.stream(r.hemi) }, func() float64 { return r.stream(r.aichat) })
+	streams := medians(5, func() float64 { return r.stream(r.hemi) }, func() float64 { return r.stream(r.aichat) })
 	row("Stream 20 KB of Markdown, 200 chunks a second, 120x40", "ms", streams[0], "aichat", streams[1], "1.5 times")
 
 	r.answer(pt.Answer("Hi."), "Hi.")
 	cpu := func(u *user, args ...string) func() float64 {
 		return func() float64 { ms, _ := r.once(u, args...); return ms }
 	}
-	starts := medians(31, cpu(r.floor), cpu(r.hemi, "--version"), cpu(r.hemi, "run", "say hi"), cpu(r.aichat, "say hi"))
+	starts := medians(101, cpu(r.floor), cpu(r.hemi, "--version"), cpu(r.hemi, "run", "say hi"), cpu(r.aichat, "say hi"))
 	row("`--version`", "ms", starts[1], "floor", starts[0], "1.25 times")
 	row("One-shot answer, stored", "ms", starts[2], "floor", starts[0], "1.7 times")
 	row("The same", "ms", starts[2], "aichat", starts[3], "")
@@ -77,7 +77,7 @@ func newRace(b *testing.B) race {
 	build := func(name, source string) *user {
 		u := r.hemi.with()
 		u.program = filepath.Join(u.home, name)
-		goTool(b, ".", "build", "-trimpath", "-ldflags=-s -w -funcalign=16", "-o", u.program, source)
+		goTool(b, ".", "build", "-trimpath", "-ldflags=-s -w -funcalign=8", "-o", u.program, source)
 		return u
 	}
 	r.hemi, r.floor, r.meter = build("hemi", "."), build("floor", "./testdata/floor"), build("meter", "./testdata/meter").program

@@ -131,3 +131,14 @@ func TestToolsListsEachRisk(t *testing.T) {
 	u.hemi("tools").exits(0).prints("read_file", "web_read", "remember")
 	equal(t, "with tools off", u.with("HARNESS_TOOLS=none").hemi("tools", "--json").exits(0).stdout, "")
 }
+
+func TestTheSiftToolKeepsToTheUsersThresholds(t *testing.T) {
+	u, server := connected(t)
+	u.write("mail.txt", "a borderline record\n")
+	server.Decide("record:*", pt.Yes(0.8))
+	for threshold, doubtful := range map[string]bool{"0.7": false, "0.9": true} {
+		server.On("turn", calling("sift", "sift", `{"path":"mail.txt","ask":"Is it urgent?"}`), pt.Answer("ok"))
+		result := u.with("HARNESS_PERMIT_YES_THRESHOLD="+threshold).hemi("run", "--json", "Sort it.").exits(0).record().Steps[0].Act.Result
+		equal(t, "at "+threshold+" the right must read it", strings.Contains(result, "borderline"), doubtful)
+	}
+}

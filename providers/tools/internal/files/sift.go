@@ -80,7 +80,7 @@ func (s sifter) Run(ctx context.Context, args siftArgs, call core.Invocation) (c
 			}
 		}
 	}
-	judge := sift.Sifter{Left: call.Left, Question: args.Ask, Choices: sift.ParseChoices(args.Choices)}
+	judge := sift.Sifter{Left: call.Left, Question: args.Ask, Choices: sift.ParseChoices(args.Choices), Thresholds: call.Thresholds}
 	report := siftReport{lines: map[string][]int{}}
 	summary, err := judge.Sift(ctx, guarded, func(results []sift.Result) error {
 		report.add(results)
