@@ -46,7 +46,7 @@ func (s *Store) List(ctx context.Context, filter Filter) ([]Summary, error) {
 	words := strings.Fields(strings.ReplaceAll(filter.Query, "\x00", " "))
 	for _, word := range words[:min(len(words), mostWords)] {
 		if indexed(word) {
-			where += ` AND (instr(lower(title), lower(?)) OR id IN (SELECT conversation FROM runs WHERE key IN (SELECT rowid FROM run_words(?))))`
+			where += ` AND (instr(lower(title), lower(?)) OR id IN (SELECT conversation FROM runs WHERE key IN (SELECT rowid / 2 FROM run_words(?))))`
 			args = append(args, word, quoteWord(word)+"*")
 		} else {
 			where += ` AND (instr(title, ?) OR id IN (SELECT conversation FROM runs WHERE instr(message || ' ' || answer, ?)))`

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/demo"
 )
 
 func must[T any](value T, err error) T {
@@ -291,6 +292,23 @@ func TestSearchTakesAnyTextAsWords(t *testing.T) {
 	if got := must(c.Find(t.Context(), "CAFÉ")); !slices.Equal(got, []int{0}) {
 		t.Errorf("Find = %v", got)
 	}
+}
+
+func TestSearchFindsTheCorrectedAnswerAndNotItsDraft(t *testing.T) {
+	store := openStore(t, t.TempDir())
+	lockout, _ := demo.Find("lockout")
+	c := store.New(conversation.Setup{})
+	send(t, c, lockout.Harness(0), lockout.Message)
+	found := func(query string) int { return len(must(store.List(t.Context(), conversation.Filter{Query: query}))) }
+	if first, second := found("first"), found("second"); first != 0 || second != 1 {
+		t.Errorf("the draft's word is in %d conversations, and the answer's in %d", first, second)
+	}
+	check(t, c.Delete(t.Context()))
+	send(t, store.New(conversation.Setup{}), echo, "something else")
+	if n := found("second") + found("ticket"); n != 0 {
+		t.Errorf("deleted words were found %d times", n)
+	}
+	check(t, store.Check(t.Context()))
 }
 
 func TestIDsMustBeUnambiguous(t *testing.T) {

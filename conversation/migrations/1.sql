@@ -75,19 +75,21 @@ CREATE TABLE notes (
     text TEXT NOT NULL UNIQUE
 ) STRICT;
 
-CREATE VIRTUAL TABLE run_words USING fts5 (
-    message, answer, content = runs, content_rowid = key, tokenize = 'unicode61 remove_diacritics 2'
-);
+-- A run's message is row 2 * key, and its answer the next. Deleting words for good is slow, so
+-- they are indexed apart: an answer that arrives must not have a long message indexed again.
+CREATE VIRTUAL TABLE run_words USING fts5 (text, content = '', tokenize = 'unicode61 remove_diacritics 2');
 INSERT INTO run_words (run_words, rank) VALUES ('secure-delete', 1);
 CREATE TRIGGER run_added AFTER INSERT ON runs BEGIN
-    INSERT INTO run_words (rowid, message, answer) VALUES (new.key, new.message, new.answer);
+    INSERT INTO run_words (rowid, text) VALUES (2 * new.key, new.message);
+    INSERT INTO run_words (rowid, text) SELECT 2 * new.key + 1, new.answer WHERE new.answer != '';
 END;
-CREATE TRIGGER run_answered AFTER UPDATE OF answer ON runs BEGIN
-    INSERT INTO run_words (run_words, rowid, message, answer) VALUES ('delete', old.key, old.message, old.answer);
-    INSERT INTO run_words (rowid, message, answer) VALUES (new.key, new.message, new.answer);
+CREATE TRIGGER run_answered AFTER UPDATE OF answer ON runs WHEN new.answer != old.answer BEGIN
+    INSERT INTO run_words (run_words, rowid, text) SELECT 'delete', 2 * old.key + 1, old.answer WHERE old.answer != '';
+    INSERT INTO run_words (rowid, text) SELECT 2 * new.key + 1, new.answer WHERE new.answer != '';
 END;
 CREATE TRIGGER run_deleted AFTER DELETE ON runs BEGIN
-    INSERT INTO run_words (run_words, rowid, message, answer) VALUES ('delete', old.key, old.message, old.answer);
+    INSERT INTO run_words (run_words, rowid, text) VALUES ('delete', 2 * old.key, old.message);
+    INSERT INTO run_words (run_words, rowid, text) SELECT 'delete', 2 * old.key + 1, old.answer WHERE old.answer != '';
 END;
 
 CREATE VIRTUAL TABLE note_words USING fts5 (
