@@ -55,14 +55,15 @@ func gateOf(s *settings.Settings) core.Gate {
 }
 
 // agent connects both hemispheres, the tools and the store. It also returns the left, to be named on screen.
+// An agent that could not connect still has its terms, which the chat lists.
 func (a *app) agent(ctx context.Context, s *settings.Settings, terms conversation.Terms) (conversation.Agent, core.Left, error) {
 	base, err := a.baseHarness(ctx, s)
 	if err != nil {
-		return conversation.Agent{}, nil, err
+		return conversation.Agent{Terms: terms}, nil, err
 	}
 	box, err := a.toolbox(s, s.Paths.WorkDir)
 	if err != nil {
-		return conversation.Agent{}, nil, err
+		return conversation.Agent{Terms: terms}, nil, err
 	}
 	return conversation.Agent{
 		Folder: box.Folder(), Terms: terms,

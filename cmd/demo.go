@@ -90,7 +90,7 @@ func (a *app) logDemo(ctx context.Context, d demo.Demo, opts demoOptions) error 
 		return nil
 	}
 	if !opts.json {
-		if err := a.print("A scripted demo: the hemispheres are no models, and the gate is the real one.\n"); err != nil {
+		if err := a.print("A demo: both hemispheres are scripted, and the gate is the real one.\n"); err != nil {
 			return err
 		}
 	}

@@ -139,3 +139,7 @@ func TestScreenRefusesAnUnknownTheme(t *testing.T) {
 	u := newUser(t, "HEMI_THEME=neon")
 	u.open().ends(2).shows("HEMI_THEME", "no theme")
 }
+
+func TestScreenListsFlagRulesBeforeAModelIsSet(t *testing.T) {
+	newUser(t).open("--deny", "shell(git push *)").shows("Connect a model").send("/rules").shows("shell(git push *)")
+}
