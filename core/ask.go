@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/hemi/hemi/core/internal/rounding"
 )
 
 // Ask puts a query to a left, in as many requests as its [Limits] call for, and
@@ -194,7 +196,7 @@ func distribution(given map[string]float64, labels []string) (map[string]float64
 			return nil, fmt.Errorf("%v for %q is not a probability", given[label], label)
 		}
 	}
-	if math.Abs(sum-1) > min(0.1, 0.005*float64(len(labels))+0.001) {
+	if math.Abs(sum-1) > rounding.Slack(len(labels)) {
 		return nil, fmt.Errorf("its probabilities add up to %.3g", sum)
 	}
 	// Dividing by a sum that is off by a rounding error alone would turn 0.8 into 0.7999….

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 )
@@ -54,15 +53,8 @@ type Move struct {
 // Drive begins a run that needs no right, as [Harness.Start] does. The work's
 // own failures are in the run's [End], and not in the error from [Run.Wait].
 func (h *Harness) Drive(ctx context.Context, in Input, work Work) *Run {
-	l := newLoop(ctx, *h, Record{Conversation: cmp.Or(in.Conversation, NewID()), ID: NewID()}, in.Past)
-	err := errors.Join(h.Gate.thresholds(Case{}).Validate(), in.Validate())
-	if err == nil {
-		err = l.emit(Start{Message: l.redact(in.Message), Context: l.redact(in.Context), Policy: l.redact(strings.TrimSpace(in.Policy))})
-	}
-	return l.launch(func(ctx context.Context) (End, error) {
-		if err != nil {
-			return End{}, err
-		}
+	in.Images = nil // They are for a right.
+	return h.newRun(ctx, in, h.Gate.thresholds(Case{}).Validate(), func(ctx context.Context, l *loop) (End, error) {
 		end, err := work(ctx, &Driver{loop: l, forUser: true})
 		end.Error, end.Detail = l.redact(end.Error), l.redact(end.Detail)
 		return end, err

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -109,12 +110,16 @@ func (in Input) Validate() error {
 // Start begins a run. Its first event is journaled before Start returns; if
 // that fails, or the input is unusable, the run ends at once as failed.
 func (h *Harness) Start(ctx context.Context, in Input) *Run {
-	record := Record{Conversation: in.Conversation, ID: NewID()}
-	if record.Conversation == "" {
-		record.Conversation = NewID()
-	}
-	l := newLoop(ctx, *h, record, in.Past)
-	err := errors.Join(h.validate(), in.Validate())
+	return h.newRun(ctx, in, h.validate(), func(ctx context.Context, l *loop) (End, error) {
+		l.recall(ctx)
+		return l.turns(ctx)
+	})
+}
+
+// newRun opens a run and sets it to work. unfit is why the harness cannot, if it cannot.
+func (h *Harness) newRun(ctx context.Context, in Input, unfit error, work func(context.Context, *loop) (End, error)) *Run {
+	l := newLoop(ctx, *h, Record{Conversation: cmp.Or(in.Conversation, NewID()), ID: NewID()}, in.Past)
+	err := errors.Join(unfit, in.Validate())
 	if err == nil {
 		err = l.emit(Start{l.redact(in.Message), in.Images, l.redact(in.Context), l.redact(strings.TrimSpace(in.Policy))})
 	}
@@ -122,8 +127,7 @@ func (h *Harness) Start(ctx context.Context, in Input) *Run {
 		if err != nil {
 			return End{}, err
 		}
-		l.recall(ctx)
-		return l.turns(ctx)
+		return work(ctx, l)
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 	"slices"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/internal/rounding"
 )
 
 // Labels that are no option's id.
@@ -95,8 +96,7 @@ func (d Decision) validate() error {
 	_, hasYes := d.probability(Yes)
 	_, hasNo := d.probability(No)
 	switch {
-	// Each probability may have been rounded to a hundredth.
-	case math.Abs(sum-1) > min(0.1, 0.005*float64(len(d.Options))+0.001):
+	case math.Abs(sum-1) > rounding.Slack(len(d.Options)):
 		return fmt.Errorf("its probabilities add up to %.4g, not 1", sum)
 	case d.Label == "":
 		return errors.New(`it has no "label"`)
