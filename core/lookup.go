@@ -66,7 +66,7 @@ func (l *loop) lookUp(ctx context.Context, claims []Claim) [][]Source {
 		}
 		searches.Go(func() {
 			var found []Source
-			err := contained(func() (err error) {
+			err := Contain(func() (err error) {
 				found, err = l.Lookup.Search(ctx, claim.Query)
 				return err
 			})

@@ -78,9 +78,9 @@ func (l *loop) perform(work func(context.Context) (End, error)) (end End, err er
 	defer cancel()
 	if warmer, ok := l.Left.(Warmer); ok {
 		// A left that cannot be warmed will fail when it is asked.
-		warming.Go(func() { _ = contained(func() error { warmer.Warm(ctx); return nil }) })
+		warming.Go(func() { _ = Contain(func() error { warmer.Warm(ctx); return nil }) })
 	}
-	err = contained(func() (err error) {
+	err = Contain(func() (err error) {
 		end, err = work(ctx)
 		return err
 	})
@@ -88,17 +88,6 @@ func (l *loop) perform(work func(context.Context) (End, error)) (end End, err er
 		err = context.Cause(ctx)
 	}
 	return end, err
-}
-
-// contained turns a panic into an error. A fault in a hemisphere or a tool
-// should fail its run, and not the program that has the user's terminal.
-func contained(call func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("internal error: %v", p)
-		}
-	}()
-	return call()
 }
 
 // end emits the last event, which reaches the reader even if it cannot be journaled.
