@@ -4,6 +4,8 @@
 // It knows UTF-8, UTF-16 with or without a byte order mark, and UTF-32 with
 // one. A byte that is not valid UTF-8 is read as Windows-1252, which is what
 // older Windows editors and spreadsheets write.
+//
+// [Replace] writes a file back without risk to what it held.
 package textfile
 
 import (

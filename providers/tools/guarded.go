@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/hemi/hemi/providers/tools/internal/atomicfile"
+	"github.com/hemi/hemi/providers/textfile"
 	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
@@ -38,7 +38,7 @@ func (o Options) everGuarded(folder *workspace.Folder, kind string, paths []stri
 		}
 		// Where this fails the store cannot be written either, and no run goes on.
 		if os.MkdirAll(dir, 0o700) == nil {
-			_ = atomicfile.Write(filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256([]byte(p.Abs)))), []byte(p.Abs), 0o600)
+			_ = textfile.Replace(filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256([]byte(p.Abs)))), []byte(p.Abs), 0o600)
 		}
 	}
 	return all

@@ -12,7 +12,6 @@ import (
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/textfile"
-	"github.com/hemi/hemi/providers/tools/internal/atomicfile"
 	"github.com/hemi/hemi/providers/tools/internal/mcpclient"
 )
 
@@ -139,7 +138,7 @@ func (b *Toolbox) editRules(edit func([]ruleLine) []ruleLine) error {
 	for _, line := range edit(lines) {
 		text.WriteString(line.text + "\n")
 	}
-	return atomicfile.Write(b.rulesPath(), []byte(strings.TrimLeft(text.String(), "\n")), 0o600)
+	return textfile.Replace(b.rulesPath(), []byte(strings.TrimLeft(text.String(), "\n")), 0o600)
 }
 
 // lock keeps two terminals from each dropping the other's rule.

@@ -3,6 +3,7 @@ package hook
 import (
 	"bytes"
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/hemi/hemi/providers/textfile"
 )
 
 const (
@@ -47,7 +50,7 @@ func (h Host) Install(path, program string, advice bool) (done Installation, err
 	} else if _, linkErr := os.Readlink(path); linkErr == nil {
 		return done, fmt.Errorf("%s is a link that leads nowhere: %w", path, err)
 	}
-	mode, before := fs.FileMode(0o600), []byte(nil)
+	var before []byte
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
@@ -55,7 +58,6 @@ func (h Host) Install(path, program string, advice bool) (done Installation, err
 	case !info.Mode().IsRegular() || info.Size() > maxSettingsSize || info.Mode().Perm()&0o200 == 0:
 		return done, fmt.Errorf("%s is not a plain, writable file of at most %d MiB", path, maxSettingsSize>>20)
 	default:
-		mode = info.Mode().Perm()
 		if before, err = os.ReadFile(path); err != nil {
 			return done, err
 		}
@@ -67,32 +69,16 @@ func (h Host) Install(path, program string, advice bool) (done Installation, err
 	if done.Added = added; len(added) == 0 {
 		return done, nil
 	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return done, err
+	}
 	if len(before) > 0 {
-		if done.Backup, err = writeBeside(path, ".hemi-backup-*", before, 0o600); err != nil {
+		done.Backup = path + ".hemi-backup-" + rand.Text()[:8]
+		if err := textfile.Replace(done.Backup, before, 0o600); err != nil {
 			return done, err
 		}
 	}
-	draft, err := writeBeside(path, ".hemi-new-*", after, mode)
-	if err != nil {
-		return done, err
-	}
-	defer os.Remove(draft)
-	return done, os.Rename(draft, path)
-}
-
-func writeBeside(path, suffix string, content []byte, mode fs.FileMode) (string, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+suffix)
-	if err != nil {
-		return "", err
-	}
-	_, err = file.Write(content)
-	if err = errors.Join(err, file.Sync(), file.Close(), os.Chmod(file.Name(), mode)); err != nil {
-		_ = os.Remove(file.Name()) // The first error is the one to report.
-	}
-	return file.Name(), err
+	return done, textfile.Replace(path, after, 0o600)
 }
 
 type handler struct {

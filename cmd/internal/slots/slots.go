@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/hemi/hemi/providers/textfile"
 )
 
 const (
@@ -43,15 +45,7 @@ func (c Cache) Get(key string) ([]byte, bool) {
 // Put keeps value, in place of whatever had its slot.
 func (c Cache) Put(key string, value []byte) {
 	path, tag := c.locate(key)
-	if len(value) > maxValue || os.MkdirAll(c.Dir, 0o700) != nil {
-		return
-	}
-	file, err := os.CreateTemp(c.Dir, "new-")
-	if err != nil {
-		return
-	}
-	defer os.Remove(file.Name())
-	if _, err = file.Write(append(tag, value...)); file.Close() == nil && err == nil {
-		_ = os.Rename(file.Name(), path)
+	if len(value) <= maxValue && os.MkdirAll(c.Dir, 0o700) == nil {
+		_ = textfile.Replace(path, append(tag, value...), 0o600) // A value that is not kept is a miss.
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/hemi/hemi/core"
-	"github.com/hemi/hemi/providers/tools/internal/atomicfile"
+	"github.com/hemi/hemi/providers/textfile"
 	"github.com/hemi/hemi/providers/tools/internal/process"
 	"github.com/hemi/hemi/providers/tools/internal/undo"
 	"github.com/hemi/hemi/providers/tools/internal/workspace"
@@ -148,7 +148,7 @@ func (s saver) save(name string, apply rewrite, call core.Invocation) (core.Resu
 			return result, fmt.Errorf("%s was left alone, because its backup could not be saved: %w", p.Name, err)
 		}
 	}
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(p.Abs), 0o777), atomicfile.Write(p.Abs, pl.After, 0o666)); err != nil {
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(p.Abs), 0o777), textfile.Replace(p.Abs, pl.After, 0o666)); err != nil {
 		forget()
 		return result, explain(p, err)
 	}

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hemi/hemi/providers/tools/internal/atomicfile"
+	"github.com/hemi/hemi/providers/textfile"
 	"github.com/hemi/hemi/providers/tools/internal/process"
 )
 
@@ -79,11 +79,11 @@ func (j *Journal) Save(conversation, run string, change Change) (forget func(), 
 	e := entry{change.Path, change.Existed, digest(change.Before), digest(change.After), change.NewFolders}
 	record, err := json.Marshal(e)
 	if err == nil && change.Existed {
-		err = atomicfile.Write(filepath.Join(dir, e.Before), change.Before, 0o600)
+		err = textfile.Replace(filepath.Join(dir, e.Before), change.Before, 0o600)
 	}
 	file := filepath.Join(dir, fmt.Sprintf("%06d.json", len(entryFiles(dir))))
 	if err == nil {
-		err = atomicfile.Write(file, record, 0o600)
+		err = textfile.Replace(file, record, 0o600)
 	}
 	return func() {
 		if os.Remove(file) == nil && len(entryFiles(dir)) == 0 {
@@ -210,7 +210,7 @@ func restore(dir string, e entry) (Outcome, error) {
 		if err != nil {
 			return outcome, err
 		}
-		return outcome, atomicfile.Write(e.Path, before, 0o600)
+		return outcome, textfile.Replace(e.Path, before, 0o600)
 	}
 	err := os.Remove(e.Path)
 	for _, folder := range e.NewFolders {

@@ -1,4 +1,4 @@
-package atomicfile
+package textfile
 
 import (
 	"io/fs"

@@ -1,5 +1,4 @@
-// Package atomicfile replaces a file so that a reader, or a crash, finds all of the old or all of the new.
-package atomicfile
+package textfile
 
 import (
 	"cmp"
@@ -9,9 +8,10 @@ import (
 	"path/filepath"
 )
 
-// Write replaces the file at path, keeping its mode and, where it may, its
-// owner. A new file gets mode, less the umask.
-func Write(path string, data []byte, mode fs.FileMode) error {
+// Replace writes the file at path so that a reader, or a crash, finds all of
+// the old or all of the new. A file keeps its mode and, where it may, its
+// owner. A new one gets mode, less the umask. A link at path is itself replaced.
+func Replace(path string, data []byte, mode fs.FileMode) error {
 	old, err := os.Stat(path)
 	if err == nil {
 		mode = 0o600 // nobody else sees the content before it has the old mode
