@@ -46,7 +46,7 @@ func (s *session) settingRow(label, name string) panel.Row {
 		ID: name, Label: label, Detail: cmp.Or(value.Text, variable.Default, "–"),
 		Help: name + ". " + strings.ReplaceAll(variable.Help, "`", ""),
 	}
-	if variable.Kind == settings.Key && value.Text != "" {
+	if variable.Kind == settings.KindKey && value.Text != "" {
 		row.Detail = "••••••••"
 	}
 	switch value.Source.Origin {
@@ -127,10 +127,10 @@ func (s *settingsScreen) pick(row panel.Row) tea.Cmd {
 		return s.openThemes("")
 	}
 	choices := variable.Choices
-	if variable.Kind == settings.Toggle {
+	if variable.Kind == settings.KindToggle {
 		choices = []string{"true", "false"}
 	}
-	if len(choices) == 0 || variable.Kind == settings.List {
+	if len(choices) == 0 || variable.Kind == settings.KindList {
 		s.askValue(row, variable)
 		return nil
 	}
@@ -151,7 +151,7 @@ func (s *settingsScreen) askValue(row panel.Row, variable settings.Variable) {
 	prompt := &panel.Prompt{Title: row.Label, Intro: row.Help}
 	// What is shown of a value may be masked, and must not be saved in its place.
 	shown := s.settings.Value(row.ID).Text
-	if variable.Kind == settings.Key {
+	if variable.Kind == settings.KindKey {
 		shown, prompt.Field.Masked, prompt.Field.Placeholder = "", true, "Paste it here; a single - removes it"
 	}
 	prompt.Field.SetText(shown)
@@ -160,7 +160,7 @@ func (s *settingsScreen) askValue(row panel.Row, variable settings.Variable) {
 		if value == shown {
 			return nil, nil
 		}
-		if variable.Kind == settings.Key && value == "-" {
+		if variable.Kind == settings.KindKey && value == "-" {
 			value = ""
 		}
 		return nil, s.store(row.ID, value)

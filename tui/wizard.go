@@ -129,7 +129,7 @@ func (w *wizard) ask(name string, next func() tea.Cmd) tea.Cmd {
 		variable, _ = settings.Find(name)
 	}
 	prompt := &panel.Prompt{Title: variable.Label, Intro: "The server's address, such as http://localhost:8000/v1"}
-	if variable.Kind == settings.Key {
+	if variable.Kind == settings.KindKey {
 		prompt.Intro = fmt.Sprintf("It is saved as %s in %s, which only you can read, and never shown again.", name, w.settings.Paths.UserFile)
 		prompt.Field = panel.Field{Masked: true, Placeholder: "Paste it here"}
 	}

@@ -17,16 +17,16 @@ import (
 // Kind tells a form how to ask for a variable.
 type Kind int
 
-// The kinds of variable.
+// The kinds of variable. There may be more one day: ask for any other as text.
 const (
-	Text Kind = iota
-	Key       // a secret, never shown again
-	URL
-	Path
-	Number
-	Toggle
-	Choice
-	List // words with commas between them
+	KindText Kind = iota
+	KindKey       // a secret, never shown again
+	KindURL
+	KindPath
+	KindNumber
+	KindToggle
+	KindChoice
+	KindList // words with commas between them
 )
 
 // set stores value in the field that v is bound to.
@@ -40,7 +40,7 @@ func (v Variable) set(value Value) error {
 	}
 	problem := err.Error()
 	// A rejected address may hold a password, and a long value may be a misplaced key.
-	if v.Kind != Key && v.Kind != URL && len(value.Text) <= 24 {
+	if v.Kind != KindKey && v.Kind != KindURL && len(value.Text) <= 24 {
 		problem = fmt.Sprintf("is %q, but %s", value.Text, problem)
 	}
 	return &Error{Variable: value.Name, Source: value.Source, Problem: problem}
@@ -58,15 +58,15 @@ func bind[T any](kind Kind, field *T, parse func(string) (T, error)) Variable {
 
 func verbatim[T ~string](text string) (T, error) { return T(text), nil }
 
-func text(field *string) Variable          { return bind(Text, field, verbatim) }
-func path(field *string) Variable          { return bind(Path, field, verbatim) }
-func key(field *Secret) Variable           { return bind(Key, field, verbatim) }
-func address(field *string) Variable       { return bind(URL, field, parseURL) }
-func secretAddress(field *Secret) Variable { return bind(Key, field, parseURL) }
-func toggle(field *bool) Variable          { return bind(Toggle, field, parseBool) }
+func text(field *string) Variable          { return bind(KindText, field, verbatim) }
+func path(field *string) Variable          { return bind(KindPath, field, verbatim) }
+func key(field *Secret) Variable           { return bind(KindKey, field, verbatim) }
+func address(field *string) Variable       { return bind(KindURL, field, parseURL) }
+func secretAddress(field *Secret) Variable { return bind(KindKey, field, parseURL) }
+func toggle(field *bool) Variable          { return bind(KindToggle, field, parseBool) }
 
 func word(field *string) Variable {
-	return bind(Text, field, func(text string) (string, error) { return strings.ToLower(text), nil })
+	return bind(KindText, field, func(text string) (string, error) { return strings.ToLower(text), nil })
 }
 
 func parseURL[T ~string](text string) (T, error) {
@@ -91,7 +91,7 @@ func parseBool(text string) (bool, error) {
 }
 
 func jsonMode(field *JSONMode) Variable {
-	v := bind(Choice, field, func(text string) (JSONMode, error) {
+	v := bind(KindChoice, field, func(text string) (JSONMode, error) {
 		on, err := parseBool(text)
 		switch {
 		case strings.EqualFold(text, string(JSONSchema)):
@@ -120,31 +120,31 @@ func parseNumber(text string, low, high float64) (float64, error) {
 }
 
 func probability(field *float64) Variable {
-	return bind(Number, field, func(text string) (float64, error) { return parseNumber(text, 0, 1) })
+	return bind(KindNumber, field, func(text string) (float64, error) { return parseNumber(text, 0, 1) })
 }
 
 func dollars(field *float64) Variable {
-	return bind(Number, field, func(text string) (float64, error) {
+	return bind(KindNumber, field, func(text string) (float64, error) {
 		return parseNumber(strings.TrimPrefix(text, "$"), 0, 10000)
 	})
 }
 
 func optional(field **float64, high float64) Variable {
-	return bind(Number, field, func(text string) (*float64, error) {
+	return bind(KindNumber, field, func(text string) (*float64, error) {
 		n, err := parseNumber(text, 0, high)
 		return &n, err
 	})
 }
 
 func seconds(field *time.Duration) Variable {
-	return bind(Number, field, func(text string) (time.Duration, error) {
+	return bind(KindNumber, field, func(text string) (time.Duration, error) {
 		n, err := parseNumber(strings.TrimSuffix(text, "s"), 0.001, 86400)
 		return time.Duration(n * float64(time.Second)), err
 	})
 }
 
 func count(field *int) Variable {
-	return bind(Number, field, func(text string) (int, error) {
+	return bind(KindNumber, field, func(text string) (int, error) {
 		n, err := strconv.Atoi(text)
 		if err != nil || n < 1 || n > 100_000_000 {
 			return 0, errors.New("must be a whole number from 1 to 100000000")
@@ -162,7 +162,7 @@ func parseChoice(text string, choices []string) (string, error) {
 }
 
 func choice(field *string, choices ...string) Variable {
-	v := bind(Choice, field, func(text string) (string, error) { return parseChoice(text, choices) })
+	v := bind(KindChoice, field, func(text string) (string, error) { return parseChoice(text, choices) })
 	v.Choices = choices
 	return v
 }
@@ -173,7 +173,7 @@ func isOff(text string) bool {
 }
 
 func choiceOrOff(field *string, choices ...string) Variable {
-	v := bind(Choice, field, func(text string) (string, error) {
+	v := bind(KindChoice, field, func(text string) (string, error) {
 		if isOff(text) {
 			return "", nil
 		}
@@ -199,7 +199,7 @@ func places(field *[]string) Variable {
 }
 
 func list(field *[]string, choices ...string) Variable {
-	v := bind(List, field, func(text string) ([]string, error) {
+	v := bind(KindList, field, func(text string) ([]string, error) {
 		if isOff(text) {
 			return nil, nil
 		}

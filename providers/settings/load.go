@@ -60,11 +60,8 @@ func load(in Inputs, userText *string) (*Settings, error) {
 	return s, nil
 }
 
-// Reload reads the settings again from the same inputs.
-func (s *Settings) Reload() (*Settings, error) { return Load(s.inputs) }
-
-// With returns the settings reloaded with changes that beat every other source
-// and are saved nowhere. An empty value puts a variable back to its default.
+// With reads the settings again, with changes that beat every other source and
+// are saved nowhere. An empty value puts a variable back to its default.
 func (s *Settings) With(changes map[string]string) (*Settings, error) {
 	in := s.inputs
 	in.session = layer{}

@@ -100,7 +100,7 @@ func (s *Settings) declared(name string) Variable {
 	if v, known := Find(name); known {
 		return v
 	}
-	return Variable{Name: name, Kind: Key}
+	return Variable{Name: name, Kind: KindKey}
 }
 
 // raw is the value in force, unmasked.
@@ -120,11 +120,11 @@ func (s *Settings) masked(value Value) Value {
 	u, err := url.Parse(value.Text)
 	isAddress := err == nil && u.Host != ""
 	switch {
-	case kind == Key && isAddress: // A webhook's host is worth seeing, and its path is the secret.
+	case kind == KindKey && isAddress: // A webhook's host is worth seeing, and its path is the secret.
 		value.Text = u.Scheme + "://" + u.Host + "/" + mask
-	case kind == Key:
+	case kind == KindKey:
 		value.Text = Secret(value.Text).String()
-	case kind == URL && isAddress && (u.User != nil || u.RawQuery != ""):
+	case kind == KindURL && isAddress && (u.User != nil || u.RawQuery != ""):
 		value.Text = u.Scheme + "://" + u.Host + u.EscapedPath() + " " + mask
 	}
 	return value
@@ -135,6 +135,7 @@ const mask = "••••"
 // Secret is a key. It prints masked; convert it to a string to use it.
 type Secret string
 
+// String masks the secret. An empty one stays empty.
 func (s Secret) String() string {
 	if s == "" {
 		return ""
@@ -152,7 +153,7 @@ func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 func (s *Settings) SecretNames() []string {
 	names := slices.Clone(s.inputs.ExtraKeys)
 	for _, v := range declarations() {
-		if raw := s.raw(v); v.Kind == Key || v.Kind == URL && s.masked(raw) != raw {
+		if raw := s.raw(v); v.Kind == KindKey || v.Kind == KindURL && s.masked(raw) != raw {
 			names = append(names, v.names()...)
 		}
 	}

@@ -19,7 +19,7 @@ type Variable struct {
 	// Help is one or two sentences, with code in backticks.
 	Help string
 	Kind Kind
-	// Choices holds the words allowed for a [Choice] or in a [List]; nil allows any.
+	// Choices holds the words allowed for a [KindChoice] or in a [KindList]; nil allows any.
 	Choices []string
 
 	store func(text string) error

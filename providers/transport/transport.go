@@ -18,10 +18,9 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
-// UserAgent is sent with each request that sets none of its own.
-const UserAgent = "hemi/1 (https://github.com/hemi/hemi)"
-
 const (
+	// userAgent is sent with each request that sets none of its own.
+	userAgent    = "hemi/1 (https://github.com/hemi/hemi)"
 	maxRedirects = 10
 	dialTimeout  = 10 * time.Second
 )
@@ -101,7 +100,7 @@ type router struct {
 func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Header.Get("User-Agent") == "" {
 		req = req.Clone(req.Context())
-		req.Header.Set("User-Agent", UserAgent)
+		req.Header.Set("User-Agent", userAgent)
 	}
 	next, err := r.route(req)
 	if err != nil {
