@@ -5,19 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"time"
-
-	"github.com/hemi/hemi/core/internal/rounding"
 )
 
 // Ask puts a query to a left, in as many requests as its [Limits] call for, and
 // checks what comes back. With a nil error, every question has a judgement
 // whose probabilities are in range and name only what was offered, or is listed
-// in Refused. Usage is filled in even beside an error.
+// in Refused. Usage is filled in even beside an error, and a left that panics has failed.
 //
 // Ask never cuts text. If the state and one question do not fit, its error wraps [ErrOverflow].
 func Ask(ctx context.Context, left Left, query Query) (Reading, error) {
@@ -26,7 +21,7 @@ func Ask(ctx context.Context, left Left, query Query) (Reading, error) {
 	}
 	a := asker{left: left, limits: ProfileOf(left).Limits, query: query}
 	a.reading = Reading{Calibrated: true, Answers: make(map[string]Judgement, len(query.Questions))}
-	err := a.askAll(ctx, query.Questions)
+	err := Contain(func() error { return a.askAll(ctx, query.Questions) })
 	a.reading.Calibrated = a.reading.Calibrated && err == nil && a.reading.Usage.Requests > 0
 	return a.reading, err
 }
@@ -133,79 +128,6 @@ func (a *asker) askInHeats(ctx context.Context, q Question) error {
 	var err error
 	a.reading.Answers[q.ID], err = overall.checkedAgainst(q)
 	return err
-}
-
-func (q Question) labels() []string {
-	var labels []string
-	for _, choice := range q.Choices {
-		labels = append(labels, choice.Label)
-	}
-	for level := range q.Levels {
-		labels = append(labels, strconv.Itoa(level))
-	}
-	return labels
-}
-
-// checkedAgainst validates a judgement, and fills in what follows from its probabilities.
-func (j Judgement) checkedAgainst(q Question) (Judgement, error) {
-	if j.Confidence != nil && (math.IsNaN(*j.Confidence) || math.IsInf(*j.Confidence, 0)) {
-		j.Confidence = nil
-	}
-	if q.Kind == KindYesNo {
-		if !isProbability(j.P) {
-			return j, fmt.Errorf("%v is not a probability", j.P)
-		}
-		return j, nil
-	}
-	labels := q.labels()
-	probabilities, err := distribution(j.Probabilities, labels)
-	if err != nil {
-		return j, err
-	}
-	best := slices.MaxFunc(labels, func(a, b string) int { return cmp.Compare(probabilities[a], probabilities[b]) })
-	switch p, offered := probabilities[j.Pick]; {
-	case j.Pick == "":
-		j.Pick = best
-	case !offered:
-		return j, fmt.Errorf("it picks %q, which was not offered", j.Pick)
-	case p < probabilities[best]:
-		return j, fmt.Errorf("it picks %q, and yet finds %q more probable", j.Pick, best)
-	}
-	j.P, j.Probabilities, j.Score = probabilities[j.Pick], probabilities, 0
-	for level := range q.Levels {
-		j.Score += float64(level) * probabilities[labels[level]]
-	}
-	return j, nil
-}
-
-// distribution allows for servers that round to hundredths, and leave zeros out.
-func distribution(given map[string]float64, labels []string) (map[string]float64, error) {
-	if len(given) == 0 || len(labels) == 0 {
-		return nil, errors.New("it has no probabilities")
-	}
-	probabilities, sum := make(map[string]float64, len(labels)), 0.0
-	for _, label := range labels {
-		probabilities[label] = given[label]
-		sum += given[label]
-	}
-	for _, label := range slices.Sorted(maps.Keys(given)) {
-		if _, offered := probabilities[label]; !offered {
-			return nil, fmt.Errorf("it names %q, which was not offered", label)
-		}
-		if !isProbability(given[label]) {
-			return nil, fmt.Errorf("%v for %q is not a probability", given[label], label)
-		}
-	}
-	if math.Abs(sum-1) > rounding.Slack(len(labels)) {
-		return nil, fmt.Errorf("its probabilities add up to %.3g", sum)
-	}
-	// Dividing by a sum that is off by a rounding error alone would turn 0.8 into 0.7999….
-	if math.Abs(sum-1) > 1e-9 {
-		for label := range probabilities {
-			probabilities[label] /= sum
-		}
-	}
-	return probabilities, nil
 }
 
 // askEvery is [Ask] for callers to whom a refusal is a failure. It also says who answered.

@@ -54,32 +54,11 @@ var wording = sync.OnceValue(func() string {
 
 // editionOf is zero for a left that is no model, or whose version cannot be learnt.
 func editionOf(ctx context.Context, left Left, reader Reader, wording string) Edition {
-	model, err := reader.Model, error(nil)
-	if versioner, ok := left.(Versioner); ok {
-		model, err = versioner.Version(ctx, model)
-	}
+	model, err := VersionOf(ctx, left, reader.Model)
 	if err != nil || reader.Heuristic {
 		return Edition{}
 	}
 	return Edition{model, wording}
-}
-
-// thresholds returns those that hold for the left that read the case.
-func (g Gate) thresholds(c Case) Thresholds {
-	t := g.Thresholds
-	if t == (Thresholds{}) {
-		t = DefaultThresholds()
-	}
-	for _, calibration := range g.Calibrations {
-		switch {
-		case c.Decision == nil || !calibration.holdsFor(*c.Decision):
-		case calibration.Question == CalibratesCommit:
-			t.Commit, t.CommitBound = calibration.Threshold, calibration.Bound
-		case calibration.Question == CalibratesPermit:
-			t.PermitYes, t.PermitBound = max(calibration.Threshold, t.PermitNo+permitGap), calibration.Bound
-		}
-	}
-	return t
 }
 
 func (c Calibration) holdsFor(d Decision) bool {

@@ -97,10 +97,6 @@ func (l *loop) check(ctx context.Context, corrector Corrector, draft string) (st
 	})
 }
 
-func (e Exchange) shortened() bool {
-	return slices.ContainsFunc(e.Actions, func(a Action) bool { return a.Shortened })
-}
-
 // evidence is what claims are held against. The agent's own answers are never part of it.
 func (l *loop) evidence() State {
 	var results []string

@@ -1,6 +1,7 @@
 package core_test
 
 import (
+	"context"
 	"io"
 	"regexp"
 	"testing"
@@ -26,4 +27,38 @@ func TestContainNamesAPanicAndItsPlace(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
+}
+
+type journalFunc func(core.Event)
+
+func (f journalFunc) Append(_ context.Context, event core.Event) error {
+	f(event)
+	return nil
+}
+
+func TestAJournalThatPanicsFailsTheRunBeforeItsAction(t *testing.T) {
+	for _, at := range []string{"start", "intent", "end"} {
+		acted := false
+		record := start(t, core.Harness{
+			Right: &fakeRight{proposals: []core.Proposal{routine("a", "b")}, answer: "done"}, Left: &fakeLeft{},
+			Act: func(context.Context, core.Option) (string, error) { acted = true; return "", nil },
+			Journal: journalFunc(func(event core.Event) {
+				if event.Data.Type() == at {
+					panic("boom")
+				}
+			}),
+		}, core.Input{})
+		equal(t, "status", record.End.Status, core.StatusFailed)
+		contains(t, "error", record.End.Error, "could not store the run's "+at+" event: internal error: boom")
+		equal(t, "acted, with a panic at "+at, acted, at == "end")
+	}
+}
+
+func TestALeftThatPanicsGaveNoReading(t *testing.T) {
+	record := start(t, core.Harness{
+		Right: &fakeRight{proposals: []core.Proposal{routine("a", "b")}},
+		Left:  &fakeLeft{fail: func(core.Query) error { panic("boom") }},
+	}, core.Input{Policy: "Anything goes."})
+	contains(t, "the decision's error", record.Steps[0].Decision.Error, "internal error: boom")
+	equal(t, "status", record.End.Status, core.StatusNeedsHuman)
 }

@@ -245,3 +245,21 @@ func (g Gate) choice(c Case, id string, by Actor) string {
 	}
 	return "the right commits " + id
 }
+
+// thresholds returns those that hold for the left that read the case.
+func (g Gate) thresholds(c Case) Thresholds {
+	t := g.Thresholds
+	if t == (Thresholds{}) {
+		t = DefaultThresholds()
+	}
+	for _, calibration := range g.Calibrations {
+		switch {
+		case c.Decision == nil || !calibration.holdsFor(*c.Decision):
+		case calibration.Question == CalibratesCommit:
+			t.Commit, t.CommitBound = calibration.Threshold, calibration.Bound
+		case calibration.Question == CalibratesPermit:
+			t.PermitYes, t.PermitBound = max(calibration.Threshold, t.PermitNo+permitGap), calibration.Bound
+		}
+	}
+	return t
+}

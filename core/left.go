@@ -36,6 +36,20 @@ type Versioner interface {
 	Version(ctx context.Context, model string) (string, error)
 }
 
+// VersionOf returns the exact version of a model of left's, which is the name
+// as given unless left is a [Versioner].
+func VersionOf(ctx context.Context, left Left, model string) (version string, err error) {
+	versioner, ok := left.(Versioner)
+	if !ok {
+		return model, nil
+	}
+	err = Contain(func() (err error) {
+		version, err = versioner.Version(ctx, model)
+		return err
+	})
+	return version, err
+}
+
 // Profile is what is known of a left before it is asked anything.
 type Profile struct {
 	// Name is shown until a reading names the exact model.

@@ -26,6 +26,11 @@ type loop struct {
 	squeeze int
 	// partial is an answer that was still being written.
 	partial string
+	// userWords is set before the work begins, for any goroutine to read.
+	userWords []string
+	// done holds the actions of the first doneSteps steps, which are over.
+	done      []Action
+	doneSteps int
 }
 
 // stopError ends a run cleanly, short of its goal.
@@ -66,7 +71,7 @@ func (l *loop) launch(work func(context.Context) (End, error)) *Run {
 // perform does the work under the run's own context.
 func (l *loop) perform(work func(context.Context) (End, error)) (end End, err error) {
 	ctx := context.WithValue(l.ctx, loopKey{}, l)
-	ctx = context.WithValue(ctx, userWordsKey{}, append([]string{l.record.Start.Message}, l.earlierWords()...))
+	l.userWords = append([]string{l.record.Start.Message}, l.earlierWords()...)
 	if l.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, l.Timeout, stopError{StopTimeout, fmt.Sprintf("the time limit of %s ran out", l.Timeout)})
@@ -131,7 +136,7 @@ func (l *loop) emit(data Payload) error {
 func (l *loop) write(data Payload) {
 	event := l.record.Next(data)
 	if l.journalErr == nil && l.Journal != nil {
-		if err := l.Journal.Append(context.WithoutCancel(l.ctx), event); err != nil {
+		if err := Contain(func() error { return l.Journal.Append(context.WithoutCancel(l.ctx), event) }); err != nil {
 			l.journalErr = fmt.Errorf("could not store the run's %s event: %w", data.Type(), err)
 		}
 	}

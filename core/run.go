@@ -2,7 +2,6 @@ package core
 
 import (
 	"context"
-	"time"
 )
 
 // Run is a run in progress: one goroutine, which stops when its context ends.
@@ -35,29 +34,4 @@ func (r *Run) Wait() (Record, error) {
 		_, open = <-r.out.events
 	}
 	return r.record, r.err
-}
-
-type loopKey struct{}
-
-// Notify adds a [Notice] to the run that ctx belongs to, if any. It is for
-// hemispheres and tools, while a call from the harness is under way.
-func Notify(ctx context.Context, text string) {
-	if l, ok := ctx.Value(loopKey{}).(*loop); ok {
-		l.post(text)
-	}
-}
-
-// Spend adds to the usage of the run that ctx belongs to, if any.
-func Spend(ctx context.Context, usage Usage) {
-	if l, ok := ctx.Value(loopKey{}).(*loop); ok {
-		l.Spend(usage)
-	}
-}
-
-// Retrying tells the run that ctx belongs to, if any, that a request failed for
-// the given cause and will be tried again after wait, so that it can count down.
-func Retrying(ctx context.Context, cause string, wait time.Duration) {
-	if l, ok := ctx.Value(loopKey{}).(*loop); ok {
-		l.retrying(cause, wait)
-	}
 }

@@ -162,13 +162,3 @@ type Result struct {
 	// call again it goes to a person, who can let it run outside.
 	Blocked bool
 }
-
-type userWordsKey struct{}
-
-// UserWords returns what the user wrote in the run that ctx belongs to: the
-// message, then the earlier ones that the right can see. A tool's Assess can
-// tell from them whether an address came from the user or from a model.
-func UserWords(ctx context.Context) []string {
-	words, _ := ctx.Value(userWordsKey{}).([]string)
-	return words
-}

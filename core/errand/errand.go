@@ -7,6 +7,7 @@ package errand
 import (
 	"encoding/json"
 	"regexp"
+	"sync"
 
 	"github.com/hemi/hemi/core"
 )
@@ -117,9 +118,11 @@ func (v Value) MarshalJSON() ([]byte, error) { return []byte(v), nil }
 // Values are the inputs and an action's parameters, by name. One that was left out is absent.
 type Values map[string]Value
 
+var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{([^{}.|]+)\}`) })
+
 // Needs lists the names that From depends on.
 func (p Param) Needs() (names []string) {
-	for _, match := range regexp.MustCompile(`\{([^{}.|]+)\}`).FindAllStringSubmatch(p.From, -1) {
+	for _, match := range placeholder().FindAllStringSubmatch(p.From, -1) {
 		names = append(names, match[1])
 	}
 	return names

@@ -30,9 +30,8 @@ type Session struct {
 	tried map[attempt]int
 	// uncertain is an action that was not seen to finish. Nothing follows it.
 	uncertain string
-	// last is the step at which the latest run stopped, and detail says why.
-	last   core.Step
-	detail string
+	// last is the step at which the latest run stopped.
+	last core.Step
 }
 
 type attempt struct {
@@ -69,7 +68,7 @@ func (s *Session) Step(ctx context.Context, driver *core.Driver) (core.End, erro
 }
 
 func (s *Session) work(ctx context.Context, driver *core.Driver, limit int, lastLook bool) (core.End, error) {
-	s.last, s.detail = core.Step{}, ""
+	s.last = core.Step{}
 	var err error
 	for n := 0; err == nil && n < limit; n++ {
 		err = s.step(ctx, driver, true)
@@ -85,14 +84,13 @@ func (s *Session) work(ctx context.Context, driver *core.Driver, limit int, last
 	if !ok {
 		return core.End{}, err
 	}
-	end := core.End{Status: core.StatusStopped, Reason: stopped.reason}
-	switch s.detail = stopped.detail; stopped.reason {
+	end := core.End{Status: core.StatusStopped, Reason: stopped.reason, Detail: stopped.detail}
+	switch stopped.reason {
 	case GoalReached, EnvironmentTerminal:
 		end.Status = core.StatusDone
 	case EnvironmentError, ProviderError, ExecutionUncertain:
 		end.Status, end.Error = core.StatusFailed, stopped.detail
 	}
-	end.Detail = stopped.detail
 	return end, nil
 }
 

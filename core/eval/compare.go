@@ -102,10 +102,7 @@ func (c countingLeft) Ask(ctx context.Context, query core.Query) (core.Reading, 
 }
 
 func (c countingLeft) Version(ctx context.Context, model string) (string, error) {
-	if versioner, ok := c.left.(core.Versioner); ok {
-		return versioner.Version(ctx, model)
-	}
-	return model, nil
+	return core.VersionOf(ctx, c.left, model)
 }
 
 func try(ctx context.Context, h core.Harness, task Task, alone bool) Trial {

@@ -201,10 +201,7 @@ func (r Router) key(ctx context.Context, request Request) (string, bool) {
 	if r.Cache == nil {
 		return "", false
 	}
-	model, err := core.ProfileOf(r.Left).Name, error(nil)
-	if versioner, ok := r.Left.(core.Versioner); ok {
-		model, err = versioner.Version(ctx, model)
-	}
+	model, err := core.VersionOf(ctx, r.Left, core.ProfileOf(r.Left).Name)
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %v %q", model, r.Settings, request))), err == nil
 }
 

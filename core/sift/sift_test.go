@@ -190,3 +190,14 @@ func FuzzTableReadsWhatCSVWrites(f *testing.F) {
 		}
 	})
 }
+
+func TestASourceThatPanicsKeepsWhatWasRead(t *testing.T) {
+	records := func(yield func(sift.Record, error) bool) {
+		yield(sift.Record{Text: "0.9"}, nil)
+		panic("boom")
+	}
+	summary, err := sift.Sifter{Left: oracle{}, Question: "?"}.Sift(t.Context(), records, func([]sift.Result) error { return nil })
+	if err == nil || !strings.Contains(err.Error(), "internal error: boom") || summary.Verdicts[sift.Yes] != 1 {
+		t.Errorf("got %+v, %v", summary, err)
+	}
+}

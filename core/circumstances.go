@@ -1,0 +1,63 @@
+package core
+
+import (
+	"slices"
+)
+
+// gateCase gathers what the gate must know of the current step.
+func (l *loop) gateCase() Case {
+	return l.caseOf(l.current(), l.record.Steps[:len(l.record.Steps)-1])
+}
+
+func (l *loop) caseOf(current Step, earlier []Step) Case {
+	c := Case{Proposal: current.Proposal, Decision: current.Decision, Circumstances: Circumstances{
+		Policy:     l.record.Start.Policy != "",
+		Flagged:    l.past.Flagged || l.record.Flagged(),
+		Unscreened: l.past.Unscreened || l.record.Unscreened(),
+	}}
+	earlier = flatten(earlier)
+	for _, option := range current.Proposal.Options {
+		if slices.ContainsFunc(earlier, func(s Step) bool { return s.rejected(option) }) {
+			c.Rejected = append(c.Rejected, option.ID)
+		}
+		if slices.ContainsFunc(earlier, func(s Step) bool { return s.Act != nil && s.Act.Blocked && s.began(option) }) {
+			c.Blocked = append(c.Blocked, option.ID)
+		}
+		if l.uncertain(option, earlier) {
+			c.Uncertain = append(c.Uncertain, option.ID)
+		}
+	}
+	return c
+}
+
+// uncertain reports whether the option would repeat a change whose outcome is unknown.
+func (l *loop) uncertain(option Option, earlier []Step) bool {
+	if option.reads() || option.Tool == "" && l.Act == nil {
+		return false
+	}
+	for _, step := range slices.Backward(earlier) {
+		if step.began(option) {
+			return step.Unknown()
+		}
+	}
+	return slices.ContainsFunc(l.past.History, func(e Exchange) bool {
+		return slices.ContainsFunc(e.Actions, func(a Action) bool { return a.Unknown && a.Call == option.Call() })
+	})
+}
+
+// rejected reports whether a person turned the option's call down at this step.
+// A rejection that names no option covers them all.
+func (s Step) rejected(option Option) bool {
+	return s.Signoff != nil && !s.Signoff.Approved && slices.ContainsFunc(s.Proposal.Options, func(o Option) bool {
+		return (s.Signoff.Option == "" || s.Signoff.Option == o.ID) && o.sameCall(option)
+	})
+}
+
+// began reports whether this step started the option's call.
+func (s Step) began(option Option) bool {
+	if s.Intent == nil {
+		return false
+	}
+	done, _ := s.Proposal.Option(s.Intent.Option)
+	return done.sameCall(option)
+}
