@@ -166,7 +166,7 @@ func (a *app) apply(ctx context.Context, set *calibrate.Set, reports []calibrate
 			a.notify("no " + report.Question + " threshold qualifies, and any that was applied before still stands")
 			continue
 		}
-		if err := store.Calibrate(ctx, c); err != nil {
+		if err := store.SaveCalibration(ctx, c); err != nil {
 			return nil, err
 		}
 		applied = append(applied, c.Question)

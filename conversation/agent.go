@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -58,11 +57,8 @@ func (a Agent) harness(j *journal, grants []core.Rule) (core.Harness, error) {
 		return h, err
 	}
 	terms := j.row.terms
-	// A rule is stored with the run, and blanking part of it would change what it matches.
-	for _, rule := range slices.Concat(terms.Rules.Allow, terms.Rules.Confirm, terms.Rules.Deny) {
-		if blanked := j.store.redact(rule.String()); blanked != rule.String() {
-			return h, fmt.Errorf("the rule %s holds a provider's key, which is never stored; write * in its place", blanked)
-		}
+	if err := j.store.refuseKeys(slices.Concat(terms.Rules.Allow, terms.Rules.Confirm, terms.Rules.Deny)); err != nil {
+		return h, err
 	}
 	h.Gate.Rules = h.Gate.Rules.Join(terms.Rules).Join(core.Rules{Allow: grants})
 	h.MaxSteps, h.MaxCost, h.Timeout = cmp.Or(terms.MaxSteps, h.MaxSteps), cmp.Or(terms.MaxCost, h.MaxCost), cmp.Or(terms.Timeout, h.Timeout)
@@ -74,4 +70,10 @@ func (a Agent) harness(j *journal, grants []core.Rule) (core.Harness, error) {
 	}
 	j.next, h.Journal = h.Journal, j
 	return h, nil
+}
+
+// storable returns the terms as their column takes them.
+func (s *Store) storable(terms Terms) jsonColumn[Terms] {
+	terms.Verify = s.redact(terms.Verify)
+	return asJSON(&terms)
 }

@@ -190,3 +190,14 @@ func (s *Store) erase(ctx context.Context, query string, args ...any) error {
 	}
 	return s.exec(ctx, `PRAGMA wal_checkpoint(truncate)`)
 }
+
+// titleOf makes a title of a message's first words.
+func titleOf(message string) string {
+	const longest = 60
+	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	title := []rune(strings.Join(strings.Fields(line[:min(len(line), 8*longest)]), " "))
+	if len(title) <= longest {
+		return string(title)
+	}
+	return strings.TrimSpace(string(title[:longest-1])) + "…"
+}

@@ -2,7 +2,6 @@ package conversation
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/hemi/hemi/core"
@@ -66,36 +65,6 @@ func (c *Conversation) SetSetup(ctx context.Context, setup Setup) error {
 	}
 	if err == nil {
 		c.setup = setup
-	}
-	return err
-}
-
-// Grants returns the allow rules that hold in this conversation alone. They
-// lapse if it moves to another folder, where the same words mean other files.
-func (c *Conversation) Grants() []core.Rule {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Clone(c.grants)
-}
-
-// Grant adds allow rules, from the next Send, Resolve or Continue on.
-func (c *Conversation) Grant(ctx context.Context, rules ...core.Rule) error {
-	return c.changeGrants(ctx, rules, rules)
-}
-
-// Revoke removes allow rules.
-func (c *Conversation) Revoke(ctx context.Context, rules ...core.Rule) error {
-	return c.changeGrants(ctx, rules, nil)
-}
-
-func (c *Conversation) changeGrants(ctx context.Context, remove, add []core.Rule) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	grants := slices.DeleteFunc(slices.Clone(c.grants), func(r core.Rule) bool { return slices.Contains(remove, r) })
-	grants = append(grants, add...)
-	err := c.store.exec(ctx, `UPDATE conversations SET grants = ? WHERE id = ?`, asJSON(&grants), c.id)
-	if err == nil {
-		c.grants = grants
 	}
 	return err
 }

@@ -2,8 +2,6 @@ package conversation
 
 import (
 	"context"
-	"database/sql"
-	"fmt"
 	"iter"
 	"strings"
 
@@ -96,84 +94,4 @@ func (c *Conversation) Find(ctx context.Context, text string) ([]int, error) {
 		}
 	}
 	return positions, c.store.explain(err)
-}
-
-const flaggedRuns = `SELECT key FROM runs INDEXED BY tainted_runs WHERE conversation = ? AND (flagged OR unscreened) AND flagged ORDER BY position`
-
-// Flagged returns the steps whose output is flagged as an injection and not
-// cleared. Each one's Screen has the passage.
-func (c *Conversation) Flagged(ctx context.Context) ([]core.Step, error) {
-	keys, err := collect(ctx, c.store.db, oneColumn[int64], flaggedRuns, c.id)
-	if err != nil {
-		return nil, c.store.explain(err)
-	}
-	var steps []core.Step
-	for _, key := range keys {
-		record, err := loadRecord(ctx, c.store.db, key)
-		if err != nil {
-			return nil, c.store.explain(err)
-		}
-		for _, step := range record.Steps {
-			if step.Flagged() {
-				steps = append(steps, step)
-			}
-		}
-	}
-	return steps, nil
-}
-
-// ClearFlags records that the user has seen the flagged passages, and lifts the flag.
-func (c *Conversation) ClearFlags(ctx context.Context) error {
-	last, err := c.idleRun(ctx)
-	if err != nil {
-		return err
-	}
-	return c.store.write(ctx, func(tx *sql.Tx) error {
-		if err := c.stillLast(ctx, tx, last); err != nil {
-			return err
-		}
-		keys, err := collect(ctx, tx, oneColumn[int64], flaggedRuns, c.id)
-		for i := 0; i < len(keys) && err == nil; i++ {
-			err = c.store.amend(ctx, tx, keys[i], core.Clearance{})
-		}
-		return err
-	})
-}
-
-// Branch returns a new conversation with the same setup and copies of the runs
-// before a position, in which the message at that position can be sent
-// differently. The original stays as it is, and keeps its grants to itself.
-func (c *Conversation) Branch(ctx context.Context, position int) (*Conversation, error) {
-	branch := c.store.New(c.Setup())
-	err := c.store.write(ctx, func(tx *sql.Tx) error {
-		last, err := lastRun(ctx, tx, c.id)
-		switch {
-		case err != nil:
-			return err
-		case position < 0 || position > last.position:
-			return fmt.Errorf("the conversation has no message %d to branch from", position+1)
-		case position == 0:
-			return nil
-		}
-		branch.stored, branch.folder = true, last.folder
-		_, err = tx.ExecContext(ctx, `
-			INSERT INTO conversations (id, title, folder, policy, context, grants, updated)
-			SELECT ?1, replace(title, ' (branch)', '') || ' (branch)', folder, policy, context, '[]', updated FROM conversations WHERE id = ?2;
-
-			INSERT INTO runs (conversation, position, folder, terms, owner, seq, status, request, flagged, unscreened, copied, message, answer)
-			SELECT ?1, position, folder, terms, '', seq, status, '', flagged, unscreened, 1, message, answer
-			FROM runs WHERE conversation = ?2 AND position < ?3;
-
-			INSERT INTO events (run, seq, type, json)
-			SELECT copy.key, events.seq, type, json_set(json, '$.conversation', ?1)
-			FROM runs AS copy
-			JOIN runs AS original ON original.conversation = ?2 AND original.position = copy.position
-			JOIN events ON run = original.key
-			WHERE copy.conversation = ?1`, branch.id, c.id, position)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return branch, nil
 }

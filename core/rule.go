@@ -28,9 +28,12 @@ type Rules struct {
 	Deny    []Rule `json:"deny,omitempty"`
 }
 
-// Join returns the rules of both sets.
+// Join returns the rules of r, and then those of other that r lacks.
 func (r Rules) Join(other Rules) Rules {
-	return Rules{slices.Concat(r.Allow, other.Allow), slices.Concat(r.Confirm, other.Confirm), slices.Concat(r.Deny, other.Deny)}
+	join := func(first, second []Rule) []Rule {
+		return slices.Concat(first, slices.DeleteFunc(slices.Clone(second), func(rule Rule) bool { return slices.Contains(first, rule) }))
+	}
+	return Rules{join(r.Allow, other.Allow), join(r.Confirm, other.Confirm), join(r.Deny, other.Deny)}
 }
 
 // ParseRule reads a rule as people write it.

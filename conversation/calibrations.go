@@ -1,0 +1,24 @@
+package conversation
+
+import (
+	"context"
+
+	"github.com/hemi/hemi/core"
+)
+
+// Calibrations returns the stored ones, the latest first, for [core.Gate].
+func (s *Store) Calibrations(ctx context.Context) ([]core.Calibration, error) {
+	calibrations, err := collect(ctx, s.db, func(c *core.Calibration) []any { return []any{asJSON(c)} },
+		`SELECT json FROM calibrations ORDER BY rowid DESC`)
+	return calibrations, s.explain(err)
+}
+
+// SaveCalibration stores a calibration, in place of any for the same edition and question.
+func (s *Store) SaveCalibration(ctx context.Context, c core.Calibration) error {
+	return s.exec(ctx, `REPLACE INTO calibrations (model, wording, question, json) VALUES (?, ?, ?, ?)`, c.Model, c.Wording, c.Question, asJSON(&c))
+}
+
+// ClearCalibrations removes them all. Labels stay.
+func (s *Store) ClearCalibrations(ctx context.Context) error {
+	return s.exec(ctx, `DELETE FROM calibrations`)
+}

@@ -1,0 +1,50 @@
+package conversation
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/hemi/hemi/core"
+)
+
+const flaggedRuns = `SELECT key FROM runs INDEXED BY tainted_runs WHERE conversation = ? AND (flagged OR unscreened) AND flagged ORDER BY position`
+
+// Flagged returns the steps whose output is flagged as an injection and not
+// cleared. Each one's Screen has the passage.
+func (c *Conversation) Flagged(ctx context.Context) ([]core.Step, error) {
+	keys, err := collect(ctx, c.store.db, oneColumn[int64], flaggedRuns, c.id)
+	if err != nil {
+		return nil, c.store.explain(err)
+	}
+	var steps []core.Step
+	for _, key := range keys {
+		record, err := loadRecord(ctx, c.store.db, key)
+		if err != nil {
+			return nil, c.store.explain(err)
+		}
+		for _, step := range record.Steps {
+			if step.Flagged() {
+				steps = append(steps, step)
+			}
+		}
+	}
+	return steps, nil
+}
+
+// ClearFlags records that the user has seen the flagged passages, and lifts the flag.
+func (c *Conversation) ClearFlags(ctx context.Context) error {
+	last, err := c.idleRun(ctx)
+	if err != nil {
+		return err
+	}
+	return c.store.write(ctx, func(tx *sql.Tx) error {
+		if err := c.stillLast(ctx, tx, last); err != nil {
+			return err
+		}
+		keys, err := collect(ctx, tx, oneColumn[int64], flaggedRuns, c.id)
+		for i := 0; i < len(keys) && err == nil; i++ {
+			err = c.store.amend(ctx, tx, keys[i], core.Clearance{})
+		}
+		return err
+	})
+}

@@ -1,0 +1,80 @@
+package conversation
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hemi/hemi/core"
+)
+
+// Grants returns the allow rules that hold in this conversation alone. They
+// lapse if it moves to another folder, where the same words mean other files.
+func (c *Conversation) Grants() []core.Rule {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.grants)
+}
+
+// Grant adds allow rules, from the next Send, Resolve or Continue on.
+func (c *Conversation) Grant(ctx context.Context, rules ...core.Rule) error {
+	return c.changeGrants(ctx, rules, rules)
+}
+
+// Revoke removes allow rules.
+func (c *Conversation) Revoke(ctx context.Context, rules ...core.Rule) error {
+	return c.changeGrants(ctx, rules, nil)
+}
+
+func (c *Conversation) changeGrants(ctx context.Context, remove, add []core.Rule) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var grants []core.Rule
+	err := c.store.write(ctx, func(tx *sql.Tx) error {
+		if err := cmp.Or(c.store.refuseKeys(add), c.reloadGrants(ctx, tx)); err != nil {
+			return err
+		}
+		grants = slices.DeleteFunc(slices.Clone(c.grants), func(r core.Rule) bool { return slices.Contains(remove, r) })
+		grants = append(grants, add...)
+		_, err := tx.ExecContext(ctx, `UPDATE conversations SET grants = ? WHERE id = ?`, asJSON(&grants), c.id)
+		return err
+	})
+	if err == nil {
+		c.grants = grants
+	}
+	return err
+}
+
+// reloadGrants catches up with other terminals, where one may have been revoked.
+func (c *Conversation) reloadGrants(ctx context.Context, q querier) error {
+	if !c.stored {
+		return nil
+	}
+	c.grants = nil
+	err := q.QueryRowContext(ctx, `SELECT folder, grants FROM conversations WHERE id = ?`, c.id).Scan(&c.folder, asJSON(&c.grants))
+	if errors.Is(err, sql.ErrNoRows) {
+		c.stored, err = false, nil
+	}
+	return c.store.explain(err)
+}
+
+// grantsIn returns those that hold now for a run in folder.
+func (c *Conversation) grantsIn(ctx context.Context, folder string) ([]core.Rule, error) {
+	if err := c.reloadGrants(ctx, c.store.db); err != nil || c.stored && folder != c.folder {
+		return nil, err
+	}
+	return c.grants, nil
+}
+
+// refuseKeys guards rules that are to be stored. Blanking part of one would change what it matches.
+func (s *Store) refuseKeys(rules []core.Rule) error {
+	for _, rule := range rules {
+		if blanked := s.redact(rule.String()); blanked != rule.String() {
+			return fmt.Errorf("the rule %s holds a provider's key, which is never stored; write * in its place", blanked)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package conversation
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/hemi/hemi/core"
+)
+
+// Resolve answers the sign-off that is waiting, and goes on with its run. Of all
+// who try, in any process, one succeeds and the rest get [ErrAnswered]. Set
+// signoff.Request, so that a late answer cannot land on a newer request.
+func (c *Conversation) Resolve(ctx context.Context, agent Agent, signoff core.Signoff) (*core.Run, error) {
+	run, err := c.reopen(ctx, agent, func(last runRow) error {
+		if last.request == "" || signoff.Request != "" && signoff.Request != last.request {
+			return c.WhyNotWaiting(ctx)
+		}
+		return nil
+	}, func(h *core.Harness, record core.Record, past core.Past) (*core.Run, error) {
+		return h.Resolve(ctx, record, past, signoff)
+	})
+	if errors.Is(err, errOvertaken) {
+		return nil, ErrAnswered
+	}
+	return run, err
+}
+
+// WhyNotWaiting returns the error for a sign-off that is not open: [ErrAnswered]
+// if the conversation ever asked for one, and otherwise [core.ErrNotWaiting].
+func (c *Conversation) WhyNotWaiting(ctx context.Context) error {
+	asked, err := optional[bool](ctx, c.store.db, `SELECT 1 FROM requests JOIN runs ON run = key WHERE conversation = ? LIMIT 1`, c.id)
+	switch {
+	case err != nil:
+		return c.store.explain(err)
+	case asked:
+		return ErrAnswered
+	}
+	return fmt.Errorf("%w in this conversation", core.ErrNotWaiting)
+}
+
+// Continue goes on with the last run, after a limit, a failure or an interruption.
+func (c *Conversation) Continue(ctx context.Context, agent Agent) (*core.Run, error) {
+	return c.reopen(ctx, agent, func(last runRow) error {
+		if last.position < 0 {
+			return errors.New("there is no run to go on with")
+		}
+		return nil
+	}, func(h *core.Harness, record core.Record, past core.Past) (*core.Run, error) {
+		return h.Continue(ctx, record, past)
+	})
+}
+
+// reopen has the last run go on, if it is fit to, in its own folder and under its own terms.
+func (c *Conversation) reopen(
+	ctx context.Context, agent Agent, fit func(runRow) error, goOn func(*core.Harness, core.Record, core.Past) (*core.Run, error),
+) (*core.Run, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	last, err := lastRun(ctx, c.store.db, c.id)
+	if err != nil {
+		return nil, c.store.explain(err)
+	}
+	if err := fit(last); err != nil {
+		return nil, err
+	}
+	if c.store.running(last) {
+		return nil, ErrBusy
+	}
+	record, err := loadRecord(ctx, c.store.db, last.key)
+	if err != nil {
+		return nil, c.store.explain(err)
+	}
+	if record.Seq != last.seq {
+		return nil, errOvertaken
+	}
+	past, err := c.past(ctx, last.position)
+	if err != nil {
+		return nil, err
+	}
+	j := &journal{store: c.store, row: last, record: record.Clone()}
+	j.row.terms = agent.Terms.over(last.terms)
+	j.open = func(tx *sql.Tx, _ core.Event) error {
+		ctx := context.WithoutCancel(ctx)
+		if err := c.stillLast(ctx, tx, last); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `UPDATE runs SET terms = ? WHERE key = ?`, c.store.storable(j.row.terms), last.key)
+		return err
+	}
+	grants, err := c.grantsIn(ctx, last.folder)
+	if err != nil {
+		return nil, err
+	}
+	h, err := agent.harness(j, grants)
+	if err != nil {
+		return nil, err
+	}
+	return goOn(&h, record, past)
+}

@@ -1,0 +1,71 @@
+package conversation
+
+import (
+	"context"
+	"iter"
+
+	"github.com/hemi/hemi/core"
+)
+
+// Gated yields every run that has a step, oldest first, leaving out the copies in branches.
+func (s *Store) Gated(ctx context.Context) iter.Seq2[core.Record, error] {
+	return func(yield func(core.Record, error) bool) {
+		keys, err := collect(ctx, s.db, oneColumn[int64], `
+			SELECT key FROM runs WHERE NOT copied AND EXISTS (SELECT 1 FROM events WHERE run = key AND type = 'gate') ORDER BY key`)
+		for i := 0; i < len(keys) && err == nil; i++ {
+			var record core.Record
+			if record, err = loadRecord(ctx, s.db, keys[i]); err == nil && !yield(record, nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(core.Record{}, s.explain(err))
+		}
+	}
+}
+
+// Stats counts who settled the steps of all conversations.
+type Stats struct {
+	Steps int
+	// Left and Right are the steps that ran on that hemisphere's choice, with no person.
+	Left, Right int
+	// Signoffs are the steps that stopped for a person; some were then Approved or Rejected.
+	Signoffs, Approved, Rejected int
+	// Denied by a rule, and Revised by the right.
+	Denied, Revised int
+}
+
+// Stats reads the whole history.
+func (s *Store) Stats(ctx context.Context) (stats Stats, err error) {
+	for record, err := range s.Gated(ctx) {
+		if err != nil {
+			return stats, err
+		}
+		for _, step := range record.Steps {
+			stats.add(step)
+		}
+	}
+	return stats, nil
+}
+
+func (s *Stats) add(step core.Step) {
+	switch verdict := step.Verdict(); {
+	case step.Signoff != nil && step.Signoff.Approved:
+		s.Signoffs, s.Approved = s.Signoffs+1, s.Approved+1
+	case step.Signoff != nil:
+		s.Signoffs, s.Rejected = s.Signoffs+1, s.Rejected+1
+	case verdict.Outcome == core.OutcomeNeedsHuman:
+		s.Signoffs++
+	case verdict.Outcome == core.OutcomeDenied:
+		s.Denied++
+	case verdict.Outcome == core.OutcomeRevise:
+		s.Revised++
+	case verdict.Outcome != core.OutcomeProceed:
+		return
+	case verdict.By == core.ActorLeft:
+		s.Left++
+	default:
+		s.Right++
+	}
+	s.Steps++
+}
