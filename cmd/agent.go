@@ -2,8 +2,6 @@ package cmd
 
 import (
 	"context"
-	"fmt"
-	"time"
 
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
@@ -11,48 +9,6 @@ import (
 	"github.com/hemi/hemi/providers/settings"
 	"github.com/hemi/hemi/providers/tools"
 )
-
-// serverPatience is how long a headless run lets MCP servers list their tools before it starts.
-const serverPatience = 5 * time.Second
-
-// toolbox returns the tools for a folder, which stay open until hemi ends.
-func (a *app) toolbox(s *settings.Settings, folder string) (*tools.Toolbox, error) {
-	if box := a.toolboxes[folder]; box != nil {
-		box.Withhold(s.Secrets())
-		return box, nil
-	}
-	opts := tools.OptionsFrom(s)
-	opts.Folder, opts.Notify = folder, a.notify
-	opts.Remember = func(ctx context.Context, text string) error {
-		_, err := a.store.Remember(ctx, text)
-		return err
-	}
-	box, err := a.openToolbox(folder, opts)
-	if err == nil {
-		a.toolboxes[box.Folder()] = box
-	}
-	return box, err
-}
-
-// openToolbox keeps a new toolbox under a key, to be closed when hemi ends.
-func (a *app) openToolbox(key string, opts tools.Options) (*tools.Toolbox, error) {
-	box, err := tools.Open(opts)
-	if err != nil {
-		return nil, usageError{err}
-	}
-	if a.toolboxes == nil {
-		a.toolboxes = map[string]*tools.Toolbox{}
-	}
-	a.toolboxes[key] = box
-	return box, nil
-}
-
-func gateOf(s *settings.Settings) core.Gate {
-	return core.Gate{
-		Thresholds: core.Thresholds{Commit: s.Harness.Commit, PermitYes: s.Harness.PermitYes, PermitNo: s.Harness.PermitNo},
-		Autonomy:   core.Autonomy(s.Harness.Autonomy),
-	}
-}
 
 // agent connects both hemispheres, the tools and the store. It also returns the left, to be named on screen.
 // An agent that could not connect still has its terms, which the chat lists.
@@ -67,8 +23,14 @@ func (a *app) agent(ctx context.Context, s *settings.Settings, terms conversatio
 	}
 	return conversation.Agent{
 		Folder: box.Folder(), Terms: terms,
-		Harness:  func(folder string) (core.Harness, error) { return a.equip(base, s, folder) },
-		Verifier: func(folder, command string) func(context.Context) error { return a.toolboxes[folder].Verifier(command) },
+		Harness: func(folder string) (core.Harness, error) { return a.equip(base, s, folder) },
+		Verifier: func(folder, command string) func(context.Context) error {
+			box, err := a.toolbox(s, folder)
+			if err != nil {
+				return func(context.Context) error { return err }
+			}
+			return box.Verifier(command)
+		},
 	}, base.Left, nil
 }
 
@@ -110,42 +72,12 @@ func (a *app) equip(h core.Harness, s *settings.Settings, folder string) (core.H
 	return h, nil
 }
 
-// awaitServers gives MCP servers a moment to list their tools, and names those that need longer.
-func (a *app) awaitServers(ctx context.Context, box *tools.Toolbox) {
-	ctx, cancel := context.WithTimeout(ctx, serverPatience)
-	defer cancel()
-	for _, server := range box.WaitForServers(ctx) {
-		if server.State == tools.ServerStarting {
-			a.notify(fmt.Sprintf("the MCP server %s is still starting, so its tools are not offered yet", server.Name))
-		}
-	}
-}
-
-// signoffBell is a journal that rings a webhook when a run stops for a person.
-type signoffBell struct {
-	app  *app
-	hook tools.Webhook
-}
-
-func (b signoffBell) Append(ctx context.Context, event core.Event) error {
-	if end, ok := event.Data.(core.End); ok && end.Status == core.StatusNeedsHuman {
-		record, err := b.lastRun(ctx, event.Conversation)
-		b.app.background.Go(func() {
-			if err == nil {
-				err = b.hook.Notify(ctx, record)
-			}
-			if err != nil {
-				b.app.notify(err.Error())
-			}
-		})
-	}
-	return nil
-}
-
-func (b signoffBell) lastRun(ctx context.Context, id string) (core.Record, error) {
-	c, err := b.app.store.Get(ctx, id)
+// leftAlone connects the left, for a command that needs no right.
+func (a *app) leftAlone(ctx context.Context) (*settings.Settings, core.Left, error) {
+	s, err := a.settings()
 	if err != nil {
-		return core.Record{}, err
+		return nil, nil, err
 	}
-	return c.Last(ctx)
+	left, err := providers.NewLeft(ctx, s)
+	return s, left, err
 }

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -9,11 +10,11 @@ import (
 	"sync/atomic"
 
 	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
 
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/providers"
 	"github.com/hemi/hemi/providers/settings"
-	"github.com/hemi/hemi/providers/tools"
 	"github.com/hemi/hemi/tui/safetext"
 )
 
@@ -30,7 +31,7 @@ type app struct {
 	// current is read by runs while the chat changes it.
 	current   atomic.Pointer[settings.Settings]
 	store     *conversation.Store
-	toolboxes map[string]*tools.Toolbox
+	toolboxes toolboxes
 	// notices, if set, takes what would otherwise go to standard error while a chat has the screen.
 	notices    chan string
 	background sync.WaitGroup
@@ -81,9 +82,7 @@ func (a *app) openStore() (*conversation.Store, error) {
 
 func (a *app) close() error {
 	a.background.Wait()
-	for _, box := range a.toolboxes {
-		box.Close()
-	}
+	a.toolboxes.close()
 	if a.store == nil {
 		return nil
 	}
@@ -127,4 +126,15 @@ func isTerminal[T any](stream T) bool {
 // hasScreen reports whether a full-screen interface can be shown.
 func (a *app) hasScreen() bool {
 	return isTerminal(a.in) && isTerminal(a.out) && os.Getenv("TERM") != "dumb"
+}
+
+// withSettings makes a command's action of one that needs the settings.
+func (a *app) withSettings(action func(context.Context, *settings.Settings, []string) error) func(*cobra.Command, []string) error {
+	return func(c *cobra.Command, args []string) error {
+		s, err := a.settings()
+		if err != nil {
+			return err
+		}
+		return action(c.Context(), s, args)
+	}
 }

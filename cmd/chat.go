@@ -71,18 +71,6 @@ func (a *app) chat(ctx context.Context, opts chatOptions) error {
 	return a.lineChat(ctx, options, opts.trace)
 }
 
-func (a *app) askTrust(ctx context.Context, file *settings.ProjectFile) (*settings.Settings, error) {
-	trusted, err := tui.AskTrust(ctx, a.in, a.out, file)
-	if err == nil && trusted {
-		err = file.Trust()
-	}
-	if err != nil {
-		return nil, err
-	}
-	a.skipProjectFile = !trusted
-	return a.settings()
-}
-
 func (a *app) chatOptions(ctx context.Context, s *settings.Settings, opts chatOptions) (tui.Options, error) {
 	attached, err := tui.Attach("", opts.attach)
 	if err != nil {
@@ -130,7 +118,9 @@ func (a *app) lineChat(ctx context.Context, options tui.Options, trace bool) err
 	}
 	lines := tui.LineOptions{Echo: !isTerminal(a.in)}
 	if lines.Echo {
-		a.awaitServers(ctx, a.toolboxes[options.Settings.Paths.WorkDir])
+		if _, err := a.readyToolbox(ctx, options.Settings); err != nil {
+			return err
+		}
 	}
 	if trace {
 		earlier, err := options.Conversation.Last(ctx)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hemi/hemi/cmd/internal/jsonout"
 	"github.com/hemi/hemi/conversation"
+	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers"
 	"github.com/hemi/hemi/providers/settings"
 	"github.com/hemi/hemi/providers/tools"
@@ -102,7 +103,11 @@ func (a *app) failure(name string, err error) finding {
 }
 
 func (a *app) probe(ctx context.Context, s *settings.Settings, side string, call func(context.Context, *settings.Settings) (providers.Probe, error)) finding {
-	probe, err := call(ctx, s)
+	var probe providers.Probe
+	err := core.Contain(func() (err error) {
+		probe, err = call(ctx, s)
+		return err
+	})
 	if err != nil {
 		return a.failure(side, err)
 	}

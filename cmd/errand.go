@@ -25,7 +25,7 @@ type errandOptions struct {
 	check        bool
 }
 
-func (a *app) errandCommands() []*cobra.Command {
+func (a *app) errandCommand() *cobra.Command {
 	opts := errandOptions{inputs: map[string]string{}}
 	command := &cobra.Command{
 		Use:   "errand FILE",
@@ -62,7 +62,7 @@ func (a *app) errandCommands() []*cobra.Command {
 		Args:  arguments(0, 1),
 		RunE:  func(_ *cobra.Command, args []string) error { return a.initErrand(append(args, "errand.yaml")[0]) },
 	})
-	return []*cobra.Command{command}
+	return command
 }
 
 func (a *app) initErrand(path string) error {
@@ -121,20 +121,6 @@ func (a *app) openErrand(ctx context.Context, file *tools.ErrandFile, inputs map
 		return e, usageError{err}
 	}
 	return e, nil
-}
-
-// errandToolbox is kept apart from a folder's own, whose tools the settings may have turned off.
-func (a *app) errandToolbox(withServers bool) (*tools.Toolbox, error) {
-	s, err := a.settings()
-	key := fmt.Sprint("\x00errand ", withServers)
-	if box := a.toolboxes[key]; box != nil || err != nil {
-		return box, err
-	}
-	opts := tools.OptionsFrom(s)
-	if opts.Groups, opts.Notify = nil, a.notify; withServers {
-		opts.Groups = []string{"mcp"}
-	}
-	return a.openToolbox(key, opts)
 }
 
 // startErrand stores a session's work as a conversation of its own, under the policy and the user's rules.

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
+	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/textfile"
 )
 
@@ -25,9 +27,10 @@ func unlessCancelled[T any](ctx context.Context, work func() (T, error)) (T, err
 	var value, zero T
 	done := make(chan error, 1)
 	go func() {
-		var err error
-		value, err = work()
-		done <- err
+		done <- core.Contain(func() (err error) {
+			value, err = work()
+			return err
+		})
 	}()
 	select {
 	case err := <-done:
@@ -75,4 +78,20 @@ func writeNewFile(path, text string, mode fs.FileMode) error {
 	}
 	_, err = file.WriteString(text)
 	return errors.Join(err, file.Close())
+}
+
+// textOrFile returns text, or the content of the file if it is @FILE.
+func textOrFile(text string, limit int64) (string, error) {
+	if path, isFile := strings.CutPrefix(text, "@"); isFile {
+		return textfile.Read(path, limit)
+	}
+	return text, nil
+}
+
+// realPath is a folder as its runs are stored under it.
+func realPath(folder string) string {
+	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+		return resolved
+	}
+	return folder
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/settings"
-	"github.com/hemi/hemi/providers/textfile"
 )
 
 // addTermFlags adds the flags that set a run's terms.
@@ -65,14 +63,6 @@ func (a *app) addPolicyFlag(flags *pflag.FlagSet) {
 		a.overrides = append(a.overrides, settings.Flag{Name: "--policy", Variable: "HARNESS_POLICY", Value: text})
 		return nil
 	})
-}
-
-// textOrFile returns text, or the content of the file if it is @FILE.
-func textOrFile(text string, limit int64) (string, error) {
-	if path, isFile := strings.CutPrefix(text, "@"); isFile {
-		return textfile.Read(path, limit)
-	}
-	return text, nil
 }
 
 // setupFlags say what a conversation is about.
@@ -149,12 +139,4 @@ func (f *conversationFlags) open(ctx context.Context, a *app) (c *conversation.C
 		err = c.SetSetup(ctx, setup)
 	}
 	return c, err
-}
-
-// realPath is a folder as its runs are stored under it.
-func realPath(folder string) string {
-	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
-		return resolved
-	}
-	return folder
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/spf13/cobra"
 
 	_ "github.com/hemi/hemi/cmd/internal/headroom" // for a quicker start
+	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/tools"
 )
 
@@ -38,7 +39,7 @@ func Main() int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	a := &app{in: os.Stdin, out: os.Stdout, errOut: os.Stderr}
-	err := a.root().ExecuteContext(ctx)
+	err := core.Contain(func() error { return a.root().ExecuteContext(ctx) })
 	err = errors.Join(err, a.close())
 	if err != nil && ctx.Err() != nil {
 		return exitCancelled
@@ -66,7 +67,8 @@ func (a *app) root() *cobra.Command {
 	addGroup(root, "work", "Work:", a.chatCommand(), a.runCommand(), a.approveCommand(), a.rejectCommand(), a.demoCommand())
 	addGroup(root, "conversations", "Conversations:", a.listCommand(), a.showCommand(), a.exportCommand(), a.deleteCommand())
 	addGroup(root, "measure", "Measuring the gate:", a.evalCommand(), a.calibrateCommand(), a.replayCommand(), a.compareCommand())
-	addGroup(root, "left", "The left on its own:", append(a.errandCommands(), a.leftCommands()...)...)
+	addGroup(root, "left", "The left on its own:",
+		a.errandCommand(), a.siftCommand(), a.routeCommand(), a.searchCommand(), a.mcpCommand(), a.hookCommand())
 	addGroup(root, "setup", "Set-up:",
 		a.providersCommand(), a.modelsCommand(), a.doctorCommand(), a.toolsCommand(), a.trustCommand())
 	root.AddCommand(settingsTopic(), a.manualCommand())

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -103,4 +104,23 @@ func manPage(root *cobra.Command) string {
 		entry(v.Name, v.Help)
 	}
 	return strings.TrimSpace(text.String())
+}
+
+// settingsTopic is "hemi help settings".
+func settingsTopic() *cobra.Command {
+	topic := &cobra.Command{Use: "settings", Short: "Every variable that hemi reads"}
+	topic.SetHelpFunc(func(c *cobra.Command, _ []string) {
+		const width = 88
+		text := "Flags beat the environment, which beats --env-file or a trusted ./.env, which beats\n$XDG_CONFIG_HOME/hemi/env. hemi doctor shows what is in force.\n"
+		fmt.Fprint(c.OutOrStdout(), text)
+		for _, v := range settings.Variables() {
+			name := v.Name
+			if v.Default != "" {
+				name += " (default " + v.Default + ")"
+			}
+			help := strings.ReplaceAll(ansi.Wordwrap(strings.ReplaceAll(v.Help, "`", ""), width, ""), "\n", "\n    ")
+			fmt.Fprintf(c.OutOrStdout(), "\n%s\n    %s\n", name, help)
+		}
+	})
+	return topic
 }

@@ -63,7 +63,9 @@ func (a *app) run(ctx context.Context, opts runOptions, text string) error {
 			return err
 		}
 	}
-	a.awaitServers(ctx, a.toolboxes[agent.Folder])
+	if _, err := a.readyToolbox(ctx, s); err != nil {
+		return err
+	}
 	return a.follow(ctx, opts.outputFlags, core.Record{}, func(ctx context.Context) (*core.Run, error) {
 		return c.Send(ctx, agent, message)
 	})

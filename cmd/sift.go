@@ -1,33 +1,20 @@
 package cmd
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"iter"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hemi/hemi/cmd/internal/jsonout"
 	"github.com/hemi/hemi/cmd/internal/sheet"
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/core/sift"
-	"github.com/hemi/hemi/providers/textfile"
-	"github.com/hemi/hemi/tui/safetext"
 )
 
-const (
-	maxSiftParallel = 64
-	byteOrderMark   = "\ufeff"
-)
+const maxSiftParallel = 64
 
 type siftOptions struct {
 	question, format string
@@ -145,161 +132,4 @@ func (a *app) sift(ctx context.Context, opts siftOptions, path string) error {
 		a.notify("the left failed on some records: " + summary.Failure.Error())
 	}
 	return err
-}
-
-// siftInput is a file that is being read.
-type siftInput struct {
-	io.Closer
-	name    string
-	raw     io.Reader
-	size    int64
-	read    atomic.Int64
-	records iter.Seq2[sift.Record, error]
-	// reached is how many records have been read.
-	reached atomic.Int64
-	table   *sift.Table
-	// mark is the byte order mark for a table that came with one, since Excel needs it.
-	mark string
-}
-
-func (in *siftInput) Read(p []byte) (int, error) {
-	n, err := in.raw.Read(p)
-	in.read.Add(int64(n))
-	return n, err
-}
-
-func (a *app) openSiftInput(opts siftOptions, path string) (*siftInput, error) {
-	in := &siftInput{Closer: io.NopCloser(a.in), name: "standard input", raw: a.in}
-	if path == "" && isTerminal(a.in) {
-		return nil, usagef("name a file to sift, or pipe one in")
-	}
-	if path != "" && path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, usageError{err}
-		}
-		in.Closer, in.name, in.raw = file, path, file
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			in.size = info.Size()
-		}
-	}
-	buffered, format := bufio.NewReader(in), cmp.Or(sift.Format(opts.format), sift.FormatOf(path))
-	if format != sift.CSV && !opts.namesHeader() {
-		in.records = sift.Lines(textfile.NewReader(buffered), format)
-		return in, nil
-	}
-	if head, _ := buffered.Peek(3); string(head) == byteOrderMark || strings.HasPrefix(string(head), "\xff\xfe") {
-		in.mark = byteOrderMark
-	}
-	if opts.noHeader {
-		opts.header = sift.NoHeader
-	}
-	var err error
-	if in.table, err = sift.NewTable(textfile.NewReader(buffered), opts.header); err != nil {
-		in.Close()
-		return nil, usagef("%s: %w", in.name, err)
-	}
-	in.records = in.table.Records()
-	return in, nil
-}
-
-func (a *app) siftRecords(in *siftInput) iter.Seq2[sift.Record, error] {
-	return func(yield func(sift.Record, error) bool) {
-		for record, err := range in.records {
-			if in.reached.Add(1); err != nil {
-				err = usagef("%s: %w", in.name, err)
-			}
-			if !yield(record, err) {
-				return
-			}
-		}
-	}
-}
-
-// siftProgress draws a bar for a file, and a count for a pipe, unless the records themselves are scrolling by.
-func (a *app) siftProgress(in *siftInput) (show func(records int), finish func()) {
-	if !isTerminal(a.errOut) || isTerminal(a.out) {
-		return func(int) {}, func() {}
-	}
-	bar := a.progress("records (estimated)\x1b[K")
-	return func(records int) {
-		if in.size == 0 {
-			fmt.Fprintf(a.errOut, "\r%d records", records)
-			return
-		}
-		bar(records, max(records, int(float64(in.reached.Load())*float64(in.size)/float64(in.read.Load()))))
-	}, func() { bar(1, 1) }
-}
-
-// addedColumns names the verdict and its probability, apart from the file's own columns.
-func addedColumns(header []string) []string {
-	names := []string{"verdict", "p"}
-	for slices.Contains(header, names[0]) || slices.Contains(header, names[1]) {
-		names = []string{"sift_" + names[0], "sift_" + names[1]}
-	}
-	return names
-}
-
-// verdictJSON is a result without its record. P is null if the record was not judged.
-type verdictJSON struct {
-	N       int      `json:"n"`
-	Verdict string   `json:"verdict"`
-	P       *float64 `json:"p"`
-	Pick    string   `json:"pick,omitempty"`
-	Problem string   `json:"problem,omitempty"`
-}
-
-func (a *app) verdictJSON(r sift.Result) verdictJSON {
-	v := verdictJSON{N: r.N, Verdict: r.Verdict, Pick: r.Pick, Problem: a.redact(r.Problem)}
-	if r.Problem == "" {
-		v.P = &r.P
-	}
-	return v
-}
-
-type siftedJSON[T string | json.RawMessage] struct {
-	verdictJSON
-	Line   int `json:"line"`
-	Record T   `json:"record"`
-}
-
-func (a *app) printSifted(opts siftOptions, table *sift.Table, results []sift.Result) (err error) {
-	out := bufio.NewWriter(a.out)
-	for _, r := range results {
-		p := ""
-		if r.Problem == "" {
-			p = strconv.FormatFloat(r.P, 'f', 2, 64)
-		}
-		switch {
-		case len(opts.only) > 0 && !slices.Contains(opts.only, r.Verdict):
-		case opts.json && r.JSON != nil:
-			err = jsonout.Write(out, siftedJSON[json.RawMessage]{a.verdictJSON(r), r.Line, r.JSON})
-		case opts.json:
-			err = jsonout.Write(out, siftedJSON[string]{a.verdictJSON(r), r.Line, r.Text})
-		case table != nil:
-			// The verdict keeps its column, and cells that have no heading follow it.
-			cells := append(slices.Clone(r.Cells), make([]string, max(0, len(table.Header)-len(r.Cells)))...)
-			_, err = out.WriteString(sheet.Row(table.Separator, slices.Insert(cells, len(table.Header), r.Verdict, p)))
-		default:
-			_, err = fmt.Fprintf(out, "%s\t%s\t%s\n", safetext.Line(r.Verdict), cmp.Or(p, "-"), safetext.Strip(r.Text))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return out.Flush()
-}
-
-func siftSummary(sifter sift.Sifter, summary sift.Summary) string {
-	text := fmt.Sprintf("records: %d (%s) · requests: %d", summary.Records, sifter.Tally(summary), summary.Usage.Requests)
-	if summary.Unjudged > 0 {
-		text += fmt.Sprintf(" · not judged: %d (--json says why)", summary.Unjudged)
-	}
-	if summary.Usage.Cost > 0 {
-		text += fmt.Sprintf(" · $%.4f", summary.Usage.Cost)
-	}
-	if summary.Uncalibrated {
-		text += " · " + core.ProfileOf(sifter.Left).Name + ", uncalibrated"
-	}
-	return text
 }

@@ -77,7 +77,9 @@ func (a *app) resolve(ctx context.Context, opts signoffOptions, id string, signo
 	if err != nil {
 		return err
 	}
-	a.awaitServers(ctx, a.toolboxes[agent.Folder])
+	if _, err := a.readyToolbox(ctx, s); err != nil {
+		return err
+	}
 	return a.follow(ctx, opts.outputFlags, record, func(ctx context.Context) (*core.Run, error) {
 		return c.Resolve(ctx, agent, signoff)
 	})

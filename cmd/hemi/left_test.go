@@ -89,6 +89,10 @@ func TestSiftOutput(t *testing.T) {
 	for _, list := range []string{"[\n{}\n]", `[ { "a": 1 } ]`, "[{\n}]"} {
 		sift(list).exits(2).says("one JSON list")
 	}
+	sift("id,text\n1,spam\n2,ham\n").exits(0).says("looks like a table", "--format csv")
+	for _, lines := range []string{"spam, I think\nham\nmaybe, or not\n", "{\"a\":1,\"b\":2}\n{\"a\":1,\"b\":2}\n{\"a\":1,\"b\":2}\n", ""} {
+		sift(lines).exits(0).never("table")
+	}
 	sift("x", "--choices", "a,review").exits(2).says("another name")
 	equal(t, "a header makes it CSV", sift("Title\ntext\nspam\n", "--header", "2").exits(0).stdout, "text,verdict,p\nspam,yes,0.90\n")
 	sift("x", "--header", "1", "--no-header").exits(2).says("not both")

@@ -212,33 +212,6 @@ func describeEnd(end core.End) string {
 	return strings.Join(parts, separator)
 }
 
-// Request describes a sign-off for a person to answer. It shows every call
-// whole, with invisible characters as marks.
-func Request(request core.Request) string {
-	var text strings.Builder
-	add := func(indent, lines string) {
-		for line := range strings.Lines(lines) {
-			text.WriteString(indent + safetext.Reveal(strings.TrimSuffix(line, "\n")) + "\n")
-		}
-	}
-	add("", fmt.Sprintf("\nSign-off %s is waiting for a person. This step has not been carried out.", request.ID))
-	for _, reason := range request.Verdict.Reasons {
-		add("  - ", reason)
-	}
-	for _, option := range request.Step.Proposal.Options {
-		add("", "\n")
-		add("  ", option.ID+either(option.ID == request.Verdict.Option, " (recommended)", ""))
-		add("    ", option.Description)
-		if option.Tool == "" {
-			add("    ", "(simulated)")
-			continue
-		}
-		add("    ", fmt.Sprintf("%s (%s, in %s)", option.Call(), option.Assessment.Risk, request.Verdict.Folder))
-		add("    | ", option.Assessment.Preview)
-	}
-	return text.String()
-}
-
 func glimpse(text string) string {
 	return ansi.Truncate(safetext.Line(text[:min(len(text), 8*glimpseWidth)]), glimpseWidth, "…")
 }
