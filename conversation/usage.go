@@ -1,0 +1,20 @@
+package conversation
+
+import (
+	"context"
+
+	"github.com/hemi/hemi/core"
+)
+
+// Usage is the sum of [core.Record.Usage] over what [Conversation.Runs] would
+// return, at a small part of the cost of reading those runs.
+func (c *Conversation) Usage(ctx context.Context, from, count int) (sum core.Usage, err error) {
+	// A run that went on has several ends, and the last one's usage covers all of it.
+	each, err := collect(ctx, c.store.db, func(u *core.Usage) []any { return []any{asJSON(u)} }, `
+		SELECT coalesce((SELECT json -> '$.data.usage' FROM events WHERE run = key AND type = 'end' ORDER BY seq DESC LIMIT 1), '{}')
+		FROM runs WHERE conversation = ?1 AND position >= ?2 AND position < ?2 + ?3`, c.id, from, count)
+	for _, usage := range each {
+		sum = sum.Add(usage)
+	}
+	return sum, c.store.explain(err)
+}
