@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -26,9 +27,12 @@ func Names(dir string) []string {
 	for _, p := range Builtin() {
 		names = append(names, p.Name)
 	}
+	taken := func(name string) bool {
+		return name == "" || slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
+	}
 	entries, _ := os.ReadDir(dir) // most users have no such folder
 	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), fileSuffix); ok {
+		if name, ok := strings.CutSuffix(entry.Name(), fileSuffix); ok && !entry.IsDir() && !taken(name) {
 			names = append(names, name)
 		}
 	}
@@ -86,7 +90,7 @@ func read(path string) (Palette, error) {
 		return Palette{}, err
 	}
 	if len(data) > maxFileBytes {
-		return Palette{}, fmt.Errorf("it is over the limit of %d KB", maxFileBytes>>10)
+		return Palette{}, fmt.Errorf("it is over the limit of %d KiB", maxFileBytes>>10)
 	}
 
 	file := themeFile{Base: "dark"}

@@ -29,11 +29,12 @@ func (c Color) valid() bool {
 
 // Palette gives a colour to each role on the screen.
 type Palette struct {
+	// Name is what [Find] knows it by, and About a few words for a list of themes.
 	Name  string `json:"-"`
 	About string `json:"about"`
 
 	Background Color `json:"background"`
-	Surface    Color `json:"surface"` // behind code and the selected row
+	Surface    Color `json:"surface"` // behind code and the status line
 	Border     Color `json:"border"`  // lines and the empty part of a bar; never text
 	Text       Color `json:"text"`
 	Muted      Color `json:"muted"`

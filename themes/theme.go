@@ -13,8 +13,10 @@ import (
 // Body text has no style: it takes the terminal's foreground, so it can be read even where the
 // terminal neither tells its background nor lets it be set.
 type Theme struct {
+	// Palette is what the theme was made from.
 	Palette Palette
 
+	// Strong is bold. The others colour text as the palette's role of the same name.
 	Strong, Muted, Border, Accent lipgloss.Style
 	Right, Left                   lipgloss.Style
 	Good, Warn, Bad               lipgloss.Style

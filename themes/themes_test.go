@@ -1,6 +1,7 @@
 package themes
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -83,6 +84,14 @@ func TestOwnFile(t *testing.T) {
 		if !slices.Contains(Names(dir), "mine") {
 			t.Errorf("the file is not among %v", Names(dir))
 		}
+	}
+}
+
+func TestNamesListsOnlyWhatCanBeChosen(t *testing.T) {
+	dir := writeTheme(t, "{}")
+	err := errors.Join(os.Rename(filepath.Join(dir, "mine.json"), filepath.Join(dir, "Nord.json")), os.Mkdir(filepath.Join(dir, "old.json"), 0o700))
+	if names := Names(dir); err != nil || len(names) != 1+len(Builtin()) {
+		t.Errorf("got %v, %v", names, err)
 	}
 }
 
