@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/hemi/hemi/core"
-	"github.com/hemi/hemi/providers/textfile"
 	"github.com/hemi/hemi/themes"
 	"github.com/hemi/hemi/tui/internal/cells"
+	"github.com/hemi/hemi/tui/internal/lineinput"
 	"github.com/hemi/hemi/tui/internal/signoff"
 	"github.com/hemi/hemi/tui/internal/transcript"
 	"github.com/hemi/hemi/tui/safetext"
@@ -27,6 +26,7 @@ type LineOptions struct {
 
 // RunLines is the chat in plain lines, with no colour and no cursor movement. It ends with its
 // input, with /quit or with ctx, and returns the record of the last run, which is zero if there was none.
+// A panic is returned as an error.
 func RunLines(ctx context.Context, opts Options, lineOpts LineOptions) (core.Record, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -35,7 +35,7 @@ func RunLines(ctx context.Context, opts Options, lineOpts LineOptions) (core.Rec
 		return core.Record{}, err
 	}
 	chat := lineChat{session: s, LineOptions: lineOpts}
-	err = chat.converse()
+	err = core.Contain(chat.converse)
 	chat.print(s.resumeHint())
 	return s.last, errors.Join(err, s.close())
 }
@@ -45,21 +45,16 @@ type lineChat struct {
 	LineOptions
 }
 
-// typedLine is a line of input, or why there are no more.
-type typedLine struct {
-	text string
-	err  error
-}
-
 func (c *lineChat) converse() error {
 	c.printRequest()
 	if first := c.opening(); first != "" {
-		c.print("you> " + first)
-		if c.answer(first) {
+		c.print("you> " + c.echo(first))
+		if c.answer(plainInput(first)) {
 			return nil
 		}
 	}
-	lines := readLines(c.ctx, c.opts.In)
+	messages, stop := lineinput.Read(c.ctx, c.opts.In)
+	defer stop()
 	for c.ctx.Err() == nil {
 		c.printNotices()
 		if _, err := io.WriteString(c.opts.Out, "you> "); err != nil {
@@ -68,12 +63,12 @@ func (c *lineChat) converse() error {
 		select {
 		case <-c.ctx.Done():
 			fmt.Fprintln(c.opts.Out)
-		case line, open := <-lines:
+		case m, open := <-messages:
 			if c.Echo || !open {
-				fmt.Fprintln(c.opts.Out, c.echo(line.text))
+				fmt.Fprintln(c.opts.Out, c.echo(m.Text))
 			}
-			if !open || line.err != nil || c.answer(line.text) {
-				return line.err
+			if !open || m.Err != nil || c.answer(input{m.Text, m.Typed}) {
+				return m.Err
 			}
 		}
 	}
@@ -88,41 +83,13 @@ func (c *lineChat) echo(line string) string {
 	return c.settings.Redact(safetext.Strip(line))
 }
 
-func readLines(ctx context.Context, in io.Reader) <-chan typedLine {
-	lines := make(chan typedLine)
-	send := func(line typedLine) bool {
-		select {
-		case lines <- line:
-			return true
-		case <-ctx.Done():
-			return false
-		}
-	}
-	go func() {
-		defer close(lines)
-		scanner := bufio.NewScanner(textfile.NewReader(in))
-		scanner.Buffer(nil, core.MaxMessageBytes)
-		for scanner.Scan() {
-			if !send(typedLine{text: scanner.Text()}) {
-				return
-			}
-		}
-		if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-			send(typedLine{err: fmt.Errorf("a line is over the limit of %d MiB for a message", core.MaxMessageBytes>>20)})
-		} else if err != nil {
-			send(typedLine{err: err})
-		}
-	}()
-	return lines
-}
-
-// answer carries out one line, and reports whether it was the last.
-func (c *lineChat) answer(line string) (quit bool) {
-	if strings.TrimSpace(line) == "" {
+// answer carries out what was entered, and reports whether it was the last.
+func (c *lineChat) answer(in input) (quit bool) {
+	if strings.TrimSpace(in.text) == "" {
 		return false
 	}
 	_ = c.settle() // whatever needs a model says why there is none
-	r, err := c.enter(plainInput(line))
+	r, err := c.enter(in)
 	if err != nil {
 		c.print("error: " + c.settings.Redact(err.Error()))
 		return false

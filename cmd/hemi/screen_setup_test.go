@@ -3,6 +3,7 @@
 package main_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hemi/hemi/providers/providertest"
 )
@@ -132,6 +134,25 @@ func TestScreenlessTerminalGetsLines(t *testing.T) {
 	server.On("turn", providertest.Answer("**Plain** words."))
 	s := u.open("chat", "hemi?").shows("agent> **Plain** words.").send("/map").shows("request").quit()
 	equal(t, "escape sequences", strings.Count(s.output(), "\x1b"), 0)
+}
+
+func TestLinesTakeAPasteAsOneMessage(t *testing.T) {
+	t.Parallel()
+	u, server := connected(t, "TERM=dumb")
+	numbered(server)
+	u.write("named.txt", "not to be sent")
+	s := u.open("chat", "hemi?").shows("Reply 1.\nyou>").send("k").shows("Reply 2.")
+	for i, pasted := range []string{"one\ntwo", "one\n@named.txt\n\n/quit\n" + strings.Repeat("more\n", 100)} {
+		s.press(strings.ReplaceAll(pasted, "\n", enter)+"end").until("it is answered", func(text string) bool {
+			s.press(enter) // one that comes too soon is taken for a part of the paste
+			time.Sleep(100 * time.Millisecond)
+			return strings.Contains(text, fmt.Sprintf("Reply %d.", i+3))
+		})
+		request := turnsOf(server)[i+2].Text()
+		contains(t, "the request", request, pasted+"end")
+		equal(t, "a pasted path was attached", strings.Contains(request, "not to be sent"), false)
+	}
+	s.press("bye", enter, ctrl('d')).ends(0).shows("Reply 5.")
 }
 
 func TestScreenRefusesAnUnknownTheme(t *testing.T) {

@@ -1,0 +1,65 @@
+package lineinput
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/charmbracelet/x/term"
+
+	"github.com/hemi/hemi/core"
+)
+
+// terminal leaves echoing and editing to the system, and sends no escape sequence. So it tells a
+// paste by its speed: more follows a line's end at once.
+type terminal struct {
+	ctx   context.Context
+	file  term.File
+	lines *bufio.Reader
+	ended bool
+	// altered is held while the terminal's mode is not the user's own.
+	altered sync.Mutex
+}
+
+// next reads up to a line's end that nothing follows. So a paste is sent by the enter after it.
+func (t *terminal) next() (Message, error) {
+	var text strings.Builder
+	for pasting := true; pasting && !t.ended; {
+		line, err := t.lines.ReadString('\n')
+		if t.ended = err == io.EOF; err != nil && !t.ended {
+			return Message{}, err
+		}
+		rest := t.following(core.MaxMessageBytes - text.Len())
+		text.WriteString(line + rest)
+		if pasting = rest != ""; text.Len() > core.MaxMessageBytes {
+			return Message{}, errTooLong
+		}
+	}
+	if text.Len() == 0 {
+		return Message{}, io.EOF
+	}
+	return message(strings.ToValidUTF8(strings.TrimRight(text.String(), "\r\n"), "\uFFFD")), nil
+}
+
+// following returns what comes without a pause, and stops soon after limit bytes.
+func (t *terminal) following(limit int) string {
+	t.altered.Lock()
+	defer t.altered.Unlock()
+	if t.ended || t.ctx.Err() != nil {
+		return ""
+	}
+	// Outside its line mode, a terminal hands on the key that ends input as one of these.
+	const endOfInput = "\x04\x00"
+	burst := readBurst(t.ctx, t.file.Fd(), limit)
+	text := strings.TrimRight(burst, endOfInput)
+	t.ended = text != burst
+	return text
+}
+
+// settle waits until the terminal's mode is the user's own.
+func (t *terminal) settle() {
+	t.altered.Lock()
+	defer t.altered.Unlock()
+}
