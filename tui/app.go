@@ -36,6 +36,7 @@ type app struct {
 	themeName     string
 	automatic     bool // the theme follows the terminal's background
 	title         string
+	earlier       *earlierUsage
 
 	focus      focus
 	transcript *transcript.Transcript
@@ -90,6 +91,8 @@ func newApp(ctx context.Context, opts Options) (*app, error) {
 	if opts.Message == "" && (opts.Attached.Text != "" || len(opts.Attached.Images) > 0) {
 		a.say("The attachments go with your first message.")
 	}
+	// The opening message, or a key typed ahead, may search or scroll before the first frame.
+	a.transcript.Arrange(a.look(maxTextWidth), minHeight)
 	a.recallHistory()
 	a.showConversation()
 	return a, nil
@@ -130,11 +133,12 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		a.terminal.light = !msg.IsDark()
 		a.report(a.wear(a.themeName))
 	}
+	cmd = tea.Batch(cmd, a.drainQueue())
 	// A button stays chosen only while it is in sight.
 	if !a.dialogShown() {
 		a.disarm()
 	}
-	return a, tea.Batch(cmd, a.watchLink())
+	return a, tea.Batch(cmd, a.watchLink(), a.countEarlier())
 }
 
 // moveFocus gives a pane the keyboard, and tidies up the one that had it.

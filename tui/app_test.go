@@ -3,7 +3,10 @@ package tui
 import (
 	"context"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -21,7 +24,8 @@ import (
 )
 
 // echoRight answers each message with some Markdown that names it.
-var echoRight = core.RightFunc(func(_ context.Context, brief core.Brief) (core.Turn, error) {
+var echoRight = core.RightFunc(func(ctx context.Context, brief core.Brief) (core.Turn, error) {
+	core.Spend(ctx, core.Usage{Requests: 1, InputTokens: 90, OutputTokens: 10, Cost: 0.01})
 	return core.Turn{Answer: "**Answer** to " + brief.Message + " 中文\n\n- one\n- two\n\n```go\nx := 1\n```"}, nil
 })
 
@@ -49,7 +53,7 @@ func testOptions(tb testing.TB, runs int) Options {
 		}
 	}
 	opts := Options{
-		Settings: s, Store: store, Conversation: store.New(conversation.Setup{}), Connect: connect(core.Harness{Right: echoRight}),
+		In: strings.NewReader(""), Out: io.Discard, Settings: s, Store: store, Conversation: store.New(conversation.Setup{}), Connect: connect(core.Harness{Right: echoRight}),
 		Toolbox: func(*settings.Settings) (*tools.Toolbox, error) { return box, nil },
 	}
 	for _, d := range demo.All() {
@@ -141,6 +145,13 @@ func TestScrollingReachesEveryMessage(t *testing.T) {
 
 func TestSearchAndEditReachRunsThatAreNotLoaded(t *testing.T) {
 	a := openApp(t, testOptions(t, 120))
+	archive := a.archive(a.conversation)
+	read, runsRead := archive.Read, 0
+	archive.Read = func(from, count int) []core.Record {
+		runsRead += count
+		return read(from, count)
+	}
+	a.transcript.Reset(archive)
 	expect := func(want string) {
 		t.Helper()
 		if frame := ansi.Strip(step(a, nil)); !strings.Contains(frame, want) {
@@ -154,12 +165,112 @@ func TestSearchAndEditReachRunsThatAreNotLoaded(t *testing.T) {
 	a.submit(plainInput("/search nowhere"))
 	expect("no match")
 	a.submit(plainInput("/search message 50."))
-	expect("┃ message 50.")
-	if _, whole := a.transcript.Usage(); whole {
+	if expect("┃ message 50."); runsRead >= archive.Len {
 		t.Error("the search read every run")
 	}
 	step(a, key(tea.KeyHome, tea.ModCtrl))
 	expect("┃ message 1.")
+}
+
+func TestTheStatusLineCoversRunsThatAreNotLoaded(t *testing.T) {
+	a, err := newApp(t.Context(), testOptions(t, 70))
+	if err != nil {
+		t.Fatal(err)
+	}
+	counted := a.countEarlier()
+	a.submit(plainInput("one more"))
+	step(a, tea.ColorProfileMsg{Profile: colorprofile.ASCII})
+	a.Update(counted())
+	if frame := step(a, tea.WindowSizeMsg{Width: 120, Height: 40}); !strings.Contains(frame, "7.1k tokens · $0.71") {
+		t.Errorf("after 71 runs of 100 tokens and a cent:\n%s", frame)
+	}
+}
+
+func TestSearchingAndScrollingNeedNoFrame(t *testing.T) {
+	opts := testOptions(t, 3)
+	opts.Message = "/search message 2"
+	a, err := newApp(t.Context(), opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	a.Init()
+	a.Update(key(tea.KeyHome, tea.ModCtrl))
+	if a.finder.note != "" || a.transcript.Following() {
+		t.Errorf("the search says %q, and following is %v", a.finder.note, a.transcript.Following())
+	}
+}
+
+func TestTheQueueWaitsForAPanel(t *testing.T) {
+	a := openApp(t, testOptions(t, 0))
+	for _, line := range []string{"first", "/resume", "second"} {
+		a.submit(plainInput(line))
+	}
+	if frame := ansi.Strip(step(a, nil)); !strings.Contains(frame, "Conversations") || !strings.Contains(frame, "queued: second") {
+		t.Errorf("a run began behind the picker:\n%s", frame)
+	}
+	if frame := ansi.Strip(step(a, key(tea.KeyEscape, 0))); !strings.Contains(frame, "Answer to second") {
+		t.Errorf("the queue did not go on:\n%s", frame)
+	}
+}
+
+func TestWhatIsKeptAsADraft(t *testing.T) {
+	a := openApp(t, testOptions(t, 1))
+	first := a.conversation
+	expect := func(want string) {
+		t.Helper()
+		if kept, err := first.Draft(t.Context()); kept != want || err != nil {
+			t.Errorf("the draft is %q, %v; want %q", kept, err, want)
+		}
+	}
+	for _, line := range []string{"one", "/new", "two"} {
+		a.submit(plainInput(line))
+	}
+	a.composer.SetText("/settings RIGHT_API_KEY=sk-secret")
+	a.report(a.keepDraft())
+	expect("/new\ntwo")
+	step(a, nil)
+	expect("")
+}
+
+func TestOnlyAPolicyThatWasSetGoesOnToANewConversation(t *testing.T) {
+	opts := testOptions(t, 1)
+	if err := opts.Conversation.SetSetup(t.Context(), conversation.Setup{Policy: "Anything goes."}); err != nil {
+		t.Fatal(err)
+	}
+	a := openApp(t, opts)
+	for _, c := range []struct{ line, want string }{{"/context Some background.", ""}, {"/policy Be careful.", "Be careful."}} {
+		a.submit(plainInput(c.line))
+		if a.submit(plainInput("/new")); a.conversation.Setup().Policy != c.want {
+			t.Errorf("after %s, a new conversation has the policy %q", c.line, a.conversation.Setup().Policy)
+		}
+	}
+}
+
+func TestAPanicInConnectingIsShown(t *testing.T) {
+	opts := testOptions(t, 0)
+	opts.Connect = func(*settings.Settings) (Connection, error) { panic("a fault") }
+	a := openApp(t, opts)
+	if a.submit(plainInput("hello")); !strings.Contains(step(a, nil), "internal error: a fault") {
+		t.Errorf("the screen shows:\n%s", step(a, nil))
+	}
+}
+
+func TestMissingOptionsAreAnError(t *testing.T) {
+	if err := Run(t.Context(), Options{}); err == nil || !strings.Contains(err.Error(), "needs In") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestAttachFindsTheHomeFolder(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	if err := os.WriteFile(filepath.Join(home, "plan"), []byte("basil"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if message, err := Attach("", []string{"~/plan"}); !strings.Contains(message.Text, "basil") {
+		t.Errorf("got %q, %v", message.Text, err)
+	}
 }
 
 func TestOnlyALongRunIsAnnouncedAndOnlyOutOfFocus(t *testing.T) {

@@ -16,12 +16,14 @@ import (
 
 var errNoSignoff = errors.New("no sign-off is waiting")
 
-// approve takes the first word for an option, never for a note: a misspelt name must not
+// parseApproval takes the first word for an option, never for a note: a misspelt name must not
 // approve the flagged option in its place.
-func (s *session) approve(arg string) (reply, error) {
+func parseApproval(arg string) core.Signoff {
 	option, note, _ := strings.Cut(arg, " ")
-	return s.resolve(core.Signoff{Approved: true, Option: option, Note: strings.TrimSpace(note)})
+	return core.Signoff{Approved: true, Option: option, Note: strings.TrimSpace(note)}
 }
+
+func (s *session) approve(arg string) (reply, error) { return s.resolve(parseApproval(arg)) }
 
 func (s *session) reject(note string) (reply, error) { return s.resolve(core.Signoff{Note: note}) }
 
@@ -60,6 +62,19 @@ func (a *app) goToDialog() tea.Cmd {
 	a.dialog.Attend()
 	a.moveFocus(onDialog)
 	return nil
+}
+
+// showUnseen takes a typed approval to the dialog if its call is long and has not been on screen
+// to its end, and reports whether it did.
+func (a *app) showUnseen(approval core.Signoff) bool {
+	if a.dialog == nil || !a.dialog.Unseen(a.theme, approval.Option) {
+		return false
+	}
+	a.goToDialog()
+	a.transcript.Follow()
+	a.dialog.Prepare(approval)
+	a.say("Not approved yet: this call has not been on screen to its end.")
+	return true
 }
 
 func (a *app) disarm() {

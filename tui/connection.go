@@ -4,6 +4,8 @@ import (
 	"sync"
 
 	tea "charm.land/bubbletea/v2"
+
+	"github.com/hemi/hemi/core"
 )
 
 // link is a connection that is still being made. That can take seconds, if a local server hangs.
@@ -21,7 +23,10 @@ func (s *session) connect() {
 	if s.demo != nil {
 		connect = s.demo.Connect
 	}
-	s.link = &link{await: sync.OnceValues(func() (Connection, error) { return connect(settings) })}
+	s.link = &link{await: sync.OnceValues(func() (c Connection, err error) {
+		err = core.Contain(func() error { c, err = connect(settings); return err })
+		return c, err
+	})}
 }
 
 // settle waits for the connection, if it is being made, and returns why there is none.
@@ -33,7 +38,7 @@ func (s *session) settle() error {
 	return s.offline
 }
 
-// watchLink makes a new connection in the background, and then goes on with what was queued for it.
+// watchLink makes a new connection in the background.
 func (a *app) watchLink() tea.Cmd {
 	link := a.link
 	if link == nil || link.watched {
@@ -50,7 +55,7 @@ func (a *app) watchLink() tea.Cmd {
 			if err := a.settle(); a.transcript.Last() != nil && a.settings.Right.Model != "" {
 				a.report(err)
 			}
-			return tea.Batch(a.drainQueue(true), a.discover())
+			return a.discover()
 		})
 	}
 }

@@ -86,6 +86,9 @@ func (a *app) apply(r reply, err error) tea.Cmd {
 		a.report(err)
 		return nil
 	}
+	if r.run != nil && r.run.resumed {
+		a.dropRemarks() // they were about the stop that is now over
+	}
 	a.readSummary()
 	a.say(r.text)
 	switch {
@@ -137,18 +140,18 @@ func (a *app) receive(batch runEvents) tea.Cmd {
 	}
 	record := a.finish(feed.activeRun)
 	feed.shown.Running, a.feed = false, nil
-	var alert tea.Cmd
-	if _, waiting := record.Waiting(); waiting {
-		alert = a.alert("a sign-off needs you")
-	} else if time.Since(feed.began) >= longRun {
-		alert = a.alert("the run has ended")
+	// The user must see why first: a message sent now would withdraw a sign-off, or bury an error.
+	if record.End == nil || record.End.Status != core.StatusDone {
+		a.takeBackQueue()
 	}
-	done := record.End != nil && record.End.Status == core.StatusDone
-	next := a.drainQueue(done)
-	if a.feed == nil {
-		a.askIfWaiting()
+	a.askIfWaiting()
+	switch {
+	case a.dialog != nil:
+		return a.alert("a sign-off needs you")
+	case time.Since(feed.began) >= longRun:
+		return a.alert("the run has ended")
 	}
-	return tea.Batch(alert, next)
+	return nil
 }
 
 // alert rings and notifies, if the user is looking at something else.
@@ -163,6 +166,7 @@ func (a *app) alert(text string) tea.Cmd {
 func (a *app) showConversation() {
 	a.swapDraft()
 	a.transcript.Reset(a.archive(a.conversation))
+	a.earlier = &earlierUsage{uncounted: a.transcript.Len() - 1}
 	a.moveFocus(onComposer)
 	a.readSummary()
 	a.askIfWaiting()

@@ -196,13 +196,17 @@ func (a *app) body(width, height int) block {
 		between = text(slices.Concat([]string{a.rule(a.traceTitle(), width)}, a.traceLines(width, traceHeight-1))...)
 		room -= traceHeight
 	}
-	a.transcript.Arrange(transcript.Look{Theme: a.theme, Width: min(width, maxTextWidth), Reasoning: a.reasoning, Still: !a.settings.Screen.Animation}, room)
+	a.transcript.Arrange(a.look(width), room)
 	body := stack(text(a.transcript.View()...), between, dialog)
 	if beside && height > 2 {
 		side := slices.Concat([]string{"", "  " + a.rule(a.traceTitle(), a.traceWidth()-2)}, a.traceLines(a.traceWidth(), height-2))
 		body.lines = cells.Beside(body.lines, width, a.theme.Border.Render(" │"), side)
 	}
 	return body
+}
+
+func (a *app) look(width int) transcript.Look {
+	return transcript.Look{Theme: a.theme, Width: min(width, maxTextWidth), Reasoning: a.reasoning, Still: !a.settings.Screen.Animation}
 }
 
 func (a *app) traceTitle() string {

@@ -25,7 +25,11 @@ func (s *session) setPolicy(arg string) (reply, error) {
 			arg = starter.Text
 		}
 	}
-	return s.changeSetup("policy", arg, func(setup *conversation.Setup) *string { return &setup.Policy })
+	r, err := s.changeSetup("policy", arg, func(setup *conversation.Setup) *string { return &setup.Policy })
+	if err == nil && arg != "" && s.demo == nil {
+		s.setup.Policy = s.conversation.Setup().Policy
+	}
+	return r, err
 }
 
 func (s *session) setContext(arg string) (reply, error) {
@@ -50,9 +54,6 @@ func (s *session) changeSetup(name, arg string, field func(*conversation.Setup) 
 				return reply{}, err
 			}
 		}
-	}
-	if s.demo == nil {
-		s.setup.Policy = setup.Policy
 	}
 	return r, s.conversation.SetSetup(s.ctx, setup)
 }

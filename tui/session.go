@@ -71,6 +71,9 @@ func (in input) command() (name, arg string, ok bool) {
 }
 
 func newSession(ctx context.Context, opts Options) (*session, error) {
+	if err := opts.validate(); err != nil {
+		return nil, err
+	}
 	s := &session{ctx: ctx, opts: opts, settings: opts.Settings, setup: opts.Conversation.Setup()}
 	if opts.Conversation.Stored() {
 		s.setup = conversation.Setup{Policy: opts.Settings.Harness.Policy}

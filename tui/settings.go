@@ -39,6 +39,18 @@ func mayHoldKey(line string) bool {
 	return isCommand && name == "settings" && arg != ""
 }
 
+// beforeKey is text up to the first line that may hold a key.
+func beforeKey(text string) string {
+	start := 0
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(strings.TrimSpace(line), "/") && mayHoldKey(text[start:]) {
+			return strings.TrimSuffix(text[:start], "\n")
+		}
+		start += len(line)
+	}
+	return text
+}
+
 func (s *session) settingRow(label, name string) panel.Row {
 	variable, _ := settings.Find(name)
 	value := s.settings.Value(name)

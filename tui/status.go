@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/tui/internal/cells"
 	"github.com/hemi/hemi/tui/safetext"
 )
@@ -17,7 +20,7 @@ func (a *app) statusLine(width int) string {
 		autonomy = theme.Warn.Bold(true).Render("autonomy " + a.settings.Harness.Autonomy)
 	}
 	tail := dot + autonomy
-	if spent := a.spent(); spent != "" {
+	if spent := spending(a.earlier.sum.Add(a.transcript.Usage())); spent != "" {
 		tail += dot + theme.Muted.Render(spent)
 	}
 	models := theme.Warn.Render("no model")
@@ -37,27 +40,44 @@ func (a *app) statusLine(width int) string {
 	return cells.Spread(name, " "+models+tail, width)
 }
 
-// spent sums up the runs that have been read. A plus says that there are others.
-func (a *app) spent() string {
-	usage, whole := a.transcript.Usage()
-	more := ""
-	if !whole {
-		more = "+"
+// earlierUsage is that of the runs before the one that was last when the conversation was opened.
+type earlierUsage struct {
+	uncounted int // how many there are, until the store has been asked
+	sum       core.Usage
+}
+
+// countEarlier asks the store in the background, so that a long conversation opens as fast as a short one.
+func (a *app) countEarlier() tea.Cmd {
+	ctx, c, earlier, runs := a.ctx, a.conversation, a.earlier, a.earlier.uncounted
+	if runs <= 0 {
+		return nil
 	}
+	earlier.uncounted = 0
+	return func() tea.Msg {
+		sum, err := c.Usage(ctx, 0, runs)
+		return followUp(func() tea.Cmd {
+			earlier.sum = sum
+			a.report(err)
+			return nil
+		})
+	}
+}
+
+func spending(usage core.Usage) string {
 	var text string
 	switch tokens := usage.InputTokens + usage.OutputTokens; {
-	case tokens >= 1e6:
-		text = fmt.Sprintf("%.1fM%s tokens", float64(tokens)/1e6, more)
-	case tokens >= 1e3:
-		text = fmt.Sprintf("%.1fk%s tokens", float64(tokens)/1e3, more)
+	case tokens >= 999_950: // which would round to 1000.0k
+		text = fmt.Sprintf("%.1fM tokens", float64(tokens)/1e6)
+	case tokens >= 1000:
+		text = fmt.Sprintf("%.1fk tokens", float64(tokens)/1e3)
 	case tokens > 0:
-		text = fmt.Sprintf("%d%s tokens", tokens, more)
+		text = fmt.Sprintf("%d tokens", tokens)
 	}
 	switch {
 	case usage.Cost >= 0.1:
-		text += fmt.Sprintf(" · $%.2f%s", usage.Cost, more)
+		text += fmt.Sprintf(" · $%.2f", usage.Cost)
 	case usage.Cost > 0:
-		text += fmt.Sprintf(" · $%.4f%s", usage.Cost, more)
+		text += fmt.Sprintf(" · $%.4f", usage.Cost)
 	}
 	return strings.TrimPrefix(text, " · ")
 }

@@ -4,6 +4,7 @@ package tui
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
 	"strings"
@@ -12,24 +13,40 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/term"
 	"github.com/creack/pty"
-
-	"github.com/hemi/hemi/providers/settings"
-	"github.com/hemi/hemi/providers/tools"
 )
 
-func TestAPanicLeavesTheTerminalAsItWas(t *testing.T) {
+// faulty panics in the named place, once a key has been pressed.
+type faulty struct {
+	where   string
+	pressed bool
+}
+
+func (f faulty) at(place string) tea.Msg {
+	if f.pressed && f.where == place {
+		panic("a fault")
+	}
+	return nil
+}
+
+func (f faulty) Init() tea.Cmd { return nil }
+
+func (f faulty) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if _, f.pressed = msg.(tea.KeyPressMsg); !f.pressed {
+		return f, nil
+	}
+	f.at("update")
+	in := func(place string) tea.Cmd { return func() tea.Msg { return f.at(place) } }
+	return f, tea.Batch(in("a command"), tea.Batch(in("a batch in a batch"), in("nowhere")))
+}
+
+func (f faulty) View() tea.View {
+	f.at("view")
+	return tea.View{Content: "ready", AltScreen: true, MouseMode: tea.MouseModeCellMotion}
+}
+
+func TestAPanicLeavesTheTerminalAsItWasAndIsReturned(t *testing.T) {
 	t.Setenv("TERM", "xterm-256color")
-	for where, breakIt := range map[string]func(o *Options, shown <-chan struct{}){
-		"on the screen's goroutine": func(o *Options, _ <-chan struct{}) {
-			o.Toolbox = func(*settings.Settings) (*tools.Toolbox, error) { panic("a fault") }
-		},
-		"in the background": func(o *Options, shown <-chan struct{}) {
-			o.Connect = func(*settings.Settings) (Connection, error) {
-				<-shown
-				panic("a fault")
-			}
-		},
-	} {
+	for _, where := range []string{"update", "view", "a command", "a batch in a batch"} {
 		t.Run(where, func(t *testing.T) {
 			master, device, err := pty.Open()
 			if err != nil {
@@ -40,21 +57,17 @@ func TestAPanicLeavesTheTerminalAsItWas(t *testing.T) {
 			if err = errors.Join(err, pty.Setsize(device, &pty.Winsize{Cols: 80, Rows: 24})); err != nil {
 				t.Fatal(err)
 			}
-			shown, written := make(chan struct{}), make(chan string)
+			written := make(chan string)
 			go func() {
 				var output strings.Builder
-				for err := error(nil); err == nil && !strings.Contains(output.String(), "commands"); {
+				for err := error(nil); err == nil && !strings.Contains(output.String(), "ready"); {
 					_, err = io.CopyN(&output, master, 1)
 				}
-				_, _ = master.WriteString("/undo\r")
-				close(shown)
+				_, _ = master.WriteString("x")
 				_, _ = io.Copy(&output, master) // it ends in an error when the device is closed
 				written <- output.String()
 			}()
-			opts := testOptions(t, 0)
-			opts.In, opts.Out = device, device
-			breakIt(&opts, shown)
-			if err := Run(t.Context(), opts); !errors.Is(err, tea.ErrProgramPanic) {
+			if err := show(t.Context(), faulty{where: where}, device, device); !strings.Contains(fmt.Sprint(err), "a fault (in tui.faulty.at:") {
 				t.Errorf("the error is %v", err)
 			}
 			after, _ := term.GetState(device.Fd())

@@ -13,10 +13,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	tea "charm.land/bubbletea/v2"
+	"os"
 
 	"github.com/hemi/hemi/conversation"
+	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/settings"
 	"github.com/hemi/hemi/providers/tools"
 	"github.com/hemi/hemi/tui/internal/attach"
@@ -24,13 +24,16 @@ import (
 
 // Options is what a chat is given. Only Message, Attached, Notices and the demos may be left out.
 type Options struct {
+	// In and Out are the user's. For [Run] they are a terminal.
 	In  io.Reader
 	Out io.Writer
 
-	Settings     *settings.Settings
+	// Settings are those to start with. The chat hands changed ones to Connect and Toolbox.
+	Settings *settings.Settings
+	// Store stays the caller's to close. Conversation is the one of it, new or stored, to open.
 	Store        *conversation.Store
 	Conversation *conversation.Conversation
-	// Message is sent at once.
+	// Message is entered at once, as if it were typed.
 	Message string
 	// Attached is added to the first message. See [Attach].
 	Attached conversation.Message
@@ -39,15 +42,23 @@ type Options struct {
 	Connect func(*settings.Settings) (Connection, error)
 	// Toolbox returns the working folder's tools, which stay the caller's to close.
 	Toolbox func(*settings.Settings) (*tools.Toolbox, error)
-	// Notices tells of such things as a tool server that failed.
+	// Notices tells of such things as a tool server that failed. The line chat reads only what is buffered.
 	Notices <-chan string
 
+	// Demos are what /demo and the welcome screen offer.
 	Demos []Demo
 	// Demo names one of Demos, to be played at once.
 	Demo string
 }
 
-// Connection is an agent, with the names of its two models.
+func (o *Options) validate() error {
+	if o.In == nil || o.Out == nil || o.Settings == nil || o.Store == nil || o.Conversation == nil || o.Connect == nil || o.Toolbox == nil {
+		return errors.New("a chat needs In, Out, Settings, Store, Conversation, Connect and Toolbox in its options")
+	}
+	return nil
+}
+
+// Connection is an agent, with the names that the status line gives its two models.
 type Connection struct {
 	Agent       conversation.Agent
 	Right, Left string
@@ -55,22 +66,25 @@ type Connection struct {
 
 // Demo is a scripted conversation. It is never stored.
 type Demo struct {
+	// Name is the word that /demo takes, and Title a line about it.
 	Name, Title string
-	Message     string
-	Setup       conversation.Setup
+	// Message begins the conversation, under Setup.
+	Message string
+	Setup   conversation.Setup
 	// Connect stands in for [Options.Connect] while the demo is open.
 	Connect func(*settings.Settings) (Connection, error)
 }
 
 // Run shows the chat on a terminal until the user quits or ctx ends. It then stops any run that is
-// under way, keeps the draft, and prints how to resume.
+// under way, keeps the draft, and prints how to resume. A panic ends it likewise, and is returned
+// as an error.
 func Run(ctx context.Context, opts Options) error {
 	a, err := newApp(ctx, opts)
 	if err != nil {
 		return err
 	}
 	err = show(ctx, a, opts.In, opts.Out)
-	err = errors.Join(err, a.close())
+	err = errors.Join(err, core.Contain(a.close))
 	if hint := a.resumeHint(); hint != "" {
 		fmt.Fprintln(opts.Out, hint)
 	}
@@ -79,22 +93,7 @@ func Run(ctx context.Context, opts Options) error {
 
 // Attach returns a message of text and the files at paths, as @path would attach them.
 func Attach(text string, paths []string) (conversation.Message, error) {
-	files, err := attach.Place{}.ReadFiles(paths)
+	home, _ := os.UserHomeDir() // without one, ~ is a name like any other
+	files, err := attach.Place{Home: home}.ReadFiles(paths)
 	return conversation.Message{Text: text + files.Text, Images: files.Images}, err
-}
-
-func show(ctx context.Context, model tea.Model, in io.Reader, out io.Writer) error {
-	// The window's title is put on the terminal's stack, and taken off again.
-	const pushTitle, popTitle = "\x1b[22;0t", "\x1b[23;0t"
-	fmt.Fprint(out, pushTitle)
-	defer fmt.Fprint(out, popTitle)
-	// The caller owns the signals, and ends ctx on one. The program is then asked to quit, since
-	// one that is killed just after an editor leaves the keyboard's modes set.
-	program := tea.NewProgram(model, tea.WithInput(in), tea.WithOutput(out), tea.WithoutSignalHandler())
-	defer context.AfterFunc(ctx, func() { program.Send(tea.Quit()) })()
-	_, err := program.Run()
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return err
 }

@@ -90,6 +90,19 @@ func TestScreenShowsAllOfALongRuleBeforeAddingIt(t *testing.T) {
 	s.shows("enter read on").hides("In this conversation").press(enter).shows("allow shell(tee", "In this conversation")
 }
 
+func TestScreenTypedApprovalWaitsForALongCallToBeSeen(t *testing.T) {
+	t.Parallel()
+	u, server := connected(t)
+	server.On("turn", running(strings.Repeat("true\n", 40)+"echo last > made"), providertest.Answer("Made."))
+	s := u.open().send("go").shows("Sign-off needed").send("/approve do if you must").shows("Not approved yet", "[ Approve ]", "enter reads on")
+	equal(t, "the file", u.read("made"), "")
+	s.press(ctrlEnd).shows("echo last").press(enter).answers("Made.").hides("Not approved yet")
+	contains(t, "the next turn", turnsOf(server)[1].Text(), "if you must")
+
+	server.On("turn", running(strings.Repeat("true\n", 40)+"echo again > made"), providertest.Answer("Made again."))
+	s.send("more").shows("Sign-off needed").press(ctrlEnd).shows("echo again").send("/approve").answers("Made again.")
+}
+
 func TestLinesHideNoPartOfACall(t *testing.T) {
 	t.Parallel()
 	u, server := connected(t)

@@ -140,7 +140,7 @@ func (p Place) Complete(mention string) (offers []string) {
 }
 
 func (p Place) resolve(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok && p.Home != "" {
 		return filepath.Join(p.Home, rest)
 	}
 	if filepath.IsAbs(path) {

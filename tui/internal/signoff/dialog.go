@@ -5,6 +5,7 @@
 package signoff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,6 +56,8 @@ type Dialog struct {
 	drawnFor  look
 	top, room int
 	seen      int // how many lines of the details have been on screen
+	// seenWhole holds the ids of the options whose calls have been on screen to their end.
+	seenWhole map[string]bool
 }
 
 type look struct {
@@ -64,7 +67,7 @@ type look struct {
 
 // New returns a dialog on the flagged option, with the button that does nothing.
 func New(request core.Request) *Dialog {
-	d := &Dialog{Request: request, button: Later}
+	d := &Dialog{Request: request, button: Later, seenWhole: map[string]bool{}}
 	d.selected = max(slices.Index(request.Step.Proposal.IDs(), request.Verdict.Option), 0)
 	d.Note.Placeholder = "optional, for the right to read"
 	return d
@@ -78,6 +81,25 @@ func (d *Dialog) Disarm() { d.button, d.chosenFirst, d.asksAgain = Later, false,
 
 // Attend notes that the person came to the dialog on purpose.
 func (d *Dialog) Attend() { d.attended = true }
+
+// Unseen reports whether the call of an option, or with no id of the flagged one, is long and
+// has not been on screen to its end.
+func (d *Dialog) Unseen(theme *themes.Theme, id string) bool {
+	const shortLines, width = 4, 74
+	option, offered := d.Request.Step.Proposal.Option(cmp.Or(id, d.Request.Verdict.Option))
+	if !offered || d.seenWhole[option.ID] {
+		return false
+	}
+	_, callLines := Details(theme, d.Request, option, width)
+	return callLines > shortLines
+}
+
+// Prepare sets the dialog up for the approval of an offered option, all but pressing the button.
+func (d *Dialog) Prepare(approval core.Signoff) {
+	d.choose(slices.Index(d.Request.Step.Proposal.IDs(), cmp.Or(approval.Option, d.Request.Verdict.Option)))
+	d.Note.SetText(approval.Note)
+	d.button = Approve
+}
 
 func (d *Dialog) buttons() []Button {
 	if len(d.Option().Assessment.Grants) == 0 {
@@ -169,7 +191,9 @@ func (d *Dialog) View(theme *themes.Theme, focused bool, width, height int) ([]s
 	}
 	d.Scroll(0)
 	end := min(d.top+d.room, len(d.details))
-	d.seen = max(d.seen, end)
+	if d.seen = max(d.seen, end); d.seen >= d.callLines {
+		d.seenWhole[d.Option().ID] = true
+	}
 	lines = append(append(lines, d.details[d.top:end]...), d.more(theme, end))
 
 	note, cursor := d.Note.View(theme, theme.Muted.Render("note   "), inner, len(lines)+1)

@@ -16,13 +16,12 @@ type Archive struct {
 // history is all of a conversation's runs, each read when it is first needed.
 type history struct {
 	archive Archive
-	runs    []*Run // nil until read
-	unread  int
-	earlier core.Usage // of the runs that have been read, but for the last
+	runs    []*Run     // nil until read
+	settled core.Usage // of the runs that Usage covers, but for the last
 }
 
 func newHistory(archive Archive) history {
-	h := history{archive: archive, runs: make([]*Run, archive.Len), unread: archive.Len}
+	h := history{archive: archive, runs: make([]*Run, archive.Len)}
 	h.Last() // the one run that can still change is read as it is now
 	return h
 }
@@ -44,11 +43,7 @@ func (h *history) readPage(from int) {
 	copy(records, h.archive.Read(from, len(records)))
 	for i, record := range records {
 		h.runs[from+i] = NewRun(record)
-		if from+i < len(h.runs)-1 {
-			h.earlier = h.earlier.Add(record.Usage)
-		}
 	}
-	h.unread -= len(records)
 }
 
 // Last is the newest run, or nil.
@@ -61,14 +56,14 @@ func (h *history) Last() *Run {
 
 // Append adds the newest run.
 func (h *history) Append(run *Run) {
-	h.earlier, _ = h.Usage()
+	h.settled = h.Usage()
 	h.runs = append(h.runs, run)
 }
 
-// Usage is the sum over the runs that have been read, and whether those are all.
-func (h *history) Usage() (sum core.Usage, whole bool) {
+// Usage is the sum over the archive's last run, which may still go on, and all runs since.
+func (h *history) Usage() core.Usage {
 	if last := h.Last(); last != nil {
-		sum = h.earlier.Add(last.Usage())
+		return h.settled.Add(last.Usage())
 	}
-	return sum, h.unread == 0
+	return core.Usage{}
 }
