@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"regexp"
 	"testing"
@@ -12,15 +13,14 @@ import (
 func panicOutright() error { panic("no such luck") }
 
 func panicInTheRuntime() error {
-	var counts map[string]int
-	counts["x"]++ //nolint:staticcheck // The panic is the point.
-	return nil
+	var missing *core.MalformedError
+	return errors.New(missing.Error())
 }
 
 func TestContainNamesAPanicAndItsPlace(t *testing.T) {
 	for want, work := range map[string]func() error{
-		`^internal error: no such luck \(in core_test\.panicOutright:\d+\)$`:  panicOutright,
-		`^internal error: .*nil map \(in core_test\.panicInTheRuntime:\d+\)$`: panicInTheRuntime,
+		`^internal error: no such luck \(in core_test\.panicOutright:\d+\)$`:                       panicOutright,
+		`^internal error: .*nil pointer dereference \(in core\.\(\*MalformedError\)\.Error:\d+\)$`: panicInTheRuntime,
 		`^EOF$`: func() error { return io.EOF },
 	} {
 		if err := core.Contain(work); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
