@@ -22,7 +22,7 @@ func NewRight(s *settings.Settings) (core.Right, error) {
 	if err != nil {
 		return nil, err
 	}
-	return right.Right{Client: client, Settings: s.Right}, nil
+	return &right.Right{Client: client, Settings: s.Right}, nil
 }
 
 // NewChat returns the chat model behind the right hemisphere, for a program with prompts of its own.

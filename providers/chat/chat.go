@@ -4,8 +4,7 @@ package chat
 
 import (
 	"context"
-
-	"github.com/google/jsonschema-go/jsonschema"
+	"encoding/json"
 
 	"github.com/hemi/hemi/core"
 )
@@ -46,7 +45,8 @@ type Request struct {
 
 // JSONFormat describes the JSON object that is wanted.
 type JSONFormat struct {
-	Schema *jsonschema.Schema
+	// Schema is a JSON Schema, and must be set. Each "required" has the order in which to write the members.
+	Schema json.RawMessage
 	// Enforce asks for the schema to be sent. Otherwise any object will do.
 	Enforce bool
 }

@@ -18,15 +18,17 @@ const anthropicMaxTokens = 16384
 // Anthropic speaks the Messages protocol. Its endpoint's URL ends in /v1.
 type Anthropic struct {
 	Model
+
+	encoder encoder
 }
 
 type anthropicRequest struct {
-	Model        string             `json:"model"`
-	MaxTokens    int                `json:"max_tokens"`
-	System       []anthropicBlock   `json:"system,omitempty"`
-	Messages     []anthropicMessage `json:"messages"`
-	Stream       bool               `json:"stream"`
-	Temperature  *float64           `json:"temperature,omitempty"`
+	Model        string           `json:"model"`
+	MaxTokens    int              `json:"max_tokens"`
+	System       []anthropicBlock `json:"system,omitempty"`
+	Messages     messagesSlot     `json:"messages"`
+	Stream       bool             `json:"stream"`
+	Temperature  *float64         `json:"temperature,omitempty"`
 	OutputConfig struct {
 		Format anthropicFormat `json:"format"`
 	} `json:"output_config,omitzero"`
@@ -78,33 +80,44 @@ type anthropicUsage struct {
 	Output       int `json:"output_tokens"`
 }
 
+// cacheToHere marks the system prompt, which is cached across messages, and the
+// end of the request, which is cached for the run's next one.
+const cacheToHere = `{"type":"ephemeral"}`
+
 // Chat implements [chat.Client].
 func (c *Anthropic) Chat(ctx context.Context, request chat.Request, emit func(chat.Delta) error) (core.Usage, error) {
-	return c.stream(ctx, endpoint.Call{Path: "messages", Body: c.body(request)}, emit, c.decode)
+	body, err := c.body(request)
+	if err != nil {
+		return core.Usage{}, err
+	}
+	return c.stream(ctx, endpoint.Call{Path: "messages", Body: body}, emit, c.decode)
 }
 
-func (c *Anthropic) body(request chat.Request) anthropicRequest {
+func (c *Anthropic) body(request chat.Request) (json.RawMessage, error) {
 	body := anthropicRequest{Model: c.Name, MaxTokens: cmp.Or(c.MaxTokens, anthropicMaxTokens), Stream: true, Temperature: c.Temperature}
-	// The system prompt is cached across messages, and the whole request for the run's next one.
-	cached := json.RawMessage(`{"type":"ephemeral"}`)
 	if request.System != "" {
-		body.System = []anthropicBlock{{Type: "text", Text: request.System, CacheControl: cached}}
-	}
-	for i, message := range request.Messages {
-		var blocks []anthropicBlock
-		for _, image := range message.Images {
-			blocks = append(blocks, anthropicBlock{Type: "image", Source: &anthropicImage{"base64", image.MediaType, image.Data}})
-		}
-		text := anthropicBlock{Type: "text", Text: message.Text}
-		if i == len(request.Messages)-1 {
-			text.CacheControl = cached
-		}
-		body.Messages = append(body.Messages, anthropicMessage{message.Role, append(blocks, text)})
+		body.System = []anthropicBlock{{Type: "text", Text: request.System, CacheControl: json.RawMessage(cacheToHere)}}
 	}
 	if request.JSON != nil && request.JSON.Enforce {
-		body.OutputConfig.Format = anthropicFormat{"json_schema", plain(request.JSON.Schema)}
+		schema, err := forAnthropic(request.JSON.Schema)
+		if err != nil {
+			return nil, err
+		}
+		body.OutputConfig.Format = anthropicFormat{"json_schema", schema}
 	}
-	return body
+	return c.encoder.encode(body, request.Messages, toAnthropic)
+}
+
+func toAnthropic(message chat.Message, last bool) any {
+	var blocks []anthropicBlock
+	for _, image := range message.Images {
+		blocks = append(blocks, anthropicBlock{Type: "image", Source: &anthropicImage{"base64", image.MediaType, image.Data}})
+	}
+	text := anthropicBlock{Type: "text", Text: message.Text}
+	if last {
+		text.CacheControl = json.RawMessage(cacheToHere)
+	}
+	return anthropicMessage{message.Role, append(blocks, text)}
 }
 
 func (c *Anthropic) decode(data []byte, p *progress) (delta chat.Delta, err error) {

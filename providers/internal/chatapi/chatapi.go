@@ -27,8 +27,11 @@ type progress struct {
 	text, reasoning  joiner
 }
 
+// decoder reads one event of a protocol into the progress, and returns what it adds to the reply.
+type decoder func(event []byte, p *progress) (chat.Delta, error)
+
 // stream makes the call and feeds each event to decode. It succeeds only if the reply is whole.
-func (m Model) stream(ctx context.Context, call endpoint.Call, emit func(chat.Delta) error, decode func([]byte, *progress) (chat.Delta, error)) (core.Usage, error) {
+func (m Model) stream(ctx context.Context, call endpoint.Call, emit func(chat.Delta) error, decode decoder) (core.Usage, error) {
 	var p progress
 	err := m.Endpoint.Stream(ctx, call, func(events endpoint.Events) (passedOn bool, err error) {
 		p = progress{}

@@ -17,16 +17,18 @@ const ollamaWindow = 16384
 // set and overflow made an error. Its endpoint's URL is the server's root.
 type Ollama struct {
 	Model
+
+	encoder encoder
 }
 
 type ollamaRequest struct {
-	Model    string          `json:"model"`
-	Messages []ollamaMessage `json:"messages"`
-	Stream   bool            `json:"stream"`
-	Truncate bool            `json:"truncate"`
-	Shift    bool            `json:"shift"`
+	Model    string       `json:"model"`
+	Messages messagesSlot `json:"messages"`
+	Stream   bool         `json:"stream"`
+	Truncate bool         `json:"truncate"`
+	Shift    bool         `json:"shift"`
 	// Format is "json" or a schema.
-	Format  any `json:"format,omitempty"`
+	Format  json.RawMessage `json:"format,omitempty"`
 	Options struct {
 		Window      int      `json:"num_ctx"`
 		MaxTokens   int      `json:"num_predict,omitempty"`
@@ -44,22 +46,24 @@ type ollamaMessage struct {
 func (c *Ollama) Chat(ctx context.Context, request chat.Request, emit func(chat.Delta) error) (core.Usage, error) {
 	body := ollamaRequest{Model: c.Name, Stream: true}
 	body.Options.Window, body.Options.MaxTokens, body.Options.Temperature = cmp.Or(c.ContextTokens, ollamaWindow), c.MaxTokens, c.Temperature
-	if request.System != "" {
-		body.Messages = append(body.Messages, ollamaMessage{Role: "system", Content: request.System})
-	}
-	for _, message := range request.Messages {
-		wire := ollamaMessage{Role: message.Role, Content: message.Text}
-		for _, image := range message.Images {
-			wire.Images = append(wire.Images, image.Data)
-		}
-		body.Messages = append(body.Messages, wire)
-	}
 	if format := request.JSON; format != nil {
-		if body.Format = "json"; format.Enforce {
+		if body.Format = json.RawMessage(`"json"`); format.Enforce {
 			body.Format = format.Schema
 		}
 	}
-	return c.stream(ctx, endpoint.Call{Path: "api/chat", Body: body}, emit, c.decode)
+	encoded, err := c.encoder.encode(body, withSystem(request), toOllama)
+	if err != nil {
+		return core.Usage{}, err
+	}
+	return c.stream(ctx, endpoint.Call{Path: "api/chat", Body: encoded}, emit, c.decode)
+}
+
+func toOllama(message chat.Message, _ bool) any {
+	wire := ollamaMessage{Role: message.Role, Content: message.Text}
+	for _, image := range message.Images {
+		wire.Images = append(wire.Images, image.Data)
+	}
+	return wire
 }
 
 func (c *Ollama) decode(data []byte, p *progress) (chat.Delta, error) {

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"sync/atomic"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/chat"
 	"github.com/hemi/hemi/providers/internal/endpoint"
@@ -28,12 +26,13 @@ type OpenAI struct {
 	Model
 	Quirks Quirks
 
+	encoder      encoder
 	refusesUsage atomic.Bool
 }
 
 type openAIRequest struct {
 	Model               string          `json:"model"`
-	Messages            []openAIMessage `json:"messages"`
+	Messages            messagesSlot    `json:"messages"`
 	Stream              bool            `json:"stream"`
 	StreamOptions       json.RawMessage `json:"stream_options,omitempty"`
 	Temperature         *float64        `json:"temperature,omitempty"`
@@ -70,9 +69,9 @@ type openAIFormat struct {
 }
 
 type openAISchema struct {
-	Name   string             `json:"name"`
-	Strict bool               `json:"strict"`
-	Schema *jsonschema.Schema `json:"schema"`
+	Name   string          `json:"name"`
+	Strict bool            `json:"strict"`
+	Schema json.RawMessage `json:"schema"`
 }
 
 type openAIEvent struct {
@@ -103,7 +102,7 @@ func (c *OpenAI) Chat(ctx context.Context, request chat.Request, emit func(chat.
 	if !c.refusesUsage.Load() {
 		body.StreamOptions = json.RawMessage(`{"include_usage":true}`)
 	}
-	usage, err := c.stream(ctx, endpoint.Call{Path: "chat/completions", Body: body}, emit, func(data []byte, p *progress) (chat.Delta, error) {
+	usage, err := c.send(ctx, body, request, emit, func(data []byte, p *progress) (chat.Delta, error) {
 		return c.decode(data, p, new(openAIEvent))
 	})
 	if body.StreamOptions != nil && endpoint.Objects(err, "stream_options", "include_usage") {
@@ -124,7 +123,7 @@ func (c *OpenAI) FirstTokens(ctx context.Context, request chat.Request, reasonin
 	body := c.body(request, 1)
 	body.Logprobs, body.TopLogprobs, body.ReasoningEffort = true, 20, reasoningEffort
 	discard := func(chat.Delta) error { return nil }
-	usage, err = c.stream(ctx, endpoint.Call{Path: "chat/completions", Body: body}, discard, func(data []byte, p *progress) (chat.Delta, error) {
+	usage, err = c.send(ctx, body, request, discard, func(data []byte, p *progress) (chat.Delta, error) {
 		var event openAIEvent
 		_, err := c.decode(data, p, &event)
 		if tokens == nil && len(event.Choices) > 0 && len(event.Choices[0].Logprobs.Content) > 0 {
@@ -143,31 +142,35 @@ func (c *OpenAI) body(request chat.Request, maxTokens int) openAIRequest {
 	if c.Quirks.CompletionTokens {
 		body.MaxTokens, body.MaxCompletionTokens = 0, maxTokens
 	}
-	if request.System != "" {
-		body.Messages = append(body.Messages, openAIMessage{"system", request.System})
-	}
-	for _, message := range request.Messages {
-		var content any = message.Text
-		if len(message.Images) > 0 {
-			var parts []OpenAIPart
-			for _, image := range message.Images {
-				parts = append(parts, ImagePart(image))
-			}
-			parts = append(parts, OpenAIPart{Type: "text", Text: message.Text})
-			content = parts
-		}
-		body.Messages = append(body.Messages, openAIMessage{message.Role, content})
-	}
 	if format := request.JSON; format != nil {
 		body.ResponseFormat = &openAIFormat{Type: "json_object"}
 		if format.Enforce || c.Quirks.SchemaOnly {
-			body.ResponseFormat = &openAIFormat{"json_schema", &openAISchema{request.Task, isClosed(format.Schema), format.Schema}}
+			body.ResponseFormat = &openAIFormat{"json_schema", &openAISchema{cmp.Or(request.Task, "reply"), suitsStrictMode(format.Schema), format.Schema}}
 		}
 		if c.Quirks.Routes {
 			body.Provider = json.RawMessage(`{"require_parameters":true}`)
 		}
 	}
 	return body
+}
+
+func (c *OpenAI) send(ctx context.Context, body openAIRequest, request chat.Request, emit func(chat.Delta) error, decode decoder) (core.Usage, error) {
+	encoded, err := c.encoder.encode(body, withSystem(request), toOpenAI)
+	if err != nil {
+		return core.Usage{}, err
+	}
+	return c.stream(ctx, endpoint.Call{Path: "chat/completions", Body: encoded}, emit, decode)
+}
+
+func toOpenAI(message chat.Message, _ bool) any {
+	if len(message.Images) == 0 {
+		return openAIMessage{message.Role, message.Text}
+	}
+	var parts []OpenAIPart
+	for _, image := range message.Images {
+		parts = append(parts, ImagePart(image))
+	}
+	return openAIMessage{message.Role, append(parts, OpenAIPart{Type: "text", Text: message.Text})}
 }
 
 func (c *OpenAI) decode(data []byte, p *progress, event *openAIEvent) (delta chat.Delta, err error) {

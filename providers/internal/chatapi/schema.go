@@ -1,6 +1,11 @@
 package chatapi
 
-import "github.com/google/jsonschema-go/jsonschema"
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
 
 func walk(schema *jsonschema.Schema, visit func(*jsonschema.Schema)) {
 	if schema == nil {
@@ -18,21 +23,25 @@ func walk(schema *jsonschema.Schema, visit func(*jsonschema.Schema)) {
 
 func isOpenObject(s *jsonschema.Schema) bool { return s.Type == "object" && s.Properties == nil }
 
-// isClosed reports whether every object lists its members, which OpenAI's strict mode demands.
-func isClosed(schema *jsonschema.Schema) bool {
-	closed := true
-	walk(schema, func(s *jsonschema.Schema) { closed = closed && !isOpenObject(s) })
-	return closed
+// suitsStrictMode reports whether every object lists its members, which OpenAI's strict mode demands.
+func suitsStrictMode(raw json.RawMessage) bool {
+	var schema jsonschema.Schema
+	suits := json.Unmarshal(raw, &schema) == nil
+	walk(&schema, func(s *jsonschema.Schema) { suits = suits && !isOpenObject(s) })
+	return suits
 }
 
-// plain returns the schema in the subset that Anthropic takes: no upper bounds, and no open objects.
-func plain(schema *jsonschema.Schema) *jsonschema.Schema {
-	schema = schema.CloneSchemas()
-	walk(schema, func(s *jsonschema.Schema) {
-		s.MinLength, s.MaxLength, s.MaxItems = nil, nil, nil
+// forAnthropic returns the schema in the subset that Anthropic takes: no upper bounds, and no open objects.
+func forAnthropic(raw json.RawMessage) (*jsonschema.Schema, error) {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(raw, &schema); err != nil {
+		return nil, fmt.Errorf("the request's JSON schema cannot be read: %w", err)
+	}
+	walk(&schema, func(s *jsonschema.Schema) {
+		s.MinLength, s.MaxLength, s.MaxItems, s.PropertyOrder = nil, nil, nil, s.Required
 		if isOpenObject(s) {
 			*s = jsonschema.Schema{Type: "string", Description: "A JSON object, written as a string."}
 		}
 	})
-	return schema
+	return &schema, nil
 }

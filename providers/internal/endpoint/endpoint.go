@@ -66,7 +66,8 @@ type Advice struct {
 // Call is one request. It is a GET if it has no body.
 type Call struct {
 	// Path may end in a query.
-	Path   string
+	Path string
+	// Body is encoded as JSON. A [json.RawMessage] is sent as it is.
 	Body   any
 	Header http.Header
 }
@@ -99,7 +100,7 @@ func (e *Endpoint) Decode(data []byte, result any) error {
 }
 
 func (e *Endpoint) retrying(ctx context.Context, call Call, stream bool, read func(io.Reader) error) error {
-	payload, err := encode(call.Body)
+	payload, err := Encode(call.Body)
 	if err != nil {
 		return err
 	}
@@ -133,9 +134,10 @@ func (e *Endpoint) retrying(ctx context.Context, call Call, stream bool, read fu
 	}
 }
 
-func encode(body any) ([]byte, error) {
-	if body == nil {
-		return nil, nil
+// Encode returns the bytes that are sent for a call's body.
+func Encode(body any) ([]byte, error) {
+	if ready, isReady := body.(json.RawMessage); isReady || body == nil {
+		return ready, nil
 	}
 	var payload bytes.Buffer
 	encoder := json.NewEncoder(&payload)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/memo"
 )
 
 const (
@@ -59,7 +60,7 @@ To act, propose the next step and write nothing more:
 )
 
 // system holds only what seldom changes within a conversation, so that providers can cache it.
-func (r Right) system(brief core.Brief) string {
+func (r *Right) system(brief core.Brief) string {
 	var prompt strings.Builder
 	form, fields, act := headerThenMarkdown, "", simulatedAct
 	if r.jsonOnly() {
@@ -75,8 +76,11 @@ func (r Right) system(brief core.Brief) string {
 	if len(brief.Tools) > 0 {
 		prompt.WriteString("\nTools:\n")
 	}
-	for _, tool := range brief.Tools {
-		fmt.Fprintf(&prompt, "- %s(%s): %s\n", tool.Name, signature(tool.Schema), tool.Description)
+	signatures := r.signatures.Map(len(brief.Tools),
+		func(i int, key *memo.Key) { key.Add(string(brief.Tools[i].Schema)) },
+		func(i int) string { return signature(brief.Tools[i].Schema) })
+	for i, tool := range brief.Tools {
+		fmt.Fprintf(&prompt, "- %s(%s): %s\n", tool.Name, signatures[i], tool.Description)
 	}
 	if len(brief.OtherTools) > 0 {
 		prompt.WriteString("Other tools, which you may use too: " + strings.Join(brief.OtherTools, ", ") + "\n")

@@ -11,13 +11,14 @@ import (
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/chat"
+	"github.com/hemi/hemi/providers/internal/memo"
 	"github.com/hemi/hemi/providers/internal/reply"
 	"github.com/hemi/hemi/providers/settings"
 )
 
 const (
-	// MaxReplyBytes limits a reply's text and reasoning together.
-	MaxReplyBytes = 4 << 20
+	// maxReplyBytes limits a reply's text and reasoning together.
+	maxReplyBytes = 4 << 20
 	// bytesPerToken errs towards sending: a server that finds a request too long says so itself.
 	bytesPerToken = 4
 )
@@ -26,10 +27,14 @@ const (
 type Right struct {
 	Client   chat.Client
 	Settings settings.Right
+
+	// Each turn repeats the steps and tools of the last, so their wording is kept.
+	steps      memo.List[wordedStep]
+	signatures memo.List[string]
 }
 
 // Turn implements [core.Right].
-func (r Right) Turn(ctx context.Context, brief core.Brief) (core.Turn, error) {
+func (r *Right) Turn(ctx context.Context, brief core.Brief) (core.Turn, error) {
 	// In mid-task, prose may be only "let me look", so it goes back once.
 	needsHeader := len(brief.Steps) > 0 && brief.Retry == nil
 	got, err := r.ask(ctx, brief, r.transcript(brief).ask(taskTurn, ""), needsHeader)
@@ -58,7 +63,7 @@ func (r Right) Turn(ctx context.Context, brief core.Brief) (core.Turn, error) {
 }
 
 // Answer implements [core.Answerer].
-func (r Right) Answer(ctx context.Context, brief core.Brief) (string, error) {
+func (r *Right) Answer(ctx context.Context, brief core.Brief) (string, error) {
 	instruction := answerInstruction
 	if brief.AtLimit {
 		instruction = limitInstruction
@@ -67,27 +72,28 @@ func (r Right) Answer(ctx context.Context, brief core.Brief) (string, error) {
 }
 
 // Evaluate implements [core.Evaluator].
-func (r Right) Evaluate(ctx context.Context, brief core.Brief) (core.Evaluation, error) {
+func (r *Right) Evaluate(ctx context.Context, brief core.Brief) (core.Evaluation, error) {
 	if len(brief.Steps) == 0 {
 		return core.Evaluation{}, errors.New("there is no step to evaluate")
 	}
 	earlier, doubtful := brief, brief.Steps[len(brief.Steps)-1]
 	earlier.Steps = brief.Steps[:len(brief.Steps)-1]
-	t := r.transcript(earlier).answered(r.said(doubtful), describeDoubt(doubtful))
+	t := r.transcript(earlier).answered(r.said(doubtful), newUserText(describeDoubt(doubtful)))
 	return readJSON(ctx, r, brief, t.ask(taskEvaluate, evaluateInstruction), reply.Evaluation)
 }
 
 // Claims implements [core.Corrector].
-func (r Right) Claims(ctx context.Context, brief core.Brief, draft string) ([]core.Claim, error) {
-	return readJSON(ctx, r, brief, r.transcript(brief).answered(draft, "").ask(taskClaims, claimsInstruction), reply.Claims)
+func (r *Right) Claims(ctx context.Context, brief core.Brief, draft string) ([]core.Claim, error) {
+	return readJSON(ctx, r, brief, r.transcript(brief).answered(draft, newUserText("")).ask(taskClaims, claimsInstruction), reply.Claims)
 }
 
 // Correct implements [core.Corrector].
-func (r Right) Correct(ctx context.Context, brief core.Brief, draft string, doubted []core.Claim) (string, error) {
-	return r.markdown(ctx, brief, r.transcript(brief).answered(draft, describeDoubted(doubted)).ask(taskCorrect, correctInstruction))
+func (r *Right) Correct(ctx context.Context, brief core.Brief, draft string, doubted []core.Claim) (string, error) {
+	t := r.transcript(brief).answered(draft, newUserText(describeDoubted(doubted)))
+	return r.markdown(ctx, brief, t.ask(taskCorrect, correctInstruction))
 }
 
-func readJSON[T any](ctx context.Context, r Right, brief core.Brief, request chat.Request, read func(string) (T, error)) (value T, err error) {
+func readJSON[T any](ctx context.Context, r *Right, brief core.Brief, request chat.Request, read func(string) (T, error)) (value T, err error) {
 	got, err := r.ask(ctx, brief, request, true)
 	if err != nil {
 		return value, err
@@ -99,7 +105,7 @@ func readJSON[T any](ctx context.Context, r Right, brief core.Brief, request cha
 }
 
 // markdown drops the header that a model may write out of habit.
-func (r Right) markdown(ctx context.Context, brief core.Brief, request chat.Request) (string, error) {
+func (r *Right) markdown(ctx context.Context, brief core.Brief, request chat.Request) (string, error) {
 	got, err := r.ask(ctx, brief, request, false)
 	switch {
 	case err != nil:
@@ -117,7 +123,7 @@ func malformed(got reply.Reply, problem string) error {
 	return &core.MalformedError{Reply: got.Text, Problem: problem}
 }
 
-func (r Right) ask(ctx context.Context, brief core.Brief, request chat.Request, holdProse bool) (reply.Reply, error) {
+func (r *Right) ask(ctx context.Context, brief core.Brief, request chat.Request, holdProse bool) (reply.Reply, error) {
 	request = withRetry(request, brief.Retry)
 	request.JSON = r.format(request.Task, brief)
 	if window := r.Settings.ContextTokens; window > 0 && size(request)/bytesPerToken > window {
@@ -128,8 +134,8 @@ func (r Right) ask(ctx context.Context, brief core.Brief, request chat.Request, 
 	var loop loopDetector
 	received := 0
 	usage, err := r.Client.Chat(ctx, request, func(delta chat.Delta) error {
-		if received += len(delta.Text) + len(delta.Reasoning); received > MaxReplyBytes {
-			return fmt.Errorf("%s sent a reply of more than the limit of %d MiB. Set RIGHT_MAX_TOKENS, or use another model", r.Settings.Provider, MaxReplyBytes>>20)
+		if received += len(delta.Text) + len(delta.Reasoning); received > maxReplyBytes {
+			return fmt.Errorf("%s sent a reply of more than the limit of %d MiB. Set RIGHT_MAX_TOKENS, or use another model", r.Settings.Provider, maxReplyBytes>>20)
 		}
 		if request.JSON != nil && loop.looping(delta.Text) {
 			return &core.MalformedError{Problem: "it repeated itself without end. Keep it short, and close the JSON"}

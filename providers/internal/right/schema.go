@@ -9,14 +9,14 @@ import (
 )
 
 // jsonOnly reports whether a turn is one JSON object, with the answer inside it.
-func (r Right) jsonOnly() bool {
+func (r *Right) jsonOnly() bool {
 	return r.Settings.JSONMode == settings.JSONObject || r.Settings.JSONMode == settings.JSONSchema
 }
 
 // format bounds every string and list that has no business being long, or a
 // small model would fill it for ever. The answer and the arguments are left
 // free, since a bound would cut them off unseen.
-func (r Right) format(task string, brief core.Brief) *chat.JSONFormat {
+func (r *Right) format(task string, brief core.Brief) *chat.JSONFormat {
 	if !r.jsonOnly() {
 		return nil
 	}
@@ -39,7 +39,8 @@ func (r Right) format(task string, brief core.Brief) *chat.JSONFormat {
 	default:
 		return nil
 	}
-	return &chat.JSONFormat{Schema: schema, Enforce: r.Settings.JSONMode == settings.JSONSchema}
+	encoded, _ := schema.MarshalJSON() // It fails only for keywords that are not used here.
+	return &chat.JSONFormat{Schema: encoded, Enforce: r.Settings.JSONMode == settings.JSONSchema}
 }
 
 func proposalSchema(tools []core.ToolSpec, others []string) *jsonschema.Schema {

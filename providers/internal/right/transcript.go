@@ -18,27 +18,42 @@ const maxQuotedReply = 8 << 10
 type transcript struct {
 	system   string
 	messages []chat.Message
+	// asTurn is the text of the last message once it asks for a turn.
+	asTurn string
 }
 
-func (r Right) transcript(brief core.Brief) transcript {
-	t := transcript{system: r.system(brief)}
+// userText is the text of a user's message, alone and with the line that asks for a turn.
+type userText struct {
+	alone, asTurn string
+}
+
+func newUserText(text string) userText {
+	asTurn := withTask(text, taskTurn, "")
+	return userText{asTurn[:len(text)], asTurn}
+}
+
+func (r *Right) transcript(brief core.Brief) transcript {
+	// Beside the pairs there are the request, a draft or doubtful step, and a second attempt.
+	const others = 5
+	t := transcript{system: r.system(brief), messages: make([]chat.Message, 0, 2*(len(brief.History)+len(brief.Steps))+others)}
 	for _, exchange := range brief.History {
 		met := exchange.Status == core.StatusDone
 		t.messages = append(t.messages,
 			chat.Message{Role: chat.User, Text: withTask(paragraphs(exchange.Message, describeExchange(exchange)), taskTurn, "")},
 			chat.Message{Role: chat.Assistant, Text: r.answering(core.Outlook{Situation: exchange.Situation, GoalMet: met}, exchange.Answer)})
 	}
-	t.messages = append(t.messages, chat.Message{Role: chat.User, Text: describeRequest(brief), Images: brief.Images})
-	for _, step := range brief.Steps {
-		t = t.answered(r.said(step), describeOutcome(step))
+	request := newUserText(describeRequest(brief))
+	t.messages, t.asTurn = append(t.messages, chat.Message{Role: chat.User, Text: request.alone, Images: brief.Images}), request.asTurn
+	for _, step := range r.wordSteps(brief.Steps) {
+		t = t.answered(step.said, step.outcome)
 	}
 	return t
 }
 
 // answered closes the last message as a turn, and adds the reply to it and the next message.
-func (t transcript) answered(reply, next string) transcript {
-	t.messages = t.ask(taskTurn, "").Messages
-	t.messages = append(t.messages, chat.Message{Role: chat.Assistant, Text: reply}, chat.Message{Role: chat.User, Text: next})
+func (t transcript) answered(reply string, next userText) transcript {
+	t.messages[len(t.messages)-1].Text, t.asTurn = t.asTurn, next.asTurn
+	t.messages = append(t.messages, chat.Message{Role: chat.Assistant, Text: reply}, chat.Message{Role: chat.User, Text: next.alone})
 	return t
 }
 
@@ -76,14 +91,14 @@ func withRetry(request chat.Request, retry *core.MalformedError) chat.Request {
 }
 
 // said is the turn that led to a step, in the form that the model is asked to write.
-func (r Right) said(step core.Step) string {
+func (r *Right) said(step core.Step) string {
 	if step.Verification != nil {
 		return r.answering(step.Outlook, step.Verification.Answer)
 	}
 	return writeHeader(step.Outlook, &step.Proposal, "")
 }
 
-func (r Right) answering(outlook core.Outlook, answer string) string {
+func (r *Right) answering(outlook core.Outlook, answer string) string {
 	if r.jsonOnly() {
 		return writeHeader(outlook, nil, answer)
 	}
