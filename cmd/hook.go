@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,7 +111,7 @@ func (a *app) hookSettings(host hook.Host, event hook.Event) (*settings.Settings
 	if err != nil {
 		return nil, err
 	}
-	if in.WorkDir = cmp.Or(host.Project(), event.Folder, in.WorkDir); !filepath.IsAbs(in.WorkDir) {
+	if in.WorkDir = host.Project(event, in.WorkDir); !filepath.IsAbs(in.WorkDir) {
 		return nil, fmt.Errorf("the working folder %q is not an absolute path", in.WorkDir)
 	}
 	return a.load(in)

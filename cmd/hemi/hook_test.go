@@ -85,7 +85,11 @@ func TestAHookKeepsToItsProjectWhenTheAgentWanders(t *testing.T) {
 	elsewhere.dir = u.home
 	for _, event := range []string{elsewhere.beforeTool("Bash", `{"command":"cat notes"}`), elsewhere.beforeTool("Read", `{"file_path":"notes"}`)} {
 		equal(t, event, u.with("CLAUDE_PROJECT_DIR="+u.dir).pipe(event, "hook", "claude").decision(), "ask")
+		equal(t, "for Codex, "+event, u.pipe(event, "hook", "codex").decision(), "deny")
 	}
+	below := *u
+	below.dir = filepath.Dir(u.write("src/a.go", "package a\n"))
+	equal(t, "a read from a folder below", u.pipe(below.beforeTool("Bash", `{"command":"cat a.go ../README"}`), "hook", "codex").decision(), "")
 }
 
 func TestHooksFollowThePolicyAndFailClosed(t *testing.T) {

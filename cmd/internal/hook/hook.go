@@ -2,6 +2,7 @@
 package hook
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,12 +20,13 @@ const (
 	Codex  Host = "codex"
 )
 
-// Project returns the folder that the host was started in, if it tells its hooks.
-func (h Host) Project() string {
+// Project returns the folder that the host was started in, for a hook that runs
+// in here. An event's own folder is that of its call, which the host's model can choose.
+func (h Host) Project(event Event, here string) string {
 	if h == Claude {
-		return os.Getenv("CLAUDE_PROJECT_DIR")
+		return cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), event.Folder, here)
 	}
-	return ""
+	return here
 }
 
 // The events that hemi answers.
