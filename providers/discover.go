@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/catalog"
 	"github.com/hemi/hemi/providers/settings"
 	"github.com/hemi/hemi/providers/transport"
 )
@@ -93,7 +95,12 @@ func (p place) look(ctx context.Context, s *settings.Settings) Offer {
 	if p.service.protocol != ollamaChat {
 		a, decider = a.atV1(), leftSystemOne
 	}
-	models, _ := p.service.catalog(ctx, s, a) // Whatever fails to list models has nothing to offer.
+	var models catalog.Catalog
+	// Whatever fails to list models has nothing to offer.
+	_ = core.Contain(func() (err error) {
+		models, err = p.service.catalog(ctx, s, a)
+		return err
+	})
 	offer := Offer{Provider: p.service.Name, Found: a.below("/v1").url, ChatModels: models.Chat, DecisionModels: models.Decision}
 	if len(models.Chat) > 0 {
 		offer.Right = choose("RIGHT", p.service.Name, models.Chat[0], a.url)

@@ -16,12 +16,15 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/hemi/hemi/core"
 )
 
 const (
 	// userAgent is sent with each request that sets none of its own.
 	userAgent    = "hemi/1 (https://github.com/hemi/hemi)"
 	maxRedirects = 10
+	pingAfter    = 30 * time.Second
 	dialTimeout  = 10 * time.Second
 )
 
@@ -82,7 +85,16 @@ func hostPort(u *url.URL) string {
 
 func pool(dial func(context.Context, string, string) (net.Conn, error)) *http.Transport {
 	return &http.Transport{
-		DialContext:         dial,
+		// net/http dials in a goroutine of its own, where nobody could recover from a policy's panic.
+		DialContext: func(ctx context.Context, network, address string) (conn net.Conn, err error) {
+			err = core.Contain(func() (err error) {
+				conn, err = dial(ctx, network, address)
+				return err
+			})
+			return conn, err
+		},
+		// Without pings, each retry would go down a connection that died while the machine slept.
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: pingAfter},
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: 16,
 		IdleConnTimeout:     90 * time.Second,

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"strings"
 	"testing"
 
 	"github.com/hemi/hemi/providers/transport"
@@ -116,5 +117,12 @@ func TestKeysFollowARedirectOnlyWithinTheirHost(t *testing.T) {
 		if got, err := get(t, transport.Policy{}, home.URL+path); got != want || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", path, got, err, want)
 		}
+	}
+}
+
+func TestAPanicWhileDiallingIsTheRequestsError(t *testing.T) {
+	policy := confined(t, transport.Policy{Guard: func(string, netip.AddrPort) error { panic("a broken guard") }})
+	if _, err := get(t, policy, "http://model.test/"); err == nil || !strings.Contains(err.Error(), "a broken guard") {
+		t.Errorf("got %v", err)
 	}
 }
