@@ -36,6 +36,10 @@ func (a *access) offerOwnKey(s *settings.Settings, variable, ownURL string) erro
 	default:
 		a.key, a.advice.Key = s.Key(variable), s.Value(variable).Name
 	}
+	return a.checkKey(s)
+}
+
+func (a *access) checkKey(s *settings.Settings) error {
 	if strings.ContainsFunc(string(a.key), func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return s.Errorf(a.advice.Key, "holds a space or a character that no key has; paste it again")
 	}
@@ -61,6 +65,12 @@ func (a access) below(suffixes ...string) access {
 		}
 	}
 	return a
+}
+
+// hasPath reports whether the URL goes on after its host.
+func (a access) hasPath() bool {
+	u, err := url.Parse(a.url)
+	return err == nil && strings.Trim(u.Path, "/") != ""
 }
 
 // atV1 makes the path end in /v1.

@@ -188,6 +188,7 @@ func TestStreamsAsTheyReallyCome(t *testing.T) {
 		failure  string
 	}{
 		"keep-alives and empty events": {reply: stream(":\n\n: OPENROUTER PROCESSING\n\ndata:\n\n", whole, stop)},
+		"a ping that is not JSON":      {reply: stream("event: ping\ndata: 12:00\n\n", whole, stop)},
 		"CRLF and no space":            {reply: stream(strings.NewReplacer("\n", "\r\n", "data: ", "data:").Replace(whole + stop))},
 		"bytes one at a time":          {reply: stream(bytewise("\ufeff" + whole + stop)...)},
 		"a surrogate pair split":       {reply: stream(chunk(`Hi \ud83d`), chunk(`\ude00`), stop)},
@@ -281,6 +282,7 @@ func TestARetryCountsDown(t *testing.T) {
 		"a date": {func(w http.ResponseWriter, r *http.Request) {
 			providertest.Status(429, "", "Retry-After", time.Now().Add(50*time.Second).UTC().Format(http.TimeFormat))(w, r)
 		}, 20 * time.Second, 50 * time.Second},
+		"in words":        {providertest.Status(429, `{"error":{"message":"Please retry in 49.5s."}}`), 20 * time.Second, 50 * time.Second},
 		"a reset":         {providertest.Reset(), -time.Minute, time.Second},
 		"an empty stream": {providertest.Stream(": waiting\n\n"), -time.Minute, time.Second},
 	} {

@@ -215,7 +215,7 @@ func planExperimental(s *settings.Settings) (leftPlan, error) {
 			right = right.atV1()
 		}
 		plan.url, plan.alternate, plan.advice.URL, plan.quirks = right.url, right.alternate, right.advice.URL, service.quirks
-	} else if strings.Count(plan.below().url, "/") == len("//") {
+	} else if !plan.hasPath() {
 		plan.access = plan.atV1()
 	}
 	plan.shareRightsKey(s)
@@ -226,5 +226,5 @@ func planExperimental(s *settings.Settings) (leftPlan, error) {
 			return plan, err
 		}
 	}
-	return plan, nil
+	return plan, plan.checkKey(s)
 }

@@ -107,6 +107,8 @@ func KeyVariables() []string {
 	return names
 }
 
+func (s Service) isLocal() bool { return s.start != "" }
+
 func (s Service) names() []string { return append([]string{s.Name}, s.Aliases...) }
 
 // named finds a service however its name is written: LM Studio, llama.cpp, openai_compatible.

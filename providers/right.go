@@ -75,6 +75,8 @@ func (service Service) access(s *settings.Settings) (access, error) {
 	}
 	if s.Right.BaseURL == "" {
 		a.alternate = service.olderURL
+	} else if service.isLocal() && service.protocol == chatCompletions && !a.hasPath() {
+		a = a.atV1() // These servers announce their address without it.
 	}
 	if a.advice.Start = service.start; service.protocol == ollamaChat {
 		a.advice.Pull = pullAdvice(s.Right.Model)

@@ -15,7 +15,8 @@ type Client interface {
 	// one goroutine. If emit fails, Chat stops and returns that error.
 	//
 	// A nil error promises that the reply is whole. Wrap [core.ErrOverflow] if
-	// the request is too long for the model. Calls may overlap.
+	// the request is too long for the model, and return a [*core.MalformedError]
+	// to have a reply of the wrong form sent back. Calls may overlap.
 	Chat(ctx context.Context, request Request, emit func(Delta) error) (core.Usage, error)
 }
 

@@ -98,7 +98,7 @@ func (r *Right) variables() []Variable {
 		text(&r.Model).called("RIGHT_MODEL", "Model", "",
 			"The chat model, which must be set. `hemi models right` lists them."),
 		address(&r.BaseURL).called("RIGHT_BASE_URL", "Endpoint", "",
-			"Replaces the provider's endpoint. For `anthropic` and `ollama` it works with or without `/v1`."),
+			"Replaces the provider's endpoint. For `anthropic` and the local servers it works with or without `/v1`."),
 		key(&r.APIKey).called("RIGHT_API_KEY", "Key", "",
 			"Goes to whichever endpoint is in use, in place of the provider's own key."),
 		seconds(&r.Timeout).called("RIGHT_TIMEOUT_S", "Timeout", "120",

@@ -24,7 +24,9 @@ type progress struct {
 	// finished is set by a finish reason, and closed by the stream's last event.
 	finished, closed bool
 	reason           string
-	text, reasoning  joiner
+	// calledFunction is set by a native function call, which no request offers.
+	calledFunction  bool
+	text, reasoning joiner
 }
 
 // decoder reads one event of a protocol into the progress, and returns what it adds to the reply.
@@ -56,23 +58,6 @@ func (m Model) stream(ctx context.Context, call endpoint.Call, emit func(chat.De
 		return passedOn, m.judgeEnd(p)
 	})
 	return p.usage, err
-}
-
-func (m Model) judgeEnd(p progress) error {
-	switch p.reason {
-	case "length", "max_tokens", "model_length":
-		return m.Endpoint.Errorf(endpoint.CutOff, "cut the reply off at its length limit")
-	case "model_context_window_exceeded":
-		return m.Endpoint.Errorf(endpoint.Overflow, "ran out of context window in mid-reply")
-	case "content_filter", "refusal":
-		return m.Endpoint.Errorf(endpoint.Filtered, "withheld the reply (%s)", p.reason)
-	case "error", "abort", "pause_turn", "unload":
-		return m.Endpoint.BrokeOff()
-	}
-	if !p.finished && !p.closed {
-		return m.Endpoint.BrokeOff()
-	}
-	return nil
 }
 
 // DataURL returns the image as a data: URL.

@@ -68,15 +68,19 @@ func toOllama(message chat.Message, _ bool) any {
 
 func (c *Ollama) decode(data []byte, p *progress) (chat.Delta, error) {
 	var event struct {
-		Message struct{ Content, Thinking json.RawMessage }
-		Done    bool
-		Reason  string `json:"done_reason"`
-		Input   int    `json:"prompt_eval_count"`
-		Output  int    `json:"eval_count"`
+		Message struct {
+			Content, Thinking json.RawMessage
+			Calls             []json.RawMessage `json:"tool_calls"`
+		}
+		Done   bool
+		Reason string `json:"done_reason"`
+		Input  int    `json:"prompt_eval_count"`
+		Output int    `json:"eval_count"`
 	}
 	if err := c.Endpoint.Decode(data, &event); err != nil {
 		return chat.Delta{}, err
 	}
 	p.closed, p.reason, p.usage = event.Done, event.Reason, core.Usage{InputTokens: event.Input, OutputTokens: event.Output}
+	p.calledFunction = p.calledFunction || len(event.Message.Calls) > 0
 	return chat.Delta{Text: p.text.next(event.Message.Content), Reasoning: p.reasoning.next(event.Message.Thinking)}, nil
 }

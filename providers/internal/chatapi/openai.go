@@ -79,7 +79,8 @@ type openAIEvent struct {
 		// Message stands in for Delta when the server ignores "stream".
 		Delta, Message *struct {
 			Content, Refusal, Reasoning json.RawMessage
-			ReasoningContent            json.RawMessage `json:"reasoning_content"`
+			ReasoningContent            json.RawMessage   `json:"reasoning_content"`
+			Calls                       []json.RawMessage `json:"tool_calls"`
 		}
 		FinishReason string `json:"finish_reason"`
 		Logprobs     struct {
@@ -88,11 +89,33 @@ type openAIEvent struct {
 			}
 		}
 	}
-	Usage *struct {
-		Input  int `json:"prompt_tokens"`
-		Output int `json:"completion_tokens"`
-		Cost   float64
+	Usage *openAIUsage
+}
+
+type openAIUsage struct {
+	Input  int `json:"prompt_tokens"`
+	Output int `json:"completion_tokens"`
+	Total  int `json:"total_tokens"`
+	// Cost is a number of dollars at OpenRouter, and may be anything elsewhere.
+	Cost json.RawMessage
+	// With the user's own key behind OpenRouter, Cost is only its fee.
+	OwnKey  bool `json:"is_byok"`
+	Details struct {
+		Upstream float64 `json:"upstream_inference_cost"`
+	} `json:"cost_details"`
+	// Ticks is xAI's cost.
+	Ticks float64 `json:"cost_in_usd_ticks"`
+}
+
+func (u openAIUsage) count() core.Usage {
+	const ticksPerDollar = 1e10
+	cost := u.Ticks / ticksPerDollar
+	_ = json.Unmarshal(u.Cost, &cost) // Only a number replaces it.
+	if u.OwnKey {
+		cost += u.Details.Upstream
 	}
+	// xAI and Gemini bill for reasoning, and count it only in the total.
+	return core.Usage{InputTokens: u.Input, OutputTokens: max(u.Output, u.Total-u.Input), Cost: cost}
 }
 
 // Chat implements [chat.Client].
@@ -105,7 +128,7 @@ func (c *OpenAI) Chat(ctx context.Context, request chat.Request, emit func(chat.
 	usage, err := c.send(ctx, body, request, emit, func(data []byte, p *progress) (chat.Delta, error) {
 		return c.decode(data, p, new(openAIEvent))
 	})
-	if body.StreamOptions != nil && endpoint.Objects(err, "stream_options", "include_usage") {
+	if body.StreamOptions != nil && endpoint.Rejects(err, "stream_options", "include_usage") {
 		c.refusesUsage.Store(true)
 		return c.Chat(ctx, request, emit)
 	}
@@ -114,8 +137,9 @@ func (c *OpenAI) Chat(ctx context.Context, request chat.Request, emit func(chat.
 
 // Token is a token that a model might write, with the log of its probability.
 type Token struct {
-	Token   string
-	Logprob float64
+	Token string
+	// Logprob is nil for minus infinity, which JSON cannot write.
+	Logprob *float64
 }
 
 // FirstTokens returns the likeliest first tokens of the reply, or none if the server keeps them to itself.
@@ -180,8 +204,8 @@ func (c *OpenAI) decode(data []byte, p *progress, event *openAIEvent) (delta cha
 	if err := c.Endpoint.Decode(data, event); err != nil {
 		return delta, err
 	}
-	if usage := event.Usage; usage != nil {
-		p.usage = core.Usage{InputTokens: usage.Input, OutputTokens: usage.Output, Cost: usage.Cost}
+	if event.Usage != nil {
+		p.usage = event.Usage.count()
 	}
 	if len(event.Choices) == 0 {
 		return delta, nil
@@ -190,6 +214,7 @@ func (c *OpenAI) decode(data []byte, p *progress, event *openAIEvent) (delta cha
 	p.reason = cmp.Or(choice.FinishReason, p.reason)
 	p.finished = p.reason != "" || choice.Delta == nil && choice.Message != nil
 	if part := cmp.Or(choice.Delta, choice.Message); part != nil {
+		p.calledFunction = p.calledFunction || len(part.Calls) > 0
 		delta.Text = p.text.next(part.Content) + new(joiner).next(part.Refusal)
 		if delta.Reasoning = p.reasoning.next(part.ReasoningContent); delta.Reasoning == "" {
 			delta.Reasoning = p.reasoning.next(part.Reasoning)

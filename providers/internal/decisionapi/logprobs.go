@@ -53,12 +53,14 @@ func (l *Logprobs) Ask(ctx context.Context, query core.Query) (core.Reading, err
 	group.SetLimit(questionsAtOnce)
 	for _, q := range query.Questions {
 		group.Go(func() error {
-			judgement, usage, err := l.judge(ctx, query, q)
-			usage.Requests, usage.Cost = 1, cmp.Or(usage.Cost, l.Price.Cost(usage.InputTokens, usage.OutputTokens))
-			mu.Lock()
-			defer mu.Unlock()
-			reading.Answers[q.ID], reading.Usage = judgement, reading.Usage.Add(usage)
-			return err
+			return core.Contain(func() error {
+				judgement, usage, err := l.judge(ctx, query, q)
+				usage.Requests, usage.Cost = 1, cmp.Or(usage.Cost, l.Price.Cost(usage.InputTokens, usage.OutputTokens))
+				mu.Lock()
+				defer mu.Unlock()
+				reading.Answers[q.ID], reading.Usage = judgement, reading.Usage.Add(usage)
+				return err
+			})
 		})
 	}
 	err := group.Wait()
@@ -111,10 +113,13 @@ func (l *Logprobs) share(tokens []chatapi.Token, alternatives []core.Choice, byL
 	}
 	probabilities, mass := map[string]float64{}, 0.0
 	for _, token := range tokens {
+		if token.Logprob == nil {
+			continue
+		}
 		text := strings.Trim(token.Token, " \t\n.:()*")
 		for i, alternative := range alternatives {
 			if text == letters[i:i+1] || byLabelToo && strings.EqualFold(text, alternative.Label) {
-				p := math.Exp(min(token.Logprob, 0))
+				p := math.Exp(min(*token.Logprob, 0))
 				probabilities[alternative.Label] += p
 				mass += p
 			}

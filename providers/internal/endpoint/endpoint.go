@@ -13,7 +13,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -25,11 +24,12 @@ const (
 	retries       = 2
 	firstWait     = 500 * time.Millisecond
 	longestWait   = time.Minute
+	lastBytesWait = 20 * time.Millisecond
 	maxErrorBytes = 64 << 10
-	// MaxEventBytes limits one event of a stream, or a whole JSON body.
-	MaxEventBytes = 8 << 20
-	// MaxStreamBytes limits a stream with all its framing.
-	MaxStreamBytes = 64 << 20
+	// maxEventBytes limits one event of a stream, or a whole JSON body.
+	maxEventBytes = 8 << 20
+	// maxStreamBytes limits a stream with all its framing.
+	maxStreamBytes = 64 << 20
 )
 
 // Endpoint is one service, as one hemisphere uses it.
@@ -75,12 +75,12 @@ type Call struct {
 // JSON makes a call and decodes its reply into result.
 func (e *Endpoint) JSON(ctx context.Context, call Call, result any) error {
 	return e.retrying(ctx, call, false, func(body io.Reader) error {
-		data, err := io.ReadAll(io.LimitReader(body, MaxEventBytes+1))
+		data, err := io.ReadAll(io.LimitReader(body, maxEventBytes+1))
 		switch {
 		case err != nil:
 			return err
-		case len(data) > MaxEventBytes:
-			return e.tooLarge(MaxEventBytes)
+		case len(data) > maxEventBytes:
+			return e.tooLarge(maxEventBytes)
 		}
 		return e.Decode(data, result)
 	})
@@ -88,13 +88,11 @@ func (e *Endpoint) JSON(ctx context.Context, call Call, result any) error {
 
 // Decode unmarshals what the server sent, unless that is an error in spite of HTTP 200.
 func (e *Endpoint) Decode(data []byte, result any) error {
-	if bytes.Contains(data, []byte(`"error"`)) {
-		if report := parseReport(data); report.isError {
-			return e.refusal(report.status, report, data)
-		}
+	if bytes.Contains(data, []byte(`"error"`)) && parseReport(data).isError {
+		return e.refusal(0, nil, data)
 	}
 	if err := json.Unmarshal(data, result); err != nil {
-		return e.Errorf(Garbled, "sent a reply that is not what its protocol says (%s)", e.quote(string(data)))
+		return e.Errorf(Garbled, "sent a reply that is not what its protocol says (%s)", e.Quote(string(data)))
 	}
 	return nil
 }
@@ -162,28 +160,33 @@ func (e *Endpoint) attempt(ctx context.Context, call Call, alternate bool, paylo
 	}
 	defer response.Body.Close()
 
+	if err := e.misled(request, response); err != nil {
+		return err
+	}
 	if response.StatusCode/100 != 2 {
 		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // The status alone will do.
-		failure := e.refusal(response.StatusCode, parseReport(body), body)
-		if failure.after = retryAfter(response.Header); failure.retry && failure.after > longestWait {
-			failure.fix = "It asks for a wait of " + failure.after.Round(time.Second).String() + "; try again then."
-		}
-		return failure
+		return e.refusal(response.StatusCode, response.Header, body)
 	}
-	body, left := response.Body, MaxStreamBytes
-	return read(readerFunc(func(p []byte) (int, error) {
+	body, left := response.Body, maxStreamBytes
+	err = read(readerFunc(func(p []byte) (int, error) {
 		n, err := body.Read(p)
 		if stream && n > 0 {
 			watchdog.Reset(e.Timeout)
 		}
 		switch left -= n; {
 		case left < 0:
-			return 0, e.tooLarge(MaxStreamBytes)
+			return 0, e.tooLarge(maxStreamBytes)
 		case err != nil && err != io.EOF:
 			return n, cmp.Or[error](context.Cause(ctx), e.BrokeOff())
 		}
 		return n, err
 	}))
+	if err == nil && response.ProtoMajor == 1 {
+		// A stream's last event comes just before its end, and only a body that was read to the end leaves its connection open.
+		watchdog.Reset(lastBytesWait)
+		_, _ = io.CopyN(io.Discard, body, maxErrorBytes)
+	}
+	return err
 }
 
 type readerFunc func([]byte) (int, error)
@@ -218,22 +221,4 @@ func (e *Endpoint) newRequest(ctx context.Context, call Call, alternate bool, pa
 	maps.Copy(request.Header, e.Header)
 	maps.Copy(request.Header, call.Header)
 	return request, nil
-}
-
-// retryAfter returns the wait that a server asks for, or a negative one if it asks for none.
-func retryAfter(header http.Header) time.Duration {
-	number := func(name string, unit time.Duration) (time.Duration, bool) {
-		n, err := strconv.ParseFloat(header.Get(name), 64)
-		return time.Duration(min(n, 1e9) * float64(unit)), err == nil && n >= 0
-	}
-	if wait, ok := number("Retry-After-Ms", time.Millisecond); ok {
-		return wait
-	}
-	if wait, ok := number("Retry-After", time.Second); ok {
-		return wait
-	}
-	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return max(0, time.Until(date))
-	}
-	return -1
 }

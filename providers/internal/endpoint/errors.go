@@ -30,6 +30,7 @@ const (
 	Garbled
 	TooLarge
 	BadKey
+	Forbidden
 	NoCredit
 	NotFound
 	WrongModel
@@ -59,8 +60,8 @@ func Is(err error, kind Kind) bool {
 	return ours && failure.kind == kind
 }
 
-// Objects reports whether err is a server's rejection of the request that mentions any of the fields.
-func Objects(err error, fields ...string) bool {
+// Rejects reports whether err is a server's rejection of the request that mentions any of the fields.
+func Rejects(err error, fields ...string) bool {
 	failure, ours := errors.AsType[*Error](err)
 	return ours && failure.body != nil && slices.ContainsFunc(fields, func(field string) bool {
 		return bytes.Contains(failure.body, []byte(field))
@@ -99,6 +100,8 @@ func (a Advice) fix(kind Kind) string {
 		return fmt.Sprintf("Check that %s is the address of the API, and that %s_PROVIDER matches it.", a.URL, a.Side)
 	case BadKey:
 		return "Check " + a.Key + "."
+	case Forbidden:
+		return fmt.Sprintf("Check %s, and that its account may use %s.", a.Key, a.Model)
 	case NoCredit:
 		return "Add credit to the account, or raise its quota."
 	case NotFound:
@@ -125,13 +128,31 @@ func (e *Endpoint) dialFailure(address *url.URL, err error) error {
 		failure.fix, failure.wrapped = "Use a local provider, or unset HARNESS_LOCAL_ONLY.", transport.ErrLocalOnly
 		return failure
 	}
-	failure := e.Errorf(Unreachable, "cannot be reached at %s://%s (%s)", address.Scheme, address.Host, e.quote(innermost(err).Error()))
+	cause := e.Quote(innermost(err).Error())
+	op, isOp := errors.AsType[*net.OpError](err)
 	name, unresolved := errors.AsType[*net.DNSError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	failure.retry = !untrusted && !errors.Is(err, http.ErrSchemeMismatch) && (!unresolved || !name.IsNotFound)
-	if op, ok := errors.AsType[*net.OpError](err); failure.retry && (!ok || op.Op == "read" || op.Op == "write") {
-		return e.Errorf(Broken, "dropped the connection (%s)", e.quote(innermost(err).Error()))
+	lasting := untrusted || errors.Is(err, http.ErrSchemeMismatch) || unresolved && name.IsNotFound
+	if !lasting && (!isOp || op.Op == "read" || op.Op == "write") {
+		return e.Errorf(Broken, "dropped the connection (%s)", cause)
 	}
+	failure := e.Errorf(Unreachable, "cannot be reached at %s://%s (%s)", address.Scheme, address.Host, cause)
+	if failure.retry = !lasting; isOp && op.Op == "proxyconnect" {
+		failure.fix = "It is the proxy that fails: check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY."
+	}
+	return failure
+}
+
+// misled returns the failure of a request that a redirect spoilt, by making it a
+// GET or by taking it where the key does not follow, or else nil.
+func (e *Endpoint) misled(sent *http.Request, response *http.Response) error {
+	last := response.Request
+	denied := response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden
+	if last.Method == sent.Method && (!denied || transport.SameOrigin(last.URL, sent.URL)) {
+		return nil
+	}
+	failure := e.Errorf(Rejected, "redirects to %s, where the request cannot follow", e.Quote(last.URL.Scheme+"://"+last.URL.Host+last.URL.Path))
+	failure.fix = "If that is the API, set " + e.Advice.URL + " to its address."
 	return failure
 }
 
@@ -142,52 +163,8 @@ func innermost(err error) error {
 	return err
 }
 
-// refusal makes a failure of what a server reported. The status is 0 if a stream's error gave none.
-func (e *Endpoint) refusal(status int, r report, body []byte) *Error {
-	detail := e.quote(cmp.Or(r.message, r.code, http.StatusText(status)))
-	if status != 0 {
-		detail = fmt.Sprintf("HTTP %d: %s", status, detail)
-	}
-	kind, cause := classify(status, strings.ToLower(r.message+" "+r.code))
-	failure := e.Errorf(kind, "%s (%s)", cause, detail)
-	if kind == Rejected {
-		failure.body = body
-	}
-	return failure
-}
-
-func classify(status int, text string) (Kind, string) {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-	}
-	switch {
-	case status == http.StatusPaymentRequired,
-		says("insufficient_quota", "billing_error", "credit balance", "insufficient credits", "exceeded your current quota") && !says("retry in"):
-		return NoCredit, "has no credit or quota left for this key"
-	case status == http.StatusUnauthorized, status == http.StatusForbidden,
-		says("authentication_error", "invalid_api_key", "api key not valid", "incorrect api key", "valid api key"):
-		return BadKey, "refused the key"
-	case status == http.StatusTooManyRequests, says("rate_limit"):
-		return Busy, "is limiting the rate of requests"
-	case status == http.StatusRequestEntityTooLarge, says(
-		"max_tokens_exceeded", "context_length_exceeded", "exceeds the context window", "maximum context length",
-		"maximum prompt length", "exceeds the maximum number of tokens", "context size", "than the context length",
-		"exceeds the context length", "input is never truncated", "prompt is too long", "too large to process"):
-		return Overflow, "finds the request too long for the model's context window"
-	case status == http.StatusNotImplemented, says("decision model"):
-		return WrongModel, "cannot use this model for the job"
-	case says("format that is no longer supported"):
-		return NotFound, "needs the model downloaded again"
-	case status == http.StatusNotFound, says("model_not_found", "unknown model", "not a valid model", "invalid model"):
-		return NotFound, "does not know the model or the address"
-	case status == 0, status == http.StatusRequestTimeout, status >= 500:
-		return Busy, "failed on its side"
-	}
-	return Rejected, "rejected the request"
-}
-
-// quote makes a server's words fit for an error: one short line with no secret.
-func (e *Endpoint) quote(text string) string {
+// Quote makes a server's words fit for an error: one short line with no secret.
+func (e *Endpoint) Quote(text string) string {
 	const shortestKey, longestQuote = 4, 300
 	if len(e.Key) >= shortestKey {
 		text = strings.ReplaceAll(text, e.Key, "••••")

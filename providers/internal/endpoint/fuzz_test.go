@@ -19,7 +19,7 @@ func FuzzAnErrorIsOneShortLineWithNoKey(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body string) {
 		e := &Endpoint{Provider: "p", Key: key}
-		text := e.refusal(http.StatusBadRequest, parseReport([]byte(body)), nil).Error()
+		text := e.refusal(http.StatusBadRequest, nil, []byte(body)).Error()
 		if len(text) > 600 || strings.Contains(text, key) || strings.ContainsFunc(text, unicode.IsControl) {
 			t.Errorf("got %q", text)
 		}

@@ -10,7 +10,7 @@ import (
 
 // report is what can be read from a server's error, in any of the shapes in use.
 type report struct {
-	// isError is set if the body has an "error" member that says anything.
+	// isError is set if the body has an "error" member that says anything, or calls itself an error.
 	isError bool
 	message string
 	// code joins the machine-readable names, and status is the HTTP status among them.
@@ -70,8 +70,14 @@ func (r *report) readObject(raw json.RawMessage, depth int) {
 	default:
 		r.isError = true
 	}
+	r.isError = r.isError || string(members["object"]) == `"error"` || string(members["type"]) == `"error"`
 	for _, name := range []string{"message", "msg", "error", "detail", "metadata"} {
 		r.read(members[name], depth+1)
+	}
+	// OpenRouter says only "Provider returned error", and passes the provider's own on under "raw".
+	var passedOn report
+	if passedOn.read(members["raw"], depth+1); passedOn.message != "" {
+		r.message, r.code = passedOn.message, r.code+" "+passedOn.code
 	}
 	// A validation error says where it is. Its "input" quotes the request, and is left alone.
 	var steps []json.RawMessage

@@ -30,7 +30,7 @@ func (e *Endpoint) Stream(ctx context.Context, call Call, read func(Events) (pas
 
 func (e *Endpoint) events(body io.Reader) Events {
 	return func(yield func([]byte, error) bool) {
-		buffered := bufio.NewReaderSize(body, 64<<10)
+		buffered := bufio.NewReader(body)
 		first, err := skipBlank(buffered)
 		switch {
 		case errors.Is(err, io.EOF):
@@ -63,10 +63,10 @@ func (e *Endpoint) jsonValues(r io.Reader) Events {
 		decoder := json.NewDecoder(limited)
 		for {
 			var value json.RawMessage
-			limited.N = MaxEventBytes
+			limited.N = maxEventBytes
 			switch err := decoder.Decode(&value); {
 			case err != nil && limited.N == 0:
-				yield(nil, e.tooLarge(MaxEventBytes))
+				yield(nil, e.tooLarge(maxEventBytes))
 			case err == io.EOF:
 			case err != nil:
 				yield(nil, e.readFailure(err))
@@ -88,14 +88,15 @@ func (e *Endpoint) serverSentEvents(r io.Reader) Events {
 			}
 			return n, err
 		})
-		for event, err := range sse.Read(io.MultiReader(source, strings.NewReader("\n\n")), &sse.ReadConfig{MaxEventSize: MaxEventBytes}) {
+		for event, err := range sse.Read(io.MultiReader(source, strings.NewReader("\n\n")), &sse.ReadConfig{MaxEventSize: maxEventBytes}) {
 			data := []byte(strings.TrimSpace(event.Data))
 			switch {
 			case err != nil:
 				yield(nil, e.readFailure(err))
 			case event.Type == "error":
-				report := parseReport(data)
-				yield(nil, e.refusal(report.status, report, data))
+				yield(nil, e.refusal(0, nil, data))
+			case event.Type == "ping": // Its data may be anything.
+				continue
 			case len(data) > 0 && data[0] == '{' && data[len(data)-1] != '}':
 				yield(nil, e.readFailure(failure))
 			case len(data) == 0 || yield(data, nil):
@@ -114,7 +115,7 @@ func (e *Endpoint) readFailure(err error) error {
 		return err
 	}
 	if errors.Is(err, bufio.ErrTooLong) {
-		return e.tooLarge(MaxEventBytes)
+		return e.tooLarge(maxEventBytes)
 	}
 	return e.BrokeOff()
 }

@@ -136,7 +136,10 @@ func TestEvaluationsAndClaims(t *testing.T) {
 	if want := (core.Evaluation{Ruling: core.RulingAskHuman, Reason: "r"}); evaluation != want || err != nil {
 		t.Errorf("got %+v, %v", evaluation, err)
 	}
-	for _, text := range []string{`{"claims":["a",{"text":"b","query":"q"}]}`, "```json\n[\"a\",{\"text\":\"b\",\"query\":\"q\"}]\n```"} {
+	for _, text := range []string{
+		`{"claims":["a",{"text":"b","query":"q"}]}`, "```json\n[\"a\",{\"text\":\"b\",\"query\":\"q\"}]\n```",
+		`{"claims":[{"claim":"a"},{"statement":"b","query":"q"}]}`,
+	} {
 		if claims, err := Claims(text); !reflect.DeepEqual(claims, []core.Claim{{Text: "a"}, {Text: "b", Query: "q"}}) {
 			t.Errorf("%s: got %+v, %v", text, claims, err)
 		}

@@ -1,6 +1,7 @@
 package reply
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -34,7 +35,7 @@ func Claims(text string) ([]core.Claim, error) {
 		if json.Unmarshal(item, &members) != nil {
 			members = object{"text": item}
 		}
-		claims = append(claims, core.Claim{Text: members.text("text"), Query: members.text("query")})
+		claims = append(claims, core.Claim{Text: cmp.Or(members.text("text"), members.text("claim"), members.text("statement")), Query: members.text("query")})
 	}
 	return claims, nil
 }

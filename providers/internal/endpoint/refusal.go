@@ -1,0 +1,96 @@
+package endpoint
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// refusal makes a failure of the error in body. The status is 0 for one that came
+// under HTTP 200, and the header is nil.
+func (e *Endpoint) refusal(status int, header http.Header, body []byte) *Error {
+	r := parseReport(body)
+	status = cmp.Or(status, r.status)
+	detail := e.Quote(cmp.Or(r.message, r.code, http.StatusText(status)))
+	if status != 0 {
+		detail = fmt.Sprintf("HTTP %d: %s", status, detail)
+	}
+	text := strings.ToLower(r.message + " " + r.code)
+	kind, cause := classify(status, text)
+	failure := e.Errorf(kind, "%s (%s)", cause, detail)
+	if kind == Rejected {
+		failure.body = body
+	}
+	if failure.after = retryAfter(header, text); failure.retry && failure.after > longestWait {
+		failure.fix = "It asks for a wait of " + failure.after.Round(time.Second).String() + "; try again then."
+	}
+	return failure
+}
+
+// classify goes by a server's words before its status, since services put one status to many uses.
+func classify(status int, text string) (Kind, string) {
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+	}
+	switch {
+	case status == http.StatusPaymentRequired, !says("retry in") && says(
+		"insufficient_quota", "billing_error", "credit balance", "insufficient credits", "exceeded your current quota",
+		"spending limit", "api usage limits", "key limit exceeded"):
+		return NoCredit, "has no credit or quota left for this key"
+	case status == http.StatusUnauthorized, says("authentication_error", "invalid_api_key", "api key not valid", "incorrect api key", "valid api key"):
+		return BadKey, "refused the key"
+	case says("was flagged", "content_policy", "content_filter", "content filtering"):
+		return Filtered, "filtered the request or its reply"
+	case status == http.StatusForbidden:
+		return Forbidden, "denied access"
+	case says("request too large"): // It exceeds a whole minute's tokens, so waiting cannot help.
+		return Overflow, "finds the request too large to take at once"
+	case status == http.StatusTooManyRequests, says("rate_limit"):
+		return Busy, "is limiting the rate of requests"
+	case status == http.StatusRequestEntityTooLarge, says(
+		"max_tokens_exceeded", "context_length_exceeded", "exceeds the context window", "maximum context length",
+		"maximum prompt length", "exceeds the maximum number of tokens", "context size", "than the context length",
+		"exceeds the context length", "exceed context limit", "input is never truncated", "prompt is too long", "too large to process"):
+		return Overflow, "finds the request too long for the model's context window"
+	case status == http.StatusNotImplemented, says("decision model", "does not support chat"):
+		return WrongModel, "cannot use this model for the job"
+	case says("format that is no longer supported"):
+		return NotFound, "needs the model downloaded again"
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed,
+		says("model_not_found", "unknown model", "not a valid model", "invalid model", "unexpected endpoint"):
+		return NotFound, "does not know the model or the address"
+	case status == 0 && !says("invalid_request"), status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500:
+		return Busy, "failed on its side"
+	}
+	return Rejected, "rejected the request"
+}
+
+// retryAfter returns the wait that a server asks for in a header or, as Gemini
+// does, only in its words. It is negative if the server asks for none.
+func retryAfter(header http.Header, text string) time.Duration {
+	number := func(name string, unit time.Duration) (time.Duration, bool) {
+		n, err := strconv.ParseFloat(header.Get(name), 64)
+		return time.Duration(min(n, 1e9) * float64(unit)), err == nil && n >= 0
+	}
+	if wait, ok := number("Retry-After-Ms", time.Millisecond); ok {
+		return wait
+	}
+	if wait, ok := number("Retry-After", time.Second); ok {
+		return wait
+	}
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(0, time.Until(date))
+	}
+	for _, phrase := range []string{"retry in ", "try again in "} {
+		_, rest, _ := strings.Cut(text, phrase)
+		word, _, _ := strings.Cut(rest, " ")
+		if wait, err := time.ParseDuration(strings.TrimRight(word, ".\n")); err == nil {
+			return wait
+		}
+	}
+	return -1
+}
