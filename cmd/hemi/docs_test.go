@@ -24,10 +24,14 @@ func TestTheCommandReferenceIsUpToDate(t *testing.T) {
 	u.hemi("manual", "man").exits(0).prints(".TH HEMI 1", ".SS hemi run MESSAGE", `.B \-\-max\-steps N`, ".B RIGHT_MODEL")
 }
 
-func TestTheDocsLinkOnlyToWhatExists(t *testing.T) {
+func docPages(t *testing.T) []string {
 	pages, err := filepath.Glob("../../docs/*.md")
 	check(t, err)
-	for _, page := range append(pages, "../../README.md", "../../CONTRIBUTING.md") {
+	return append(pages, "../../README.md", "../../CONTRIBUTING.md")
+}
+
+func TestTheDocsLinkOnlyToWhatExists(t *testing.T) {
+	for _, page := range docPages(t) {
 		text, err := os.ReadFile(page)
 		check(t, err)
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(string(text), -1) {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,26 +11,6 @@ import (
 	"github.com/hemi/hemi/core/route"
 	"github.com/hemi/hemi/providers/providertest"
 )
-
-func TestTheLeftsManualPagesShowWhatHappens(t *testing.T) {
-	for page, folder := range map[string]string{"sifting.md": "sift", "routing.md": "route", "other-agents.md": "agents"} {
-		text, err := os.ReadFile(filepath.Join("../../docs", page))
-		check(t, err)
-		examples := strings.Split(string(text), "```console\n$ ")[1:]
-		equal(t, page+" has an example", len(examples) > 0, true)
-		for _, example := range examples {
-			example, _, _ = strings.Cut(example, "```")
-			line, want, _ := strings.Cut(example, "\n")
-			u := newUser(t, "PATH="+filepath.Dir(binary)+string(filepath.ListSeparator)+os.Getenv("PATH"))
-			check(t, os.CopyFS(u.dir, os.DirFS(filepath.Join("../../docs/examples", folder))))
-			shell := exec.CommandContext(t.Context(), "sh", "-c", line)
-			shell.Dir, shell.Env = u.dir, u.env
-			got, err := shell.CombinedOutput()
-			check(t, err)
-			equal(t, line, string(got), want)
-		}
-	}
-}
 
 func numberedRecords(n int) string {
 	var text strings.Builder

@@ -163,6 +163,8 @@ func describeAct(act core.Act) string {
 		return act.Option + ": simulated, so nothing was touched"
 	case act.Interrupted:
 		return act.Option + " was interrupted, and its outcome is unknown"
+	case act.Blocked:
+		return withNote(act.Option+" was blocked by the sandbox", glimpse(cmp.Or(act.Error, act.Result)))
 	case act.Error != "":
 		return act.Option + " failed: " + glimpse(act.Error)
 	}

@@ -26,7 +26,7 @@ func Request(request core.Request) string {
 		add("  ", option.ID+either(option.ID == request.Verdict.Option, " (recommended)", ""))
 		add("    ", option.Description)
 		if option.Tool == "" {
-			add("    ", "(simulated)")
+			add("    ", either(len(option.Arguments) > 0, option.Call()+" ", "")+"(simulated)")
 			continue
 		}
 		add("    ", fmt.Sprintf("%s (%s, in %s)", option.Call(), option.Assessment.Risk, request.Verdict.Folder))
