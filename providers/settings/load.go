@@ -143,38 +143,6 @@ func (s *Settings) projectLayer() (values layer, pinned map[string]string, err e
 	return values, file.named, err
 }
 
-func (s *Settings) fileLayer(entries []envfile.Entry, source Source) (layer, error) {
-	s.use(source.Name)
-	values, declared := layer{}, append(variableNames(), s.inputs.ExtraKeys...)
-	for i, entry := range entries {
-		source.Line = entry.Line
-		known := slices.Contains(declared, entry.Name)
-		switch {
-		case entry.Fault != "" && known:
-			return nil, &Error{Variable: entry.Name, Source: source, Problem: entry.Fault}
-		case entry.Fault != "" && i > 0 && entries[i-1].Name == policyVariable:
-			// Half a policy could allow what the whole forbids.
-			return nil, &Error{Variable: policyVariable, Source: source, Problem: "seems to go on here; put a policy of several lines in quotes"}
-		case entry.Fault != "":
-			s.warnf("%s %s, and was ignored", source, entry.Fault)
-		case !known:
-			s.warnIfMisspelt(entry.Name, source, declared)
-		case clean(entry.Value) != "":
-			values[entry.Name] = Value{Name: entry.Name, Text: clean(entry.Value), Source: source}
-		default:
-			delete(values, entry.Name)
-		}
-	}
-	return values, nil
-}
-
-func (s *Settings) warnIfMisspelt(name string, source Source, declared []string) {
-	hint := spelling.Hint(name, declared)
-	if hasOurPrefix(strings.ToUpper(name)) || hint != "" && source.Origin == FromUserFile {
-		s.warnf("%s (%s) is not a setting%s", name, source, hint)
-	}
-}
-
 func (s *Settings) warnf(format string, args ...any) {
 	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
 }

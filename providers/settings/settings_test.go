@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -113,6 +114,34 @@ func TestBadValuesAreRefusedByNameAndSource(t *testing.T) {
 		if got := fault(t, in).Error(); !strings.HasPrefix(got, name+" ("+userFile(in)) || strings.Contains(got, "hunter2") {
 			t.Errorf("%s: got %q", line, got)
 		}
+	}
+}
+
+func TestALineThatWouldBeMisreadIsRefused(t *testing.T) {
+	const form = "HARNESS_LOCAL_ONLY .* NAME=value"
+	for line, want := range map[string]string{
+		`$env:HARNESS_LOCAL_ONLY="true"`:        form,
+		`set -x HARNESS_LOCAL_ONLY true`:        form,
+		`{"HARNESS_LOCAL_ONLY": true}`:          form,
+		"RIGHT_MODEL=m HARNESS_LOCAL_ONLY=true": "RIGHT_MODEL .* a line of its own",
+		"HARNESS_POLICY=Refund order #5 only.":  "HARNESS_POLICY .* in quotes",
+		"HEMI_DATA_DIR=$HOME/hemi":              "HEMI_DATA_DIR .* never expanded",
+		`RIGHT_API_KEY="$(pass show key)"`:      "RIGHT_API_KEY .* never expanded",
+	} {
+		in := inputs(t)
+		write(t, filepath.Join(in.WorkDir, ".env"), line)
+		if err := fault(t, in).Untrusted.Trust(); err != nil {
+			t.Fatal(err)
+		}
+		if got := fault(t, in).Error(); !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("%s: got %q", line, got)
+		}
+	}
+	in := inputs(t)
+	write(t, userFile(in), "RIGHT_API_KEY='$ABC'\n\u200bRIGHT_PRICE_INPUT=$2\nOTHER=$HOME\nHARNESS_POLICY=\"See #5.\"\nHARNESS_POLICY=Ask. # why")
+	if s := load(t, in); s.Right.APIKey != "$ABC" || s.Right.Price.Input != 2 || s.Harness.Policy != "Ask." ||
+		len(s.Warnings) != 1 || !strings.Contains(s.Warnings[0], "replaces the one on line 4") {
+		t.Errorf("got %+v", s)
 	}
 }
 

@@ -4,6 +4,7 @@
 package envfile
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,10 +15,12 @@ type Entry struct {
 	Name, Value string
 	// Line and LastLine count from 1, and differ for a quoted value of several lines.
 	Line, LastLine int
-	// Fault says what is wrong, if anything. Name is then the line's first word.
+	// Fault says what is wrong, if anything. Name is then a guess at the one meant.
 	Fault string
+	// Quote is the mark that closes the value, and Comment what follows it, from the #.
+	Quote, Comment string
 
-	keyword, comment string
+	keyword string
 }
 
 // Parse reads text, whose lines end in "\n". A fault never hides later lines.
@@ -25,7 +28,7 @@ func Parse(text string) []Entry {
 	var entries []Entry
 	lines := strings.Split(text, "\n")
 	for i := 0; i < len(lines); i++ {
-		line := strings.TrimLeftFunc(lines[i], unicode.IsSpace)
+		line := strings.TrimLeftFunc(lines[i], func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' })
 		if line == "" || line[0] == '#' {
 			continue
 		}
@@ -46,7 +49,7 @@ func parseEntry(line string, following []string) (entry Entry, continued int) {
 	entry.Name = name
 	rest, assigned := strings.CutPrefix(rest, "=")
 	if name == "" || !assigned {
-		entry.Fault = "is not of the form NAME=value"
+		entry.Name, entry.Fault = cmp.Or(variableIn(line), name), "is not of the form NAME=value"
 		return entry, 0
 	}
 	value := strings.TrimLeftFunc(rest, unicode.IsSpace)
@@ -55,8 +58,18 @@ func parseEntry(line string, following []string) (entry Entry, continued int) {
 			return entry.withQuoted(inside, quotes[1], following)
 		}
 	}
-	entry.Value, entry.comment = cutComment(rest)
+	entry.Value, entry.Comment = cutComment(rest)
 	return entry, 0
+}
+
+// variableIn finds the name in a line of another syntax, such as $env:A_B="c" or set -x A_B c.
+func variableIn(line string) string {
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if strings.Contains(word, "_") && word == strings.ToUpper(word) {
+			return word
+		}
+	}
+	return ""
 }
 
 func cutName(line string) (name, rest string) {
@@ -99,7 +112,7 @@ func (e Entry) withQuoted(line, quote string, following []string) (Entry, int) {
 		}
 		return e, 0
 	}
-	e.Value, e.comment, e.Fault = strings.Join(append(parts, line[:end]), "\n"), after, ""
+	e.Value, e.Quote, e.Comment, e.Fault = strings.Join(append(parts, line[:end]), "\n"), quote, after, ""
 	if quote == `"` {
 		e.Value = unescape(e.Value)
 	}
@@ -153,7 +166,7 @@ func Set(text, name, value string) string {
 		}
 		var replacement []string
 		if !placed {
-			replacement = []string{strings.TrimSpace(entry.keyword + name + "=" + Quote(value) + " " + entry.comment)}
+			replacement = []string{strings.TrimSpace(entry.keyword + name + "=" + Quote(value) + " " + entry.Comment)}
 			placed = true
 		}
 		lines = slices.Replace(lines, entry.Line-1, entry.LastLine, replacement...)
