@@ -99,6 +99,9 @@ func TestFetch(t *testing.T) {
 		case "/latin":
 			w.Header().Set("Content-Type", "text/plain; charset=iso-8859-1")
 			fmt.Fprint(w, "caf\xe9")
+		case "/japanese":
+			w.Header().Set("Content-Type", "text/html")
+			fmt.Fprint(w, "<meta charset=shift_jis>\x93\xfa\x96\x7b")
 		case "/image":
 			fmt.Fprint(w, "\x89PNG\r\n\x1a\n")
 		case "/deep":
@@ -115,6 +118,7 @@ func TestFetch(t *testing.T) {
 	fetch := func(path string) string { return b.do(call("fetch_url", "url", "http://site.test"+path)) }
 	wantText(t, fetch("/docs/page"), "# Tides\n\n## Moon\n\nSee [café](http://site.test/docs/more).", "!code()", "!menu", "!data:")
 	wantText(t, fetch("/latin"), "café")
+	wantText(t, fetch("/japanese"), "日本")
 	wantText(t, fetch("/image"), "image/png, which is not text")
 	wantText(t, fetch("/deep"), "cannot be read as HTML")
 	wantText(t, fetch("/gone"), "answered 404")

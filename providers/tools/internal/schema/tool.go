@@ -16,47 +16,70 @@ type Handler[A any] interface {
 
 // Tool makes a tool of a handler. It refuses arguments that the schema does not name.
 func Tool[A any](name, description, schema string, handler Handler[A]) core.Tool {
-	spec := core.ToolSpec{Name: name, Description: description, Schema: json.RawMessage(schema)}
-	return typed[A]{spec, handler, sync.OnceValues(func() (*Schema, error) {
-		compiled, err := Compile(spec.Schema)
-		if err == nil {
-			compiled.closed = true
-		}
-		return compiled, err
-	})}
+	return newTool(name, description, schema, func(arguments json.RawMessage) (bound, error) {
+		var args A
+		err := json.Unmarshal(arguments, &args)
+		return bound{
+			func(ctx context.Context) (core.Assessment, error) { return handler.Assess(ctx, args) },
+			func(ctx context.Context, call core.Invocation) (core.Result, error) {
+				return handler.Run(ctx, args, call)
+			},
+		}, err
+	})
 }
 
-type typed[A any] struct {
-	spec    core.ToolSpec
-	handler Handler[A]
-	schema  func() (*Schema, error)
+// bound is a handler with the arguments of one call.
+type bound struct {
+	assess func(context.Context) (core.Assessment, error)
+	run    func(context.Context, core.Invocation) (core.Result, error)
 }
 
-func (t typed[A]) Spec() core.ToolSpec { return t.spec }
+// A tool is not generic, so that its code is in the binary once.
+type tool struct {
+	spec   core.ToolSpec
+	schema func() (*Schema, error)
+	decode func(json.RawMessage) (bound, error)
+}
 
-func (t typed[A]) Assess(ctx context.Context, arguments json.RawMessage) (core.Assessment, error) {
-	args, err := t.decode(arguments)
+func newTool(name, description, schema string, decode func(json.RawMessage) (bound, error)) core.Tool {
+	t := &tool{spec: core.ToolSpec{Name: name, Description: description, Schema: json.RawMessage(schema)}, decode: decode}
+	t.schema = sync.OnceValues(t.compile)
+	return t
+}
+
+func (t *tool) compile() (*Schema, error) {
+	compiled, err := Compile(t.spec.Schema)
+	if err == nil {
+		compiled.closed = true
+	}
+	return compiled, err
+}
+
+func (t *tool) Spec() core.ToolSpec { return t.spec }
+
+func (t *tool) Assess(ctx context.Context, arguments json.RawMessage) (core.Assessment, error) {
+	handler, err := t.bind(arguments)
 	if err != nil {
 		return core.Assessment{}, err
 	}
-	return t.handler.Assess(ctx, args)
+	return handler.assess(ctx)
 }
 
-func (t typed[A]) Run(ctx context.Context, call core.Invocation) (core.Result, error) {
-	args, err := t.decode(call.Arguments)
+func (t *tool) Run(ctx context.Context, call core.Invocation) (core.Result, error) {
+	handler, err := t.bind(call.Arguments)
 	if err != nil {
 		return core.Result{Trusted: true}, err
 	}
-	return t.handler.Run(ctx, args, call)
+	return handler.run(ctx, call)
 }
 
-func (t typed[A]) decode(arguments json.RawMessage) (args A, err error) {
+func (t *tool) bind(arguments json.RawMessage) (bound, error) {
 	schema, err := t.schema()
 	if err == nil {
 		err = schema.Validate(arguments)
 	}
-	if err == nil {
-		err = json.Unmarshal(OrEmpty(arguments), &args)
+	if err != nil {
+		return bound{}, err
 	}
-	return args, err
+	return t.decode(OrEmpty(arguments))
 }

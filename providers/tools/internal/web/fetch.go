@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,11 +13,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
-	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 )
 
@@ -98,42 +92,6 @@ func (r *reply) text() (string, error) {
 		return string(body), nil
 	}
 	return markdown(body, r.from)
-}
-
-func markdown(page []byte, from *url.URL) (string, error) {
-	doc, err := html.Parse(bytes.NewReader(page))
-	if err != nil {
-		return "", fmt.Errorf("the page cannot be read as HTML: %w", err)
-	}
-	title := prune(doc)
-	conv := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin()))
-	text, err := conv.ConvertNode(doc, converter.WithDomain(from.String()))
-	if err != nil {
-		return "", fmt.Errorf("the page cannot be turned into Markdown: %w", err)
-	}
-	if title != "" && !bytes.Contains(text, []byte(title)) {
-		return "# " + title + "\n\n" + string(text), nil
-	}
-	return string(text), nil
-}
-
-// prune removes a page's furniture, and returns its title.
-func prune(doc *html.Node) (title string) {
-	var furniture []*html.Node
-	for node := range doc.Descendants() {
-		isInline := func(a html.Attribute) bool { return a.Key == "src" && strings.HasPrefix(a.Val, "data:") }
-		switch {
-		case node.Type != html.ElementNode:
-		case node.Data == "title" && title == "" && node.FirstChild != nil:
-			title = strings.TrimSpace(node.FirstChild.Data)
-		case slices.Contains([]string{"nav", "svg", "template", "select", "button"}, node.Data), slices.ContainsFunc(node.Attr, isInline):
-			furniture = append(furniture, node)
-		}
-	}
-	for _, node := range furniture {
-		node.Parent.RemoveChild(node)
-	}
-	return title
 }
 
 func excerpt(text string, offset int) string {
