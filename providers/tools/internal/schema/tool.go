@@ -34,7 +34,7 @@ type bound struct {
 	run    func(context.Context, core.Invocation) (core.Result, error)
 }
 
-// A tool is not generic, so that its code is in the binary once.
+// A tool is not generic, so that its methods are in the binary once.
 type tool struct {
 	spec   core.ToolSpec
 	schema func() (*Schema, error)

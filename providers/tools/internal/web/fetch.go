@@ -11,9 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"golang.org/x/net/html/charset"
+	"github.com/hemi/hemi/providers/tools/internal/charset"
 )
 
 const (
@@ -80,18 +79,11 @@ func (r *reply) text() (string, error) {
 	if !slices.ContainsFunc([]string{"text/", "json", "+xml", "/xml", "javascript", "yaml", "toml"}, isKind) {
 		return "", fmt.Errorf("the page is %s, which is not text", kind)
 	}
-	body := r.body
-	// The guesser looks only at the start, so it would take UTF-8 that opens in plain ASCII for Windows-1252.
-	if params["charset"] != "" || !utf8.Valid(body) && len(body) < maxBody {
-		encoding, _, _ := charset.DetermineEncoding(body, r.contentType)
-		if decoded, err := encoding.NewDecoder().Bytes(body); err == nil {
-			body = decoded
-		}
-	}
+	text := charset.Decode(r.body, params["charset"])
 	if !isKind("html") {
-		return string(body), nil
+		return text, nil
 	}
-	return markdown(body, r.from)
+	return markdown(text, r.from)
 }
 
 func excerpt(text string, offset int) string {

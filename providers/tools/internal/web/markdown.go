@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"net/url"
@@ -23,8 +22,8 @@ const (
 )
 
 // markdown gives a page's content without its furniture. It is for a model to read, so nothing in it is escaped.
-func markdown(page []byte, from *url.URL) (string, error) {
-	doc, err := html.Parse(bytes.NewReader(page))
+func markdown(page string, from *url.URL) (string, error) {
+	doc, err := html.Parse(strings.NewReader(page))
 	if err != nil {
 		return "", fmt.Errorf("the page cannot be read as HTML: %w", err)
 	}
@@ -224,7 +223,7 @@ func (s *sheet) code(n *html.Node) {
 		fence += fence
 	}
 	s.write(fence + language)
-	for _, line := range strings.Split(text+"\n"+fence, "\n") {
+	for line := range strings.SplitSeq(text+"\n"+fence, "\n") {
 		s.lineEnds++
 		s.write(line)
 	}

@@ -27,14 +27,14 @@ var pages = map[string]string{
 
 func TestMarkdown(t *testing.T) {
 	for page, want := range pages {
-		if got, err := markdown([]byte(page), pageAddress); got != want || err != nil {
+		if got, err := markdown(page, pageAddress); got != want || err != nil {
 			t.Errorf("%s\n got %q, %v\nwant %q", page, got, err, want)
 		}
 	}
 }
 
 func TestMarkdownIsBounded(t *testing.T) {
-	got, err := markdown([]byte(strings.Repeat("<blockquote>", 400)+strings.Repeat("a<br>", 100_000)), pageAddress)
+	got, err := markdown(strings.Repeat("<blockquote>", 400)+strings.Repeat("a<br>", 100_000), pageAddress)
 	if err != nil || len(got) > maxMarkdown+1000 || !strings.HasSuffix(got, "left out]") {
 		t.Errorf("%d bytes, %v", len(got), err)
 	}
@@ -45,7 +45,7 @@ func FuzzMarkdown(f *testing.F) {
 		f.Add(page)
 	}
 	f.Fuzz(func(t *testing.T, page string) {
-		if got, err := markdown([]byte("<p>kept</p>"+page), pageAddress); err == nil && !strings.Contains(got, "kept") {
+		if got, err := markdown("<p>kept</p>"+page, pageAddress); err == nil && !strings.Contains(got, "kept") {
 			t.Errorf("text was lost: %q", got)
 		}
 	})
