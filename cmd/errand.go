@@ -66,7 +66,7 @@ func (a *app) errandCommand() *cobra.Command {
 }
 
 func (a *app) initErrand(path string) error {
-	if err := writeNewFile(path, tools.StarterErrand, 0o666); err != nil {
+	if err := writeNewFile(path, tools.StarterErrand(), 0o666); err != nil {
 		return err
 	}
 	return a.print(fmt.Sprintf("Wrote %s. Put your own commands in it, then: hemi errand %s --check", path, path))

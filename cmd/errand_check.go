@@ -24,7 +24,7 @@ type checkedAction struct {
 
 // checkErrand starts a server only for --mcp, where there is nothing else to check.
 func (a *app) checkErrand(ctx context.Context, opts errandOptions, file *tools.ErrandFile) error {
-	if err := file.Check(opts.inputs); err != nil {
+	if err := file.CheckInputs(opts.inputs); err != nil {
 		return usageError{err}
 	}
 	actions := file.Actions()

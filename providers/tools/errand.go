@@ -61,8 +61,8 @@ func actionsOf(spec *errandfile.File) []errand.Action {
 	return actions
 }
 
-// Check reports a placeholder that is neither a parameter nor one of the inputs.
-func (f *ErrandFile) Check(inputs map[string]string) error {
+// CheckInputs reports a placeholder that is neither a parameter nor one of the inputs.
+func (f *ErrandFile) CheckInputs(inputs map[string]string) error {
 	return f.named(f.spec.Lacks(inputs, false))
 }
 

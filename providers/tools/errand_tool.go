@@ -14,10 +14,11 @@ import (
 	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
-// StarterErrand is an errand file whose comments teach the format.
-//
 //go:embed errand_starter.yaml
-var StarterErrand string
+var starterErrand string
+
+// StarterErrand returns an errand file whose comments teach the format.
+func StarterErrand() string { return starterErrand }
 
 const errandAdvice = "Write a file in this form, then call errand with its path, a goal and any inputs. A decision model takes the steps. " +
 	"Each command passes the gate as a shell call would. If the errand stops short you get its state, and can take that step yourself and call errand again.\n\n"
@@ -61,7 +62,7 @@ func (h errandHandler) read(path string) (*ErrandFile, error) {
 
 func (h errandHandler) Run(ctx context.Context, args errandArguments, call core.Invocation) (core.Result, error) {
 	if args.Path == "" {
-		return core.Result{Output: errandAdvice + StarterErrand, Trusted: true}, nil
+		return core.Result{Output: errandAdvice + starterErrand, Trusted: true}, nil
 	}
 	if call.Driver == nil {
 		return core.Result{Trusted: true}, errors.New("an errand cannot run here")

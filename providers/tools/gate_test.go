@@ -212,6 +212,11 @@ func TestToolsAreListedAndTerse(t *testing.T) {
 	if size := len(scratch.Must(json.Marshal(b.Specs()))); size > 2500 || len(b.List()) != 11 {
 		t.Errorf("%d tools take %d bytes", len(b.List()), size)
 	}
+	for _, listing := range b.List() {
+		if listing.Name == "sift" && listing.Risk != b.assess(call("sift", "path", "a", "ask", "b")).Risk {
+			t.Errorf("sift is listed as %s", listing.Risk)
+		}
+	}
 	note := call("remember", "text", " My key is "+providerKey)
 	if b.do(note); !slices.Equal(notes, []string{"My key is [redacted]"}) || b.assess(note).Risk != core.RiskWrite {
 		t.Errorf("remembered %q", notes)

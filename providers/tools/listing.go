@@ -40,7 +40,7 @@ func (b *Toolbox) List() []Listing {
 
 func usualRisk(tool string) (core.Risk, string) {
 	switch tool {
-	case "read_file", "list_files", "search_files":
+	case "read_file", "list_files", "search_files", "sift":
 		return core.RiskRead, "destructive for a secret, or outside the working folder"
 	case "write_file", "edit_file":
 		return core.RiskWrite, "destructive for a secret or protected file, or outside the working folder"
@@ -66,21 +66,22 @@ const (
 	ServerFailed   ServerState = "failed"
 )
 
-// Server is the state of one MCP server.
-type Server struct {
+// ServerStatus reports on one MCP server.
+type ServerStatus struct {
 	Name  string      `json:"name"`
 	State ServerState `json:"state"`
-	Tools int         `json:"tools"`
+	// Tools is how many it offers.
+	Tools int `json:"tools"`
 	// Problem says why it failed. It may quote the server.
 	Problem string `json:"problem,omitempty"`
 }
 
 // Servers returns the state of each MCP server now.
-func (b *Toolbox) Servers() []Server {
-	var servers []Server
+func (b *Toolbox) Servers() []ServerStatus {
+	var servers []ServerStatus
 	for _, server := range b.servers {
 		tools, starting, err := server.State()
-		state := Server{Name: server.Name, State: ServerReady, Tools: len(tools)}
+		state := ServerStatus{Name: server.Name, State: ServerReady, Tools: len(tools)}
 		if starting {
 			state.State = ServerStarting
 		} else if err != nil {
@@ -92,7 +93,7 @@ func (b *Toolbox) Servers() []Server {
 }
 
 // WaitForServers returns their states once none is starting, or ctx has ended.
-func (b *Toolbox) WaitForServers(ctx context.Context) []Server {
+func (b *Toolbox) WaitForServers(ctx context.Context) []ServerStatus {
 	for _, server := range b.servers {
 		_ = server.Wait(ctx) // a failure is in its state
 	}

@@ -26,7 +26,7 @@ func actAs(role string, args []string) {
 	case "server":
 		_ = deskServer().Run(context.Background(), &mcp.StdioTransport{})
 	case "host":
-		scratch.Must(tools.Open(tools.Options{Folder: args[0], Groups: []string{"mcp"}, MCPFile: "servers.json"}))
+		scratch.Must(tools.Open(tools.Options{Folder: args[0], Groups: []string{tools.MCP}, MCPFile: "servers.json"}))
 		time.Sleep(time.Hour)
 	}
 }

@@ -12,11 +12,13 @@ import (
 	"github.com/hemi/hemi/providers/transport"
 )
 
-// The groups of built-in tools.
+// The groups of tools, for [Options.Groups].
 const (
 	Files = "files"
 	Shell = "shell"
 	Web   = "web"
+	// MCP has no built-in tool. The servers' tools are on with any group, and with this one they can be on alone.
+	MCP = "mcp"
 )
 
 // Options configure a [Toolbox].
@@ -41,7 +43,9 @@ type Options struct {
 	// ShellTimeout bounds one command. Zero is five minutes.
 	ShellTimeout time.Duration
 
-	Web     settings.Web
+	// Web picks the search service, and the private addresses that may be fetched.
+	Web settings.Web
+	// Network binds the web tools, and the servers that are reached over HTTP.
 	Network transport.Policy
 	// MCPFile names a JSON file with an mcpServers object.
 	MCPFile string

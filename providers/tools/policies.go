@@ -2,6 +2,7 @@ package tools
 
 // StarterPolicy is a policy to use as it is, or to start one's own from.
 type StarterPolicy struct {
+	// Name and Summary are for a menu, and Text is the policy.
 	Name, Summary, Text string
 }
 

@@ -7,21 +7,21 @@ import "github.com/hemi/hemi/providers/tools/internal/sandbox"
 // that does not make it has no sandbox.
 func EnterSandbox() { sandbox.Enter() }
 
-// Sandbox says whether commands can be confined here.
-type Sandbox struct {
+// SandboxStatus says whether commands can be confined here.
+type SandboxStatus struct {
 	Available bool `json:"available"`
 	// Detail says what it enforces or, if there is none, why and what follows.
 	Detail string `json:"detail"`
 }
 
 // Sandbox tries the sandbox, the first time that it is needed, and reports on it.
-func (b *Toolbox) Sandbox() Sandbox {
+func (b *Toolbox) Sandbox() SandboxStatus {
 	switch level, err := b.shell.Sandbox.Level(); level {
 	case sandbox.Full:
-		return Sandbox{true, "Landlock, seccomp and namespaces"}
+		return SandboxStatus{true, "Landlock, seccomp and namespaces"}
 	case sandbox.Basic:
-		return Sandbox{true, "Landlock and seccomp; without user namespaces, .git stays writable and there is no loopback network"}
+		return SandboxStatus{true, "Landlock and seccomp; without user namespaces, .git stays writable and there is no loopback network"}
 	default:
-		return Sandbox{false, err.Error() + "; every command that is not a read needs a rule or a person"}
+		return SandboxStatus{false, err.Error() + "; every command that is not a read needs a rule or a person"}
 	}
 }

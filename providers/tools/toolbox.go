@@ -41,7 +41,8 @@ type Toolbox struct {
 	notify    func(string)
 }
 
-// Open returns at once: MCP servers start in the background. Its errors are faults in the options.
+// Open returns a toolbox, which must be closed. It does not wait for the MCP servers, which
+// start in the background, so its errors are faults in the options.
 func Open(opts Options) (*Toolbox, error) {
 	folder, err := opts.workspace()
 	if err != nil {
@@ -93,7 +94,7 @@ func Open(opts Options) (*Toolbox, error) {
 
 func (b *Toolbox) addBuiltin(opts Options) error {
 	for _, group := range opts.Groups {
-		if !slices.Contains([]string{Files, Shell, Web, "mcp"}, group) {
+		if !slices.Contains([]string{Files, Shell, Web, MCP}, group) {
 			return fmt.Errorf("there is no group of tools named %q; use files, shell, web or mcp", group)
 		}
 	}

@@ -11,6 +11,7 @@ var ErrNothingToUndo = undo.ErrNothing
 
 // Undone is what [Toolbox.Undo] did. Paths are relative to the working folder.
 type Undone struct {
+	// Restored are the files that the run changed, and Removed those that it created.
 	Restored, Removed []string
 	// Kept are the files that changed again after the run, and were left alone.
 	Kept []KeptFile

@@ -18,6 +18,7 @@ const webhookLimit = 10 * time.Second
 
 // Webhook tells an address when a run waits for a person.
 type Webhook struct {
+	// URL gets a POST with a JSON body. Empty turns the webhook off.
 	URL     string
 	Network transport.Policy
 }
