@@ -24,7 +24,11 @@ type reader struct {
 func (r *reader) Read(p []byte) (int, error) {
 	if r.decoded == nil {
 		buffered := bufio.NewReader(r.source)
-		head, err := buffered.Peek(4)
+		// Two plain bytes settle it, and a short line from a pipe may be all there is for now.
+		head, err := buffered.Peek(2)
+		if err == nil && (head[0] == 0 || head[1] == 0 || head[0] >= 0xfe) {
+			head, err = buffered.Peek(4)
+		}
 		var raw io.Reader = buffered
 		switch {
 		case err == io.EOF: // Reading on would make a terminal wait for a second end of input.

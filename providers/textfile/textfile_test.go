@@ -1,7 +1,9 @@
 package textfile_test
 
 import (
+	"bufio"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -41,6 +43,15 @@ func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
 			if err != nil || got != want {
 				t.Errorf("%s with %q: got %.60q, %v", name, lineEnd, got, err)
 			}
+		}
+	}
+}
+
+func TestAShortLineIsPassedOnWithoutWaitingForMore(t *testing.T) {
+	for _, line := range []string{"y\n", "hi\n", "é\n"} {
+		source := io.MultiReader(strings.NewReader(line), iotest.ErrReader(errors.New("it waited for more")))
+		if got, err := bufio.NewReader(textfile.NewReader(source)).ReadString('\n'); got != line || err != nil {
+			t.Errorf("%q: got %q, %v", line, got, err)
 		}
 	}
 }
