@@ -137,7 +137,7 @@ func TestStreamsShareConnections(t *testing.T) {
 		return dial(ctx, network, address)
 	}
 	// The padding keeps the end of the body from being read along with the last event.
-	c.script(providertest.Fail(providertest.Stream(chunk("Hi"), stop, streamEnd, ":"+strings.Repeat(" ", 20_000))))
+	c.script(providertest.Fail(providertest.Stream(chunk("Hi"), stop, streamEnd, ":"+strings.Repeat(" ", 40_000))))
 	client := must(providers.NewChat(s))
 	for range calls {
 		if _, _, err := say(t.Context(), client, hello()); err != nil {

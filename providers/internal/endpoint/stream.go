@@ -20,7 +20,7 @@ type Events = iter.Seq2[[]byte, error]
 // attempt is retried only while read reports that it passed nothing on.
 func (e *Endpoint) Stream(ctx context.Context, call Call, read func(Events) (passedOn bool, err error)) error {
 	return e.retrying(ctx, call, true, func(body io.Reader) error {
-		passedOn, err := read(e.events(body))
+		passedOn, err := read(e.events(&gatherer{source: body}))
 		if failure, ours := errors.AsType[*Error](err); ours && passedOn {
 			failure.retry = false
 		}
@@ -30,7 +30,7 @@ func (e *Endpoint) Stream(ctx context.Context, call Call, read func(Events) (pas
 
 func (e *Endpoint) events(body io.Reader) Events {
 	return func(yield func([]byte, error) bool) {
-		buffered := bufio.NewReader(body)
+		buffered := bufio.NewReaderSize(body, 16<<10)
 		first, err := skipBlank(buffered)
 		switch {
 		case errors.Is(err, io.EOF):
