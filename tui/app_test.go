@@ -186,6 +186,21 @@ func TestTheStatusLineCoversRunsThatAreNotLoaded(t *testing.T) {
 	}
 }
 
+func TestANarrowStatusLineKeepsTheModels(t *testing.T) {
+	a := openApp(t, testOptions(t, 1))
+	const models = "right a-chat-model · left a-decision-model · ask"
+	for width, want := range map[int]string{
+		92: "hemi message 1. " + models + " · 100 tokens · $0.0100",
+		78: "hemi message 1. " + models + " · $0.0100",
+		61: "hemi right a-chat-model · left a-decision-m… · ask · $0.0100",
+		58: "hemi " + models,
+	} {
+		if got := ansi.Strip(a.statusLine(width)); !slices.Equal(strings.Fields(got), strings.Fields(want)) {
+			t.Errorf("in %d columns: %s", width, got)
+		}
+	}
+}
+
 func TestSearchingAndScrollingNeedNoFrame(t *testing.T) {
 	opts := testOptions(t, 3)
 	opts.Message = "/search message 2"

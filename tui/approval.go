@@ -73,7 +73,7 @@ func (a *app) showUnseen(approval core.Signoff) bool {
 	a.goToDialog()
 	a.transcript.Follow()
 	a.dialog.Prepare(approval)
-	a.say("Not approved yet: this call has not been on screen to its end.")
+	a.say("Not approved yet: a long call is read to its end first.")
 	return true
 }
 

@@ -112,6 +112,4 @@ func listOr(empty string, rows []panel.Row) reply {
 	return reply{text: listRows(rows)}
 }
 
-func (s *session) help(string) (reply, error) { return reply{text: listRows(commandRows())}, nil }
-
 func (s *session) quit(string) (reply, error) { return reply{quit: true}, nil }

@@ -7,8 +7,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/hemi/hemi/themes"
-	"github.com/hemi/hemi/tui/internal/cells"
 	"github.com/hemi/hemi/tui/internal/panel"
 )
 
@@ -153,7 +151,7 @@ func (a *app) hints() []panel.Hint {
 	case a.focus == onDialog:
 		return a.dialog.Hints()
 	case a.focus == onTrace:
-		pairs = []string{"↑↓", "step", "←→", "threshold", "tab", "another", "enter", "inspect", "m", "map", "esc", "back", "[ ]", "run", "r", "reset"}
+		pairs = []string{"↑↓", "step", "enter", "inspect", "esc", "back", "←→", "threshold", "tab", "another", "m", "map", "[ ]", "run", "r", "reset"}
 	case a.focus == onSearch:
 		pairs = []string{"enter", "earlier", "↓", "later", "esc", "close"}
 	case a.completing():
@@ -172,25 +170,4 @@ func (a *app) hints() []panel.Hint {
 		hints = append(hints, panel.Hint{Key: pair[0], Does: pair[1]})
 	}
 	return hints
-}
-
-func (a *app) openHelp(string) tea.Cmd {
-	a.panels.Open(&panel.Pager{Title: "Help", Content: func(theme *themes.Theme, width int) []string {
-		const column = 26
-		var lines []string
-		entry := func(name, does string) {
-			lines = append(lines, cells.Prefix(cells.Fit(name, column), cells.Spaces(column), cells.Paint(theme.Muted, does, width-column))...)
-		}
-		lines = append(lines, theme.Accent.Bold(true).Render("Commands"))
-		for _, c := range commands() {
-			entry(c.usage(), c.does)
-		}
-		lines = append(lines, "", theme.Accent.Bold(true).Render("Keys"))
-		for _, s := range shortcuts() {
-			entry(strings.Join(s.keys[:min(len(s.keys), 2)], ", "), strings.ReplaceAll(s.does, "`", ""))
-		}
-		entry("@path", "Attach a text file or an image")
-		return lines
-	}})
-	return nil
 }

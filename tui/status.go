@@ -12,32 +12,42 @@ import (
 )
 
 // statusLine names the conversation, the models, who signs for changes, and what has been spent.
+// When room is short the tokens go first, then the title, the ends of long names, and the cost.
 func (a *app) statusLine(width int) string {
+	const shortestTitle, shortestModels = 12, 38
 	theme := a.theme
-	dot := theme.Muted.Render(" · ")
-	autonomy := theme.Muted.Render("ask")
-	if a.settings.Harness.Autonomy != "ask" {
-		autonomy = theme.Warn.Bold(true).Render("autonomy " + a.settings.Harness.Autonomy)
+	name, dot := wordmark(theme), theme.Muted.Render(" · ")
+	tail := dot + theme.Muted.Render("ask")
+	if autonomy := a.settings.Harness.Autonomy; autonomy != string(core.AutonomyAsk) {
+		tail = dot + theme.Warn.Bold(true).Render("autonomy "+autonomy)
 	}
-	tail := dot + autonomy
-	if spent := spending(a.earlier.sum.Add(a.transcript.Usage())); spent != "" {
-		tail += dot + theme.Muted.Render(spent)
+	room := width - cells.Width(name+"  "+tail)
+	wanted := cells.Width(a.modelNames(room))
+
+	figures := spending(a.earlier.sum.Add(a.transcript.Usage()))
+	spent := strings.Join(figures, "")
+	if len(figures) > 1 && room-wanted-cells.Width(spent) < shortestTitle {
+		spent = figures[1]
 	}
-	models := theme.Warn.Render("no model")
-	if a.offline == nil {
-		const labels = len("hemi  right  . left ")
-		room := width - labels - cells.Width(tail)
-		right, left := safetext.Line(a.connection.Right), safetext.Line(a.connection.Left)
-		left = cells.Clip(left, max(room/2, room-cells.Width(right)))
-		right = cells.Clip(right, room-cells.Width(left))
-		models = theme.Right.Render("right ") + theme.Muted.Render(right) + dot + theme.Left.Render("left ") + theme.Muted.Render(left)
+	if rest := room - cells.Width(spent); rest >= min(wanted, shortestModels) {
+		tail, room = tail+theme.Muted.Render(spent), rest
 	}
-	name := wordmark(theme)
-	const shortestTitle = 12
-	if width-cells.Width(name+models+tail) > shortestTitle {
+	if room-wanted >= shortestTitle {
 		name += "  " + safetext.Line(a.title)
 	}
-	return cells.Spread(name, " "+models+tail, width)
+	return cells.Spread(name, " "+a.modelNames(room)+tail, width)
+}
+
+func (a *app) modelNames(width int) string {
+	theme := a.theme
+	if a.offline != nil {
+		return theme.Warn.Render("no model")
+	}
+	room := width - cells.Width("right  · left ")
+	right, left := safetext.Line(a.connection.Right), safetext.Line(a.connection.Left)
+	left = cells.Clip(left, max(room/2, room-cells.Width(right)))
+	right = cells.Clip(right, room-cells.Width(left))
+	return theme.Right.Render("right ") + theme.Muted.Render(right+" · ") + theme.Left.Render("left ") + theme.Muted.Render(left)
 }
 
 // earlierUsage is that of the runs before the one that was last when the conversation was opened.
@@ -63,21 +73,22 @@ func (a *app) countEarlier() tea.Cmd {
 	}
 }
 
-func spending(usage core.Usage) string {
-	var text string
-	switch tokens := usage.InputTokens + usage.OutputTokens; {
+// spending gives the tokens and the cost, as far as they are known, each after a dot.
+func spending(usage core.Usage) (figures []string) {
+	add := func(format string, n float64) { figures = append(figures, " · "+fmt.Sprintf(format, n)) }
+	switch tokens := float64(usage.InputTokens + usage.OutputTokens); {
 	case tokens >= 999_950: // which would round to 1000.0k
-		text = fmt.Sprintf("%.1fM tokens", float64(tokens)/1e6)
+		add("%.1fM tokens", tokens/1e6)
 	case tokens >= 1000:
-		text = fmt.Sprintf("%.1fk tokens", float64(tokens)/1e3)
+		add("%.1fk tokens", tokens/1e3)
 	case tokens > 0:
-		text = fmt.Sprintf("%d tokens", tokens)
+		add("%.0f tokens", tokens)
 	}
 	switch {
 	case usage.Cost >= 0.1:
-		text += fmt.Sprintf(" · $%.2f", usage.Cost)
+		add("$%.2f", usage.Cost)
 	case usage.Cost > 0:
-		text += fmt.Sprintf(" · $%.4f", usage.Cost)
+		add("$%.4f", usage.Cost)
 	}
-	return strings.TrimPrefix(text, " · ")
+	return figures
 }

@@ -128,7 +128,7 @@ func (a *app) welcomeLines(width, height int) []string {
 	if a.panels.Top() == nil {
 		lines = append(lines, a.welcomeChoices(column, width)...)
 	}
-	if art := centred(append(emblem(theme), "")...); len(lines)+len(art) <= height {
+	if art := centred(append(emblem(theme), "")...); len(lines)+len(art)+2 <= height {
 		lines = slices.Concat(art, lines)
 	}
 	if len(lines) > height { // the choices matter most

@@ -115,7 +115,8 @@ func TestScreenShowsTheSourcesOfClaims(t *testing.T) {
 		{"text": "Basil is hardy.", "query": "basil frost"}, {"text": "Basil is old.", "query": "basil old"}]}`))
 	server.On("correct", providertest.Text("Basil is a tender herb."))
 	server.Decide("claim:2", providertest.Yes(0.03))
-	u.open().send("basil?").answers("supported by https://herbs.test/basil", "contradicted by https://herbs.test/basil", "not found")
+	u.open().send("basil?").answers("supported by herbs.test/basil", "contradicted by herbs.test/basil", "no source found").
+		writes(";https://herbs.test/basil\a")
 }
 
 func TestScreenSurvivesErrors(t *testing.T) {
@@ -185,6 +186,6 @@ func TestScreenDrawsAnErrandsSteps(t *testing.T) {
 	t.Parallel()
 	u, server := shipper(t)
 	handDown(server)
-	s := u.openIn(vt.NewEmulator(120, 50), "--allow", "shell(./ship *)").send("Ship.").answers("┆ Step 1.2", "carrier=post", "┆ observe")
+	s := u.openIn(vt.NewEmulator(120, 50), "--allow", "shell(./ship *)").send("Ship.").answers("┆ Step 1.2", "carrier=post", "┆ Step 1.3 · verify", "with 3 inner steps")
 	s.press(ctrl('o'), enter, "\x1b[F").shows("Step 1.3")
 }

@@ -48,9 +48,12 @@ func Wrap(text string, width int) []string {
 	if len(text) <= width && !strings.Contains(text, "\n") {
 		return []string{text}
 	}
+	// Wrap would break after any hyphen, as in --force, so a noncharacter stands in for them.
+	const hyphen = "\uFDE2"
+	text = strings.ReplaceAll(ansi.Wrap(strings.ReplaceAll(text, "-", hyphen), width, ""), hyphen, "-")
 	var lines []string
-	for _, line := range selfContained(ansi.Wrap(text, width, "")) {
-		// Wrap can overshoot by a cell or two at a hyphen or a wide character.
+	for _, line := range selfContained(text) {
+		// Wrap can overshoot by a cell or two at a wide character.
 		lines = append(lines, Break(line, width)...)
 	}
 	return lines

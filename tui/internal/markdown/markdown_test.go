@@ -32,6 +32,7 @@ func TestLayout(t *testing.T) {
 		"spans":       {"**Bold**, *soft* and `code`.", "Bold, soft and code."},
 		"generics":    {"A **List<String>** or <div>, `a &lt; b`", "A List<String> or <div>, a\n&lt; b"},
 		"entities":    {"x &lt; y &amp; a&copy=1", "x < y & a&copy=1"},
+		"flags":       {"Then just run `git push --force`.", "Then just run git push\n--force."},
 		"definitions": {"[1]: http://a.test", "[1]: http://a.test"},
 		"heading":     {"text\n## Title\n\n\nmore", "text\n\nTitle\n\nmore"},
 		"list": {
@@ -72,8 +73,8 @@ func TestSplittingChangesNothing(t *testing.T) {
 }
 
 func TestOnlyWebLinksAreLive(t *testing.T) {
-	out := strings.Join(newRenderer().Render("[a](file:///etc/passwd) [b](https://a.test/?x=1&y=2)", 80), "")
-	if strings.Contains(out, ";file:") || !strings.Contains(out, ";https://a.test/?x=1&y=2\a") {
+	out := strings.Join(newRenderer().Render("[a](file:///etc/passwd) [b](https://a-z.test/?x=1&y=2)", 80), "")
+	if strings.Contains(out, ";file:") || !strings.Contains(out, ";https://a-z.test/?x=1&y=2\a") {
 		t.Errorf("got %q", out)
 	}
 }

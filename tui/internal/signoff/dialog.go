@@ -198,7 +198,7 @@ func (d *Dialog) View(theme *themes.Theme, focused bool, width, height int) ([]s
 
 	note, cursor := d.Note.View(theme, theme.Muted.Render("note   "), inner, len(lines)+1)
 	cursor.X += 2
-	lines = slices.Concat(lines, []string{note}, air, []string{d.buttonRow(theme, focused)}, air)
+	lines = slices.Concat(lines, []string{note}, air, []string{d.buttonRow(theme, focused, inner)}, air)
 	border, footnote := theme.Warn, d.footnote(inner-2)
 	if !focused {
 		border, footnote, cursor = theme.Border, "tab moves here", nil
@@ -267,19 +267,28 @@ func (d *Dialog) options(theme *themes.Theme, width, most int) []string {
 	return append(lines, "")
 }
 
-func (d *Dialog) buttonRow(theme *themes.Theme, focused bool) string {
-	var row []string
-	for _, button := range d.buttons() {
-		switch {
-		case !focused:
-			row = append(row, theme.Muted.Render("  "+string(button)+"  "))
-		case button == d.button:
-			row = append(row, theme.Focus.Render("[ "+string(button)+" ]"))
-		default:
-			row = append(row, "  "+string(button)+"  ")
+// buttonRow draws the buttons, and sets them closer together where they would not all show.
+func (d *Dialog) buttonRow(theme *themes.Theme, focused bool, width int) string {
+	draw := func(pad string, label func(Button) string) string {
+		var row []string
+		for _, button := range d.buttons() {
+			switch text := pad + label(button) + pad; {
+			case !focused:
+				row = append(row, theme.Muted.Render(" "+text+" "))
+			case button == d.button:
+				row = append(row, theme.Focus.Render("["+text+"]"))
+			default:
+				row = append(row, " "+text+" ")
+			}
 		}
+		return strings.Join(row, pad)
 	}
-	return cells.Spaces(5) + strings.Join(row, " ")
+	const underNote = 5
+	row := draw(" ", func(b Button) string { return string(b) })
+	if spare := width - cells.Width(row); spare >= 0 {
+		return cells.Spaces(min(spare, underNote)) + row
+	}
+	return draw("", func(b Button) string { return strings.Replace(string(b), " allow", "", 1) })
 }
 
 // Hints are the dialog's keys.

@@ -3,6 +3,7 @@ package signoff
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -124,5 +125,16 @@ func TestALongFolderKeepsItsEnd(t *testing.T) {
 func TestNothingInACallIsInvisible(t *testing.T) {
 	if _, seen := play(shellDialog(t, "echo \x1b[8mhi\u202e\r&#27; <b>"), "x"); !strings.Contains(seen, "echo ‹ESC›[8mhi‹U+202E›‹CR›‹&›#27; <b>") {
 		t.Errorf("the dialog shows:\n%s", seen)
+	}
+}
+
+func TestEveryButtonShowsAtAnyWidth(t *testing.T) {
+	d := shellDialog(t, "touch a")
+	d.Request.Step.Proposal.Options[0].Assessment.Grants = make([]core.Rule, 1)
+	buttons := regexp.MustCompile(`Approve +Always.*… +Reject +\[ ?Later ?\]`)
+	for width := 38; width < 70; width++ {
+		if lines, _ := d.View(theme, true, width, 17); !buttons.MatchString(ansi.Strip(strings.Join(lines, "\n"))) {
+			t.Errorf("in %d columns:\n%s", width, strings.Join(lines, "\n"))
+		}
 	}
 }

@@ -46,7 +46,7 @@ func (s *sheet) quote(lines []string) {
 func drawStep(theme *themes.Theme, name string, step core.Step, trial Trial, running bool, width int) []string {
 	s := &sheet{theme: theme, width: width}
 	if step.Offered && len(step.Proposal.Options) == 1 {
-		s.probe(step)
+		s.probe(name, step)
 		return s.lines
 	}
 	who, style := settler(theme, step)
@@ -89,21 +89,20 @@ func (s *sheet) inner(name string, step core.Step, running bool) {
 	for i, inner := range step.Inner {
 		underWay := running && step.Act == nil && i == len(step.Inner)-1
 		lines := drawStep(s.theme, fmt.Sprint(name, ".", inner.Number), inner, Trial{}, underWay, s.width-cells.Width(rail))
-		if i > 0 {
-			s.add(rail)
-		}
+		s.add(rail)
 		s.add(cells.Indent(rail, lines)...)
 	}
 }
 
-// probe is a look that an errand took, which nobody chose. It gets one line, unless something is amiss.
-func (s *sheet) probe(step core.Step) {
+// probe is a look that an errand took, which nobody chose. It gets a line for its call and one for
+// its result, unless something is amiss.
+func (s *sheet) probe(name string, step core.Step) {
 	option := step.Proposal.Options[0]
-	line := safetext.Line(option.ID) + " " + cells.Clip(Deed(option), s.width/2)
+	s.add(cells.Clip(name+s.theme.Muted.Render(" · "+safetext.Line(option.ID)+" · "+Deed(option)), s.width))
 	if step.Act != nil {
-		line += " → " + strings.Join(Excerpt(step.Act.Error+"\n"+step.Act.Result, 1, s.width), " ")
+		result := strings.Join(Excerpt(step.Act.Error+"\n"+step.Act.Result, 1, s.width), " ")
+		s.add(s.theme.Muted.Render(cells.Clip("→ "+result, s.width)))
 	}
-	s.add(s.theme.Muted.Render(cells.Clip(line, s.width)))
 	if verdict := step.Verdict(); verdict.Outcome != "" && verdict.Outcome != core.OutcomeProceed {
 		s.verdict(verdict)
 	}
@@ -201,7 +200,7 @@ func (s *sheet) screen(step core.Step) {
 	case screen.Error != "":
 		s.say(theme.Left, "left", theme.Warn.Render("could not screen the output"), cmp.Or(screen.Error, warning))
 	default:
-		s.say(theme.Left, "left", theme.Muted.Render("finds no injection in the output"+score), warning)
+		s.say(theme.Left, "left", theme.Muted.Render("finds no injection"+score), warning)
 	}
 }
 

@@ -30,7 +30,17 @@ func TestClaimsNameTheirSources(t *testing.T) {
 		{Text: "It is a herb.", P: 0.9, Holds: true, Finding: core.FindingSupported, Source: source},
 		{Text: "It likes frost.", P: 0.1, Finding: core.FindingContradicted, Source: source},
 		{Text: "It is old.", P: 0.6, Holds: true, Finding: core.FindingNotFound},
-	}}, 60), "✓ 0.90 It is a herb.", "supported by https://a.test/basil", "✗ 0.10 doubted", "contradicted by https://a.test/basil", "not found")
+		{Text: "It is green.", P: 0.6, Holds: true, Finding: core.FindingLookupFailed},
+	}}, 60), "✓ 0.90 It is a herb.", "supported by a.test/basil", "✗ 0.10 doubted", "contradicted by a.test/basil", "no source found", "the lookup failed")
+}
+
+func TestOnlyASourceOnTheWebIsALink(t *testing.T) {
+	for address, linked := range map[string]bool{"https://a.test/" + strings.Repeat("long/", 30): true, "file:///etc/passwd": false} {
+		lines := Claims(theme, &core.Check{Claims: []core.Claim{{Finding: core.FindingSupported, Source: &core.Source{URL: address}}}}, 60)
+		if len(lines) != 2 || ansi.StringWidth(lines[1]) > 60 || strings.Contains(lines[1], ansi.SetHyperlink(address)) != linked {
+			t.Errorf("%s is drawn as %q", address, lines)
+		}
+	}
 }
 
 func TestALeftThatIsDownIsNamed(t *testing.T) {
@@ -75,7 +85,7 @@ func TestAnErrandsStepsStandUnderTheirStep(t *testing.T) {
 		}},
 	}}}
 	lines := Whole(theme, run, 60)
-	expect(t, lines, "┆ observe lamp.read → it is off", "┆ Step 1.2", "handed back", "commit 0.90", "level=low", "0.60 ✗", "a confirm rule matches")
+	expect(t, lines, "┆ Step 1.1 · observe · lamp.read", "┆ → it is off", "┆ Step 1.2", "handed back", "commit 0.90", "level=low", "0.60 ✗", "a confirm rule matches")
 	if text := strings.Join(lines, "\n"); strings.Count(text, "proposes") != 1 || strings.Contains(text, "waiting for you") {
 		t.Errorf("an inner step is drawn as the right's:\n%s", text)
 	}

@@ -43,6 +43,9 @@ func Summary(theme *themes.Theme, run *core.Record, width int) string {
 			if option, chosen := step.Proposal.Option(step.Verdict().Option); chosen {
 				name = theme.Muted.Render(cells.Clip(Deed(option), longestDeed)) + " " + name
 			}
+			if n := len(step.Inner); n > 0 {
+				name += theme.Muted.Render(", with " + Count(n, "inner step"))
+			}
 			named = append(named, name)
 		}
 		if step.Intent != nil && step.Intent.Simulated {
@@ -109,20 +112,35 @@ func Deed(option core.Option) string {
 func Claims(theme *themes.Theme, check *core.Check, width int) []string {
 	var lines []string
 	for _, claim := range check.Claims {
-		mark, text := theme.Good.Render("✓")+theme.Muted.Render(fmt.Sprintf(" %.2f ", claim.P)), safetext.Line(claim.Text)
+		mark, text, style := theme.Good.Render("✓")+theme.Muted.Render(fmt.Sprintf(" %.2f ", claim.P)), safetext.Line(claim.Text), theme.Muted
 		if !claim.Holds {
-			mark, text = theme.Bad.Render(fmt.Sprintf("✗ %.2f ", claim.P)), "doubted: "+text
+			mark, text, style = theme.Bad.Render(fmt.Sprintf("✗ %.2f ", claim.P)), "doubted: "+text, lipgloss.NewStyle()
 		}
 		indent := cells.Width(mark)
+		lines = append(lines, cells.Prefix(mark, cells.Spaces(indent), cells.Paint(style, text, width-indent))...)
 		if claim.Finding != "" {
-			text += "\n" + strings.ReplaceAll(safetext.Line(string(claim.Finding)), "_", " ")
+			lines = append(lines, cells.Spaces(indent)+finding(theme, claim, width-indent))
 		}
-		if claim.Source != nil {
-			text += " by " + safetext.Line(claim.Source.URL)
-		}
-		lines = append(lines, cells.Prefix(mark, cells.Spaces(indent), cells.Paint(theme.Muted, text, width-indent))...)
 	}
 	return lines
+}
+
+// finding is one line on what looking a claim up came to. The source is a link, so its address may be cut short.
+func finding(theme *themes.Theme, claim core.Claim, width int) string {
+	switch {
+	case claim.Finding == core.FindingLookupFailed:
+		return theme.Warn.Render(cells.Clip("↳ the lookup failed", width))
+	case claim.Source == nil:
+		return theme.Muted.Render(cells.Clip("↳ no source found", width))
+	}
+	lead := cells.Clip("↳ "+safetext.Line(string(claim.Finding))+" by ", width)
+	address := safetext.Line(claim.Source.URL)
+	shown, isWeb := strings.CutPrefix(address, "https://")
+	style := theme.Muted
+	if isWeb || strings.HasPrefix(address, "http://") {
+		style = style.Hyperlink(address)
+	}
+	return theme.Muted.Render(lead) + style.Render(cells.Clip(shown, width-cells.Width(lead)))
 }
 
 // Excerpt is the first lines of a text, with a count of those left out.
