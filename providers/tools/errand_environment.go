@@ -53,12 +53,8 @@ func (e *environment) call(command *errandfile.Command, values errand.Values, da
 
 // prepare finds each tool, and binds the calls that are the same at every step.
 func (e *environment) prepare(inputs map[string]string) (err error) {
-	commands := []*errandfile.Command{e.Observe, e.Verify}
-	for i := range e.Actions {
-		commands = append(commands, &e.Actions[i].Command)
-	}
-	for _, c := range commands {
-		if c != nil && c.Tool != "" && e.tools[c.Tool] == nil {
+	for _, c := range e.Commands() {
+		if c.Tool != "" && e.tools[c.Tool] == nil {
 			return fmt.Errorf("line %d: the server %s has no tool %q%s", c.Line, e.Server, c.Tool, spelling.Hint(c.Tool, slices.Sorted(maps.Keys(e.tools))))
 		}
 	}

@@ -93,7 +93,8 @@ func isRunner(program string) bool {
 	}, program)
 }
 
-func (f *File) commands() (commands []*Command) {
+// Commands lists the observer, the verifier and those of the actions.
+func (f *File) Commands() (commands []*Command) {
 	for _, probe := range []*Command{f.Observe, f.Verify} {
 		if probe != nil {
 			commands = append(commands, probe)
@@ -113,7 +114,7 @@ type need struct {
 
 func (f *File) needs() map[string]need {
 	needs := map[string]need{}
-	for _, c := range slices.Backward(f.commands()) {
+	for _, c := range slices.Backward(f.Commands()) {
 		for _, input := range c.Inputs {
 			if !input.Optional {
 				needs[input.Key] = need{c, true}

@@ -63,6 +63,8 @@ func fill(template string, value func(name string) string) string {
 	})
 }
 
+func isName(text string) bool { return slices.Equal(placeholders("{"+text+"}"), []string{text}) }
+
 func placeholders(template string) (names []string) {
 	fill(template, func(name string) string { names = append(names, name); return "" })
 	return names

@@ -36,6 +36,7 @@ var faults = map[string]string{
 	"actions: {'a b': {run: [a]}}":        "cannot name an action",
 
 	withAction("risk: low", "run: [a]"):                                               "line 4: the risk is",
+	withAction(`run: [a, "{x}"]`, "params: {x: {input: false}}"):                      "cannot be empty",
 	withAction("run: []"):                                                             "needs either run",
 	withAction("tool: click"):                                                         "line 4: a tool needs a server",
 	withAction("run: [a]", fromState):                                                 "never uses its parameter x",
@@ -69,6 +70,24 @@ func action(t *testing.T, text string) *errandfile.Action {
 		t.Fatal(err)
 	}
 	return &file.Actions[0]
+}
+
+func TestAliasesCannotMultiplyAFile(t *testing.T) {
+	var args strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&args, ", k%d: *l", i)
+	}
+	_, err := errandfile.Parse("mcp: s\n" + withAction("tool: t", "args: {k: &l ["+strings.Repeat("a,", 1000)+"]"+args.String()+"}"))
+	if !strings.Contains(fmt.Sprint(err), "with its aliases") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestYesDeclaresAnInput(t *testing.T) {
+	argv, err := action(t, withAction(`run: [a, "{x}"]`, "params: {x: {input: Yes}}")).Argv(errand.Values{"x": errand.Text("b")})
+	if !slices.Equal(argv, []string{"a", "b"}) {
+		t.Errorf("got %q, %v", argv, err)
+	}
 }
 
 func TestArgv(t *testing.T) {

@@ -3,7 +3,6 @@ package errandfile
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +13,18 @@ import (
 )
 
 // parser keeps the first fault, so that reading can go on without a check after each value.
-type parser struct{ err error }
+type parser struct {
+	err    error
+	values int
+}
+
+// visit counts the values in f, which aliases can repeat without end, and reports whether reading goes on.
+func (p *parser) visit(f field) bool {
+	if p.values += len(f.Content); p.values > maxValues {
+		p.fail(f.line, "with its aliases spelt out, the file has over %d values", maxValues)
+	}
+	return p.err == nil
+}
 
 func (p *parser) fail(line int, format string, args ...any) {
 	if p.err == nil {
@@ -40,7 +50,7 @@ func (f field) null() bool { return f.ShortTag() == "!!null" }
 
 // fields returns a mapping's, in order. If known is given, they are the only keys allowed.
 func (p *parser) fields(f field, known ...string) (fields []field) {
-	if p.err != nil || f.null() {
+	if !p.visit(f) || f.null() {
 		return nil
 	}
 	if f.Kind != yaml.MappingNode {
@@ -69,6 +79,9 @@ func (p *parser) fields(f field, known ...string) (fields []field) {
 }
 
 func (p *parser) items(f field) (items []field) {
+	if !p.visit(f) {
+		return nil
+	}
 	if f.Kind != yaml.SequenceNode {
 		p.fail(f.line, "%s must be a list, as in [first, second]", f.name)
 		return nil
@@ -110,7 +123,7 @@ func (p *parser) value(f field) errand.Value {
 }
 
 func (p *parser) name(f field, what string) string {
-	if !regexp.MustCompile(`^` + nameSyntax + `$`).MatchString(f.name) {
+	if !isName(f.name) {
 		p.fail(f.line, "%q cannot name %s; use up to 64 letters, digits, _ and -, starting with a letter", f.name, what)
 	}
 	return f.name

@@ -22,6 +22,7 @@ const (
 	maxActions = 200
 	maxParams  = 32
 	maxWords   = 256
+	maxValues  = 500_000
 )
 
 // File is an errand as written.
@@ -108,7 +109,7 @@ func (p *parser) file(root field) *File {
 	case file.Observe == nil:
 		p.fail(root.line, "the file needs observe, a command that prints the state as JSON")
 	}
-	for _, command := range file.commands() {
+	for _, command := range file.Commands() {
 		if command.Tool != "" && file.Server == "" {
 			p.fail(command.Line, "a tool needs a server; name one at the top, as in mcp: playwright")
 		}
@@ -282,9 +283,7 @@ func (p *parser) param(f field, a *Action) {
 				param.Flag = f.null() || p.truth(f)
 			}
 		case "input":
-			if input = p.text(f); f.ShortTag() == "!!bool" || input == "" {
-				input = param.Name
-			}
+			input = p.inputKey(f, param.Name)
 		case "key":
 			param.Key, kinds = p.text(f), kinds-1
 		case "optional":
@@ -301,6 +300,18 @@ func (p *parser) param(f field, a *Action) {
 	default:
 		a.Params = append(a.Params, param)
 	}
+}
+
+// inputKey is the name under which an input is given: the parameter's own, or another. It is empty for "false".
+func (p *parser) inputKey(f field, own string) string {
+	key := strings.TrimSpace(p.text(f))
+	switch strings.ToLower(key) {
+	case "", "true", "yes", "on":
+		return own
+	case "false", "no", "off":
+		return ""
+	}
+	return key
 }
 
 // candidates are a list of values, or a mapping of values to what they mean.
