@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,7 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/textfile"
@@ -18,8 +20,6 @@ import (
 const (
 	rulesName = "rules"
 	maxRules  = 4 << 20
-	// staleLock is when a lock must have been left by a process that died.
-	staleLock = 10 * time.Second
 )
 
 // Effect is what a rule does to the calls that it matches.
@@ -125,11 +125,13 @@ func (b *Toolbox) editRules(edit func([]ruleLine) []ruleLine) error {
 	if b.configDir == "" {
 		return errors.New("there is no config folder to keep rules in")
 	}
-	unlock, err := lock(b.rulesPath() + ".lock")
-	if err != nil {
+	// Two terminals must not each drop the other's rule.
+	dir := b.folder.Judge(b.configDir).Abs
+	turn := flock.New(filepath.Join(dir, rulesName+".lock"))
+	if err := cmp.Or(os.MkdirAll(dir, 0o700), turn.Lock()); err != nil {
 		return fmt.Errorf("cannot change the rules: %w", err)
 	}
-	defer unlock()
+	defer turn.Close()
 	lines, err := b.readRules()
 	if err != nil {
 		return err
@@ -139,23 +141,4 @@ func (b *Toolbox) editRules(edit func([]ruleLine) []ruleLine) error {
 		text.WriteString(line.text + "\n")
 	}
 	return textfile.Replace(b.rulesPath(), []byte(strings.TrimLeft(text.String(), "\n")), 0o600)
-}
-
-// lock keeps two terminals from each dropping the other's rule.
-func lock(path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	for {
-		err := os.Mkdir(path, 0o700)
-		if !errors.Is(err, fs.ErrExist) {
-			return func() { _ = os.Remove(path) }, err
-		}
-		if info, err := os.Lstat(path); err == nil && time.Since(info.ModTime()).Abs() > staleLock {
-			if err := os.RemoveAll(path); err != nil {
-				return nil, err
-			}
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
 }
