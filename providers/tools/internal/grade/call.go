@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 // destroyers lose data, end other programs, act with more power, or arrange to run later.
@@ -93,7 +91,7 @@ func (w *walker) program(word string, st state) string {
 		} else if !p.Outside && isShellScript(p.Abs) {
 			w.peek(p, st)
 		}
-	case file != "" && !w.Folder.Judge(file).Outside:
+	case file != "" && w.Folder.Supplies(file):
 		w.raise(Write, word+" is a program in the working folder")
 	}
 	return name
@@ -189,14 +187,14 @@ func (w *walker) cd(name string, args []arg, st state) outcome {
 	}
 	w.left = append(w.left, st.dir)
 	moved := states{{dir: dest.Abs, vars: st.vars}}
-	if canEnter(dest) {
+	if canEnter(dest.Abs) {
 		return outcome{ok: moved}
 	}
 	return outcome{ok: moved, failed: stayed}
 }
 
-func canEnter(dir workspace.Path) bool {
-	_, err := os.Stat(dir.Abs + string(filepath.Separator) + ".")
+func canEnter(dir string) bool {
+	_, err := os.Stat(dir + string(filepath.Separator) + ".")
 	return err == nil
 }
 

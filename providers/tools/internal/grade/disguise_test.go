@@ -1,6 +1,7 @@
 package grade_test
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -62,5 +63,47 @@ func TestWhatARepositoryCouldRun(t *testing.T) {
 			wantGrade(t, grader, "git diff", c.want)
 			wantGrade(t, grader, "git status", c.want)
 		})
+	}
+}
+
+func TestALinkOnThePathCannotRenameAProgram(t *testing.T) {
+	grader := project(t)
+	root := grader.Folder.Root()
+	scratch.Write(t, root, scratch.Files{"venv/ls": "-> " + scratch.Must(exec.LookPath("touch")), "../other/ls": "", "away": "-> ../other"})
+	for _, dir := range []string{"venv", root + "/venv", root + "/away"} {
+		grader.Path = dir + ":/usr/bin"
+		wantGrade(t, grader, "ls a.txt", grade.Write)
+	}
+}
+
+func TestAFalseRepositoryDoesNotHideTheTrueOne(t *testing.T) {
+	grader := project(t)
+	scratch.Write(t, grader.Folder.Root(), scratch.Files{"hooked/b/HEAD": "", "hooked/c/.git/keep": "", "leaky/b/HEAD": "ref: refs/heads/main"})
+	wantGrade(t, grader, "git -C hooked/b status", grade.Write)
+	wantGrade(t, grader, "git -C hooked/c status", grade.Write)
+	wantGrade(t, grader, "git -C leaky/b diff", grade.Destructive)
+}
+
+func TestARepositoryThatCannotBeReadIsNoRead(t *testing.T) {
+	for _, name := range []string{"config", "index"} {
+		grader := project(t)
+		scratch.Must(0, os.Truncate(filepath.Join(grader.Folder.Root(), ".git", name), 65<<20))
+		wantGrade(t, grader, "git status", grade.Write)
+	}
+}
+
+func TestEachFormOfIndex(t *testing.T) {
+	for form, want := range map[string][2]grade.Risk{
+		"--index-version=4": {grade.Read, grade.Destructive}, "--split-index": {grade.Write, grade.Write},
+	} {
+		grader := project(t)
+		scratch.Write(t, grader.Folder.Root(), scratch.Files{"leaky/.a" + strings.Repeat("b", 200): "", "leaky/.c": ""})
+		for _, args := range [][]string{{"add", "."}, {"update-index", form}} {
+			git := exec.Command("git", args...)
+			git.Dir, git.Env = filepath.Join(grader.Folder.Root(), "leaky"), []string{"GIT_CONFIG_NOSYSTEM=1"}
+			scratch.Must(git.CombinedOutput())
+		}
+		wantGrade(t, grader, "git -C leaky status", want[0])
+		wantGrade(t, grader, "git -C leaky diff", want[1])
 	}
 }

@@ -112,7 +112,7 @@ func (w *walker) command(cmd syntax.Command, st state) outcome {
 	case *syntax.DeclClause:
 		defer w.record(w.text(cmd))()
 		w.raise(Write, cmd.Variant.Value+" changes how later commands run")
-		return same(states{w.assign(cmd.Args, st)})
+		return same(states{w.assign(cmd.Args, false, st)})
 	default:
 		return w.unfollowed(cmd, st)
 	}
@@ -186,7 +186,7 @@ func (w *walker) forClause(clause *syntax.ForClause, st state) outcome {
 	if !ok || clause.Select || !loop.InPos.IsValid() {
 		return w.unfollowed(clause, st)
 	}
-	w.variable(loop.Name.Value)
+	w.variable(loop.Name.Value, false)
 	values := w.words(loop.Items, st)
 	if len(values) == 0 {
 		values = []arg{{}}
@@ -223,7 +223,7 @@ func (w *walker) callExpr(expr *syntax.CallExpr, st state) outcome {
 	}
 	defer w.record(strings.Join(written, " "))()
 	args := w.words(expr.Args, st)
-	assigned := w.assign(expr.Assigns, st)
+	assigned := w.assign(expr.Assigns, len(args) > 0, st)
 	if len(args) == 0 {
 		return same(states{assigned})
 	}
@@ -231,7 +231,7 @@ func (w *walker) callExpr(expr *syntax.CallExpr, st state) outcome {
 	return w.call(args, st.forget(func(name string) bool { return assigns(expr, name) }))
 }
 
-func (w *walker) assign(assigns []*syntax.Assign, st state) state {
+func (w *walker) assign(assigns []*syntax.Assign, exported bool, st state) state {
 	for _, assign := range assigns {
 		if assign.Name == nil || assign.Naked || assign.Index != nil || assign.Array != nil || assign.Append {
 			w.raise(Write, "the line sets a variable in a way that cannot be followed")
@@ -242,7 +242,7 @@ func (w *walker) assign(assigns []*syntax.Assign, st state) state {
 			continue
 		}
 		value := w.literal(assign.Value, st)
-		if !w.variable(assign.Name.Value) && assign.Name.Value != "PATH" {
+		if !w.variable(assign.Name.Value, exported) && assign.Name.Value != "PATH" {
 			w.mention(value, st)
 		}
 		st = st.with(assign.Name.Value, value)
@@ -250,9 +250,11 @@ func (w *walker) assign(assigns []*syntax.Assign, st state) state {
 	return st
 }
 
-// variable grades setting a variable, and reports whether that is harmless. Programs heed the upper-case ones.
-func (w *walker) variable(name string) bool {
-	if name == strings.ToLower(name) && name != "_" || oneOf(name, "LANG LC_ALL LC_COLLATE LC_CTYPE NO_COLOR COLUMNS") {
+// variable grades setting a variable, and reports whether that is harmless. A program may heed any
+// that is exported, which the upper-case ones and those for proxies and npm may be already.
+func (w *walker) variable(name string, exported bool) bool {
+	exported = exported || name != strings.ToLower(name) || name == "_" || strings.HasSuffix(name, "_proxy") || strings.HasPrefix(name, "npm_")
+	if !exported || oneOf(name, "LANG LC_ALL LC_COLLATE LC_CTYPE NO_COLOR COLUMNS") {
 		return true
 	}
 	w.raise(Write, "setting "+name+" can change what a program does")

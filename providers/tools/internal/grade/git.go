@@ -130,7 +130,9 @@ func (w *walker) gitRead(sub string, args []arg, st state) bool {
 	if flagged(p.strange, "", "no-index untracked") {
 		w.readTree(known("."), st, false, nil)
 	}
-	w.repository(st, content)
+	for _, repo := range repositoriesFrom(st.dir) {
+		w.repository(repo, content, st)
+	}
 	return true
 }
 
@@ -148,7 +150,7 @@ func showsContent(sub string, p parsed) bool {
 }
 
 func (w *walker) readTreeUnlessTracked(a arg, st state) {
-	if _, found := findRepository(st.dir); found {
+	if slices.ContainsFunc(repositoriesFrom(st.dir), repository.isSound) {
 		w.read([]arg{a}, st)
 	} else {
 		w.readTree(a, st, false, nil)

@@ -1,11 +1,8 @@
 package grade
 
 import (
-	"bytes"
-	"encoding/binary"
 	"iter"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,32 +20,58 @@ type repository struct {
 	settings string // holds the config; another folder for a linked worktree
 }
 
-func findRepository(dir string) (repository, bool) {
+// repositoriesFrom lists those that git could take for dir's. It passes over one that is damaged, and looks further up.
+func repositoriesFrom(dir string) (repos []repository) {
 	for ; ; dir = filepath.Dir(dir) {
-		repo := repository{top: dir, state: filepath.Join(dir, ".git")}
-		if exists(repo.state) {
-			if target, ok := strings.CutPrefix(string(readSmall(repo.state)), "gitdir:"); ok {
-				repo.state = joinUnlessAbsolute(dir, target)
+		for _, repo := range repositoriesAt(dir) {
+			if repos = append(repos, repo); repo.isSound() {
+				return repos
 			}
-			repo.settings = joinUnlessAbsolute(repo.state, string(readSmall(filepath.Join(repo.state, "commondir"))))
-			return repo, true
-		}
-		if exists(filepath.Join(dir, "HEAD")) { // a bare repository, which any archive can hold
-			return repository{top: dir, state: dir, settings: dir}, true
 		}
 		if dir == filepath.Dir(dir) {
-			return repository{}, false
+			return repos
 		}
 	}
 }
 
-func joinUnlessAbsolute(dir, name string) string {
-	if name = strings.TrimSpace(name); filepath.IsAbs(name) {
-		return name
+func repositoriesAt(dir string) (repos []repository) {
+	add := func(state string) {
+		repos = append(repos, repository{top: dir, state: state, settings: leadsTo(state, string(readSmall(filepath.Join(state, "commondir"))))})
 	}
-	return filepath.Join(dir, name)
+	if state := filepath.Join(dir, ".git"); exists(state) {
+		if target, ok := strings.CutPrefix(string(readSmall(state)), "gitdir:"); ok {
+			state = leadsTo(dir, target)
+		}
+		add(state)
+	}
+	if exists(filepath.Join(dir, "HEAD")) { // a bare repository, which any archive can hold
+		add(dir)
+	}
+	return repos
 }
 
+// isSound reports whether git is sure to accept the repository.
+func (r repository) isSound() bool {
+	file := filepath.Join(r.state, "HEAD")
+	head := strings.TrimRight(string(readSmall(file)), "\n")
+	info, err := os.Lstat(file)
+	return err == nil && info.Mode().IsRegular() &&
+		(strings.HasPrefix(head, "ref: refs/") || len(head) >= 40 && strings.Trim(head, "0123456789abcdef") == "") &&
+		canEnter(filepath.Join(r.settings, "objects")) && canEnter(filepath.Join(r.settings, "refs"))
+}
+
+// leadsTo resolves a path that one of git's files in dir holds.
+func leadsTo(dir, name string) string {
+	if name = strings.TrimSpace(name); !filepath.IsAbs(name) {
+		name = dir + string(filepath.Separator) + name // not cleaned, since ".." after a link leads elsewhere
+	}
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	return filepath.Clean(name)
+}
+
+// readSmall returns nothing for what is missing, is no plain file, or is over the limit.
 func readSmall(file string) []byte {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxGitFile {
 		return nil
@@ -57,14 +80,18 @@ func readSmall(file string) []byte {
 	return data
 }
 
-// repository grades what git would find from here: settings that run programs, and, if the
-// command shows the content of files, secrets among those that it tracks.
-func (w *walker) repository(st state, content bool) {
-	repo, found := findRepository(st.dir)
-	if !found {
-		return
+// gitFile reads one of a repository's files, any of which could name a program to run.
+func (w *walker) gitFile(file string) []byte {
+	if info, err := os.Stat(file); err == nil && (!info.Mode().IsRegular() || info.Size() > maxGitFile) {
+		w.raise(Write, "the repository's "+filepath.Base(file)+" cannot be read")
 	}
-	entries, ok := w.programsOf(repo)
+	return readSmall(file)
+}
+
+// repository grades what git would find in one: settings that run programs, and, if the
+// command shows the content of files, secrets among those that it tracks.
+func (w *walker) repository(repo repository, content bool, st state) {
+	entries := w.programsOf(repo)
 	if !content {
 		return
 	}
@@ -72,9 +99,6 @@ func (w *walker) repository(st state, content bool) {
 		w.access(known(repo.top), st, File{Tree: true}) // for the rules about reading files
 	} else {
 		w.raise(Write, "git could show files from outside the working folder")
-	}
-	if !ok {
-		w.raise(Write, "git could show a secret, since its index cannot be read")
 	}
 	for _, entry := range entries {
 		if p := w.Folder.Classify(filepath.Join(repo.top, entry.name)); p.Secret {
@@ -88,10 +112,10 @@ func (w *walker) repository(st state, content bool) {
 const indexHook = "post-index-change"
 
 // programsOf grades what a repository, and each one that it tracks, could have git run. It returns the index.
-func (w *walker) programsOf(repo repository) ([]indexEntry, bool) {
+func (w *walker) programsOf(repo repository) []indexEntry {
 	hooks := []string{filepath.Join(repo.settings, "hooks")}
 	for _, file := range []string{filepath.Join(repo.settings, "config"), filepath.Join(repo.state, "config.worktree")} {
-		for key, value := range gitSettingsIn(string(readSmall(file))) {
+		for key, value := range gitSettingsIn(string(w.gitFile(file))) {
 			switch plain := !strings.ContainsAny(value, `"\#;~%`); {
 			case key == "core.hookspath" && plain:
 				hooks = append(hooks, w.Folder.JudgeFrom(repo.top, value).Abs)
@@ -105,19 +129,20 @@ func (w *walker) programsOf(repo repository) ([]indexEntry, bool) {
 	if slices.ContainsFunc(hooks, func(dir string) bool { return exists(filepath.Join(dir, indexHook)) }) {
 		w.raise(Write, "the repository's "+indexHook+" hook could run")
 	}
-	entries, ok := readIndex(readSmall(filepath.Join(repo.state, "index")))
-	if !ok && exists(filepath.Join(repo.top, ".gitmodules")) {
-		w.raise(Write, "the repository's submodules cannot be listed")
+	entries, ok := readIndex(w.gitFile(filepath.Join(repo.state, "index")))
+	if !ok {
+		w.raise(Write, "the repository's index cannot be read, and could hold a submodule or a secret")
 	}
 	w.nesting++
 	defer func() { w.nesting-- }()
 	for _, entry := range entries {
-		if top := filepath.Join(repo.top, entry.name); entry.submodule && exists(filepath.Join(top, ".git")) && w.spend() {
-			submodule, _ := findRepository(top)
-			w.programsOf(submodule)
+		if top := filepath.Join(repo.top, entry.name); entry.submodule && w.spend() {
+			for _, submodule := range repositoriesAt(top) {
+				w.programsOf(submodule)
+			}
 		}
 	}
-	return entries, ok
+	return entries
 }
 
 // gitSettingsIn yields each key of a git config file, in lower case and without its subsection, with its value as written.
@@ -149,40 +174,4 @@ func harmlessGitKey(key string) bool {
 			remote.url remote.pushurl remote.fetch remote.push remote.pushdefault remote.gh-resolved remote.tagopt
 			submodule.url submodule.active commit.gpgsign extensions.objectformat extensions.worktreeconfig
 			lfs.repositoryformatversion lfs.url lfs.access lfs.locksverify core.sparsecheckoutcone core.longpaths`)
-}
-
-type indexEntry struct {
-	name      string
-	submodule bool
-}
-
-// readIndex reads a git index of version 2 or 3 with SHA-1 names. No index is an empty one.
-func readIndex(index []byte) ([]indexEntry, bool) {
-	const header, modeAt, fixed, extendedFlag, kindBits, submoduleKind = 12, 24, 62, 0x4000, 0o170000, 0o160000
-	if len(index) == 0 {
-		return nil, true
-	}
-	if len(index) < header || string(index[:4]) != "DIRC" || binary.BigEndian.Uint32(index[4:]) > 3 {
-		return nil, false
-	}
-	var entries []indexEntry
-	rest := index[header:]
-	for range binary.BigEndian.Uint32(index[8:]) {
-		start := fixed
-		if len(rest) < fixed+2 {
-			return entries, false
-		}
-		flags := binary.BigEndian.Uint16(rest[fixed-2:])
-		if flags&extendedFlag != 0 {
-			start += 2
-		}
-		length := bytes.IndexByte(rest[start:], 0)
-		if length <= 0 || min(length, 0xfff) != int(flags&0xfff) {
-			return entries, false
-		}
-		mode := binary.BigEndian.Uint32(rest[modeAt:])
-		entries = append(entries, indexEntry{path.Clean(string(rest[start : start+length])), mode&kindBits == submoduleKind})
-		rest = rest[min(len(rest), (start+length+8)&^7):] // entries are padded to eight bytes
-	}
-	return entries, true
 }

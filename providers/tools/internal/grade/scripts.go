@@ -119,6 +119,9 @@ func (w *walker) find(args []arg, st state) {
 			w.raise(Destructive, "find -delete cannot be undone")
 		case oneOf(word.text, "-exec -execdir -ok -okdir"):
 			end := endOfExec(args)
+			if slices.ContainsFunc(args[:end], isUnknown) { // it may be the ";", and what follows it find's own words
+				w.unreadable("where the command of find " + word.text + " ends cannot be told")
+			}
 			if word.text != "-exec" {
 				w.raise(Write, "find "+word.text+" runs a command in folders that cannot be known")
 			}
@@ -161,7 +164,7 @@ func (w *walker) readFound(command, roots []arg, only []string, st state) {
 // endOfExec finds the word that ends the command of a find -exec.
 func endOfExec(args []arg) int {
 	for i, a := range args {
-		if a.text == ";" || a.text == "+" && i > 0 && args[i-1].text == "{}" {
+		if a.text == ";" || a.text == "+" && i > 0 && strings.Contains(args[i-1].text, "{}") {
 			return i
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -42,16 +43,31 @@ func (w *walker) words(words []*syntax.Word, st state) []arg {
 		if w.looseGlob(word, st) {
 			w.raise(Write, "shells differ on what "+w.text(word)+" matches")
 		}
+		isGlob := strings.ContainsAny(w.unquoted(word, st), "*?[")
 		// Brace expansion rewrites the word that it is given, and a loop visits a word again.
 		for field, err := range expand.FieldsSeq(w.config(st), &syntax.Word{Parts: word.Parts}) {
 			if err != nil || !w.spendOn(field) {
 				w.unreadable(w.text(word) + " expands to too much to grade")
 				return args
 			}
+			if isGlob {
+				w.matched(field, st)
+			}
 			args = append(args, known(field))
 		}
 	}
 	return args
+}
+
+// matched grades the listing of the folder in which a glob found a name, which even echo would show.
+func (w *walker) matched(name string, st state) {
+	dir, _ := path.Split(strings.TrimRight(name, "/"))
+	if dir == "" || !exists(w.Folder.JudgeFrom(st.dir, name).Abs) {
+		return
+	}
+	if danger := w.Folder.JudgeFrom(st.dir, dir).Danger(false); danger != "" {
+		w.raise(Destructive, danger)
+	}
 }
 
 // literal expands a word that is neither split nor globbed, such as a variable's value.
@@ -165,9 +181,8 @@ func (w *walker) substitute(stmts []*syntax.Stmt, st state) {
 	w.current = outer
 }
 
-// looseGlob finds the patterns that the shell may match more widely than the expander does:
-// ranges and "?" follow the locale, ".*" may match "..", and ".." after a link leads elsewhere.
-func (w *walker) looseGlob(word *syntax.Word, st state) bool {
+// unquoted is the part of a static word in which the shell looks for patterns.
+func (w *walker) unquoted(word *syntax.Word, st state) string {
 	var unquoted strings.Builder
 	for _, part := range word.Parts {
 		switch part := part.(type) {
@@ -178,7 +193,13 @@ func (w *walker) looseGlob(word *syntax.Word, st state) bool {
 			unquoted.WriteString(value)
 		}
 	}
-	pattern := unquoted.String()
+	return unquoted.String()
+}
+
+// looseGlob finds the patterns that the shell may match more widely than the expander does:
+// ranges and "?" follow the locale, ".*" may match "..", and ".." after a link leads elsewhere.
+func (w *walker) looseGlob(word *syntax.Word, st state) bool {
+	pattern := w.unquoted(word, st)
 	if open := strings.IndexByte(pattern, '['); open >= 0 && strings.Contains(w.text(word)+pattern[open:], "]") {
 		return true
 	}

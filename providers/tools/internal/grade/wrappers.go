@@ -2,6 +2,7 @@ package grade
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -90,7 +91,7 @@ func (w *walker) env(args []arg, st state) {
 		if !command[0].known || !isAssignment {
 			w.unreadable("which command env runs cannot be told")
 		}
-		if !w.variable(name) && name != "PATH" {
+		if !w.variable(name, true) && name != "PATH" {
 			w.mention(arg{text: value, known: command[0].known}, st)
 		}
 	}
@@ -109,12 +110,12 @@ func (w *walker) xargs(args []arg, st state) {
 	if len(p.operands) == 0 {
 		return
 	}
-	command := append(slices.Clone(p.operands), arg{text: "{input}"})
+	command := slices.Clone(p.operands)
 	for _, mark := range p.values("I i replace") {
-		if mark.text == "" {
-			mark.text = "{}"
-		}
-		command = unknownWhere(p.operands, mark.text)
+		command = unknownWhere(command, cmp.Or(mark.text, "{}"))
+	}
+	if !p.has("I i replace") || p.has("n L max-args") { // a count can cancel the placeholder
+		command = append(command, arg{text: "{input}"})
 	}
 	w.feed(command, []arg{known(".")}, nil, st)
 }

@@ -1,6 +1,9 @@
 package grade
 
-import "path/filepath"
+import (
+	"path/filepath"
+	"strings"
+)
 
 // writer grades a program whose ways of changing files are known, and reports whether name is one.
 func (w *walker) writer(name string, args []arg, st state) bool {
@@ -66,6 +69,13 @@ func (w *walker) transfer(name string, args []arg, st state) {
 		landing := dest
 		if ok && source.known && isFolder(dest.Abs) {
 			landing, _ = w.access(known(filepath.Join(dest.Abs, filepath.Base(source.text))), st, File{Written: true})
+		}
+		if ok && source.known && isFolder(w.Folder.JudgeFrom(st.dir, source.text).Abs) {
+			merged := landing // a folder's files replace those in the one that it lands on
+			if strings.HasSuffix(source.text, "/") || flagged(args, "T", "no-target-directory") {
+				merged = dest
+			}
+			w.writeTree(known(merged.Abs), st)
 		}
 		if name == "mv" && (isStream(targets[0]) || ok && exists(landing.Abs)) {
 			w.raise(Destructive, "mv would replace "+targets[0].text)

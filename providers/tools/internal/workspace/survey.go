@@ -1,19 +1,20 @@
 package workspace
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 )
 
-// maxSurvey bounds the entries that one survey looks at.
-const maxSurvey = 200_000
+const defaultSurveyLimit = 200_000
 
 // A Survey is what a recursive command would meet below a folder.
 type Survey struct {
 	Secrets   []Path // the topmost of each
 	Protected []Path // the topmost of each
 	Links     []Path // where the links lead
+	Closed    []Path // folders that cannot be listed, though their owner can change that
 	Partial   bool   // the folder is too large to see all of it
 }
 
@@ -23,8 +24,11 @@ func (f *Folder) Survey(dir string) Survey {
 	seen := 0
 	for queue := []Path{f.Classify(dir)}; len(queue) > 0; queue = queue[1:] {
 		parent := queue[0]
-		entries, _ := os.ReadDir(parent.Abs) // what we cannot list, a command cannot either
-		if seen += len(entries); seen > maxSurvey {
+		entries, err := os.ReadDir(parent.Abs)
+		if errors.Is(err, fs.ErrPermission) {
+			survey.Closed = append(survey.Closed, parent)
+		}
+		if seen += len(entries); seen > f.SurveyLimit {
 			survey.Partial = true
 			break
 		}
@@ -71,5 +75,5 @@ func (f *Folder) KnownSecrets() []string {
 	return found
 }
 
-// KnownProtected lists the protected paths that were named to New.
+// KnownProtected lists the protected paths that need no survey to find.
 func (f *Folder) KnownProtected() []string { return f.protected }

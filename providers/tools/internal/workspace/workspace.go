@@ -4,6 +4,7 @@ package workspace
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -16,6 +17,9 @@ const maxLinks = 40
 
 // A Folder is a working folder, with the places that tools must treat with care.
 type Folder struct {
+	// SurveyLimit bounds the entries that one survey looks at.
+	SurveyLimit int
+
 	root, home         string
 	secrets, protected []string
 }
@@ -33,7 +37,7 @@ func New(dir, home string, secrets, protected []string) (*Folder, error) {
 	if info, err := os.Stat(abs); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("cannot use %s as the working folder: it is not a folder", dir)
 	}
-	f := &Folder{root: abs}
+	f := &Folder{SurveyLimit: defaultSurveyLimit, root: abs}
 	if home != "" {
 		f.home, _ = follow(abs, home)
 		for _, name := range homeSecrets {
@@ -42,7 +46,31 @@ func New(dir, home string, secrets, protected []string) (*Folder, error) {
 	}
 	f.secrets = append(f.secrets, f.resolveAll(secrets)...)
 	f.protected = f.resolveAll(protected)
+	f.guardLinkTargets()
 	return f, nil
+}
+
+// guardLinkTargets extends to a file in the working folder the guard on a link to it, as where
+// AGENTS.md leads to another file, or ~/.ssh into a repository of dot files.
+func (f *Folder) guardLinkTargets() {
+	links := slices.Clone(f.secrets)
+	for _, dir := range []string{f.root, f.home} {
+		entries, _ := os.ReadDir(dir) // there may be no home
+		for _, entry := range entries {
+			if entry.Type()&fs.ModeSymlink != 0 {
+				links = append(links, filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
+	for _, link := range links {
+		switch target, _ := follow(f.root, link); {
+		case target == link || target == f.root || !Within(f.root, target):
+		case f.Classify(link).Secret:
+			f.secrets = append(f.secrets, target)
+		case isProtectedName(foldName(filepath.Base(link))):
+			f.protected = append(f.protected, target)
+		}
+	}
 }
 
 func (f *Folder) resolveAll(names []string) []string {
@@ -64,6 +92,12 @@ func (f *Folder) Home() string { return f.home }
 
 // HoldsHome reports whether the home folder is inside the working folder, where confining writes protects little.
 func (f *Folder) HoldsHome() bool { return f.home != "" && Within(f.root, f.home) }
+
+// Supplies reports whether what is in the working folder settles which program an absolute path names.
+func (f *Folder) Supplies(program string) bool {
+	dir, _ := filepath.Split(program)
+	return !f.Judge(program).Outside || !f.Judge(dir).Outside || Within(f.root, filepath.Clean(dir))
+}
 
 // A Path is a judged path.
 type Path struct {

@@ -1,0 +1,20 @@
+package grade
+
+import (
+	"strings"
+	"testing"
+)
+
+func FuzzIndex(f *testing.F) {
+	entry := strings.Repeat("\x00", 61) + "\x01"
+	f.Add([]byte("DIRC\x00\x00\x00\x02\x00\x00\x00\x01" + entry + "a\x00TREE\x00\x00\x00\x00"))
+	f.Add([]byte("DIRC\x00\x00\x00\x04\x00\x00\x00\x02" + entry + "\x00a\x00" + entry + "\x01b\x00"))
+	f.Fuzz(func(t *testing.T, index []byte) {
+		entries, _ := readIndex(index)
+		for _, entry := range entries {
+			if len(entry.name) > maxIndexName || strings.Contains(entry.name, "\x00") {
+				t.Errorf("an entry is named %q", entry.name)
+			}
+		}
+	})
+}
