@@ -32,5 +32,5 @@ func (b *Toolbox) Guidance() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s was not read: %w", guidanceName, err)
 	}
-	return b.shell.Secrets.Redact(strings.TrimSpace(text)), nil
+	return b.secrets.Redact(strings.TrimSpace(text)), nil
 }

@@ -144,6 +144,19 @@ func TestServersThatFailAreNotices(t *testing.T) {
 	wantText(t, fmt.Sprint(b.List()), "desk.env", "!mortal")
 }
 
+func TestARiskForNoToolIsANotice(t *testing.T) {
+	notices := make(chan string, 9)
+	b := newBench(t, nil, func(o *tools.Options) { o.Notify = func(text string) { notices <- text } }, withServers(t, `"desk":{DESK,"risk":{"refnud":"destructive"}}`))
+	b.WaitForServers(t.Context())
+	b.Close()
+	close(notices)
+	var all []string
+	for notice := range notices {
+		all = append(all, notice)
+	}
+	wantText(t, strings.Join(all, "\n"), `"refnud"`, "did you mean refund")
+}
+
 func TestHungServerBlocksNothingAndIsEnded(t *testing.T) {
 	b := newBench(t, scratch.Files{"a": "text"}, withServers(t, stubborn))
 	waitForPid(t, b.Folder())

@@ -103,12 +103,3 @@ func (o Options) workspace() (*workspace.Folder, error) {
 	}
 	return workspace.New(o.Folder, home, secrets, o.everGuarded(plain, "protected", append(slices.Clone(o.ProtectedPaths), o.MCPFile)))
 }
-
-// Withhold adds to [Options.Secrets], as when a key is saved while the tools are
-// open. No later command inherits them, and no backup holds them.
-func (b *Toolbox) Withhold(secrets []string) {
-	b.shell.Later.Add(secrets)
-	if b.journal != nil {
-		b.journal.Secrets.Add(secrets)
-	}
-}

@@ -12,7 +12,7 @@ import (
 
 const maxNote = 2000
 
-func rememberTool(store func(context.Context, string) error, secrets process.Secrets) core.Tool {
+func rememberTool(store func(context.Context, string) error, secrets *process.Vault) core.Tool {
 	return schema.Tool("remember", "Keep a short note about the user for later conversations.",
 		`{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`, rememberer{store, secrets})
 }
@@ -21,7 +21,7 @@ type note struct{ Text string }
 
 type rememberer struct {
 	store   func(context.Context, string) error
-	secrets process.Secrets
+	secrets *process.Vault
 }
 
 func (r rememberer) Assess(_ context.Context, n note) (core.Assessment, error) {

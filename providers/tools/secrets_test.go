@@ -1,10 +1,12 @@
 package tools_test
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,6 +38,7 @@ func TestAKeySavedLaterIsWithheld(t *testing.T) {
 	wantText(t, b.do(sh("env")), "COPY=")
 	b.Withhold([]string{key})
 	wantText(t, b.do(sh("env")), "PATH=", "!COPY=")
+	wantText(t, b.do(sh("cat notes"))+b.assess(call("write_file", "path", "notes", "content", "")).Preview, "[redacted]", "!"+key)
 	wantText(t, b.do(call("edit_file", "path", "notes", "old", "key", "new", "token")), "no backup")
 	_ = filepath.WalkDir(b.opts.DataDir, func(path string, _ fs.DirEntry, _ error) error {
 		if content, _ := os.ReadFile(path); strings.Contains(string(content), key) {
@@ -50,6 +53,7 @@ func TestAServersArgumentIsJudgedThroughALinkOfAnyName(t *testing.T) {
 		withServers(t, `"desk":{DESK,"approval":"unless_read_only"}`))
 	for name, want := range map[string]core.Risk{
 		"readme": core.RiskDestructive, "credentials": core.RiskDestructive, "~": core.RiskDestructive, "plain": core.RiskRead, "word": core.RiskRead,
+		"file://localhost" + b.Folder() + "/%2Eenv": core.RiskDestructive,
 	} {
 		if got := b.assess(call("desk.env", "path", name)).Risk; got != want {
 			t.Errorf("%s is %s, want %s", name, got, want)
@@ -88,5 +92,31 @@ func TestGitCannotShowWhatARuleDeniesReading(t *testing.T) {
 		if got := b.outcome(set, sh(line)); got != want {
 			t.Errorf("%s: %s, want %s", line, got, want)
 		}
+	}
+}
+
+func TestWhatAGuardedLinkLeadsToIsGuarded(t *testing.T) {
+	b := newBench(t, scratch.Files{
+		"AGENTS.md": "-> NOTES.md", "NOTES.md": "", ".env": "-> conf/dev", "conf/dev": "", "dots/rc": "", "dots/aws/config": "", "dots/config/gh/hosts.yml": "",
+	})
+	scratch.Write(t, b.base, scratch.Files{"home/.bashrc": "-> ../work/dots/rc", "home/.aws": "-> ../work/dots/aws", "home/.config": "-> ../work/dots/config"})
+	b = b.reopen()
+	for path, want := range map[string]string{
+		"NOTES.md": "read destructive", "dots/rc": "read destructive", "dots/config/other": "read write",
+		"conf/dev": "destructive destructive", "dots/aws/config": "destructive destructive", "dots/config/gh/hosts.yml": "destructive destructive",
+	} {
+		if got := fmt.Sprint(b.assess(call("read_file", "path", path)).Risk, " ", b.assess(call("write_file", "path", path, "content", "")).Risk); got != want {
+			t.Errorf("%s is %s, want %s", path, got, want)
+		}
+	}
+}
+
+func TestASearchThatDidNotFinishIsNotClearedOfTheRules(t *testing.T) {
+	b := newBench(t, scratch.Files{"private/a": "plan"})
+	cut, cancel := context.WithCancel(t.Context())
+	cancel()
+	a := scratch.Must(scratch.Must(b.Find(cut, "search_files")).Assess(cut, []byte(`{"pattern":"plan"}`)))
+	if !slices.ContainsFunc(a.Subjects, func(s core.Subject) bool { return s.Unknown && s.Tool == "read_file" }) {
+		t.Errorf("the rules would see only %+v", a.Subjects)
 	}
 }

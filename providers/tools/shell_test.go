@@ -86,13 +86,33 @@ func TestSandboxedCommandCannotChangeTheGate(t *testing.T) {
 	b := newBench(t, scratch.Files{"team/policy.txt": "strict"}, func(o *tools.Options) {
 		o.ConfigDir, o.ProtectedPaths = "settings/hemi", []string{"team/policy.txt"}
 	})
-	if !strings.HasSuffix(b.Sandbox().Detail, "and namespaces") {
-		t.Skip(b.Sandbox().Detail)
-	}
+	b.needNamespaces()
 	line := sh("touch team/free; mv team old; mv settings older; mkdir -p team settings/hemi; echo lax > team/policy.txt; echo allow shell > settings/hemi/rules")
 	_, _ = b.invoke(t.Context(), line, core.Invocation{Warrant: core.WarrantPolicy})
 	if got := b.read("team/free") + b.read("team/policy.txt") + b.read("settings/hemi/rules"); got != "strictmissing" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheWayToAPolicyDoesNotOpenAProtectedFolder(t *testing.T) {
+	b := newBench(t, scratch.Files{".husky/team/policy.txt": "", ".husky/pre-commit": "kept"}, func(o *tools.Options) {
+		o.ProtectedPaths = []string{".husky/team/policy.txt"}
+	})
+	b.needNamespaces()
+	_, _ = b.invoke(t.Context(), sh("echo changed > .husky/pre-commit; touch .husky/team/new free"), core.Invocation{Warrant: core.WarrantPolicy})
+	if got := b.read("free") + b.read(".husky/pre-commit") + b.read(".husky/team/new"); got != "keptmissing" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFolderThatWasClosedStillHidesItsSecrets(t *testing.T) {
+	for _, mode := range []string{"300", "600"} {
+		b := newBench(t, scratch.Files{"conf/.env": "TOP-SECRET"})
+		b.needSandbox()
+		b.do(sh("chmod " + mode + " conf"))
+		result, _ := b.invoke(t.Context(), sh("chmod 700 conf; cat conf/.env; echo ran"), core.Invocation{Warrant: core.WarrantPolicy})
+		wantText(t, result.Output, "ran", "!TOP-SECRET")
+		b.do(sh("chmod 700 conf"))
 	}
 }
 

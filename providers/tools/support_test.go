@@ -72,6 +72,12 @@ func (b *bench) needSandbox() {
 	}
 }
 
+func (b *bench) needNamespaces() {
+	if detail := b.Sandbox().Detail; !strings.HasSuffix(detail, "and namespaces") {
+		b.t.Skip(detail)
+	}
+}
+
 // call makes an option from a tool's name and pairs of string arguments.
 func call(tool string, pairs ...string) core.Option {
 	args := map[string]string{}

@@ -33,6 +33,7 @@ const (
 type Toolbox struct {
 	folder    *workspace.Folder
 	configDir string
+	secrets   *process.Vault
 	journal   *undo.Journal
 	shell     *shell.Shell
 	builtin   core.Tools
@@ -56,10 +57,12 @@ func Open(opts Options) (*Toolbox, error) {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(opts.SecretNames, name)
 	})
-	b := &Toolbox{folder: folder, configDir: opts.ConfigDir, shell: &shell.Shell{
-		Folder: folder, Sandbox: &sandbox.Sandbox{}, Environ: childEnviron, Secrets: secrets,
+	b := &Toolbox{folder: folder, configDir: opts.ConfigDir, secrets: &process.Vault{}}
+	b.Withhold(opts.Secrets)
+	b.shell = &shell.Shell{
+		Folder: folder, Sandbox: &sandbox.Sandbox{}, Environ: childEnviron, Secrets: b.secrets,
 		Timeout: cmp.Or(opts.ShellTimeout, defaultShellTimeout),
-	}}
+	}
 	if b.notify = opts.Notify; b.notify == nil {
 		b.notify = func(string) {}
 	}
@@ -83,7 +86,7 @@ func Open(opts Options) (*Toolbox, error) {
 			return nil, err
 		}
 		host := mcpclient.Host{
-			Folder: folder, Variables: opts.Environ, Environ: childEnviron, Secrets: secrets, Network: opts.Network, Notify: opts.Notify,
+			Folder: folder, Variables: opts.Environ, Environ: childEnviron, Secrets: secrets, Network: opts.Network, Notify: b.notify,
 		}
 		for _, config := range configs {
 			b.servers = append(b.servers, host.Start(config))
@@ -99,8 +102,8 @@ func (b *Toolbox) addBuiltin(opts Options) error {
 		}
 	}
 	if slices.Contains(opts.Groups, Files) {
-		b.builtin = append(b.builtin, files.Tools(b.folder, b.journal, opts.Secrets)...)
-		b.builtin = append(b.builtin, files.SiftTool(b.folder, opts.Secrets))
+		b.builtin = append(b.builtin, files.Tools(b.folder, b.journal, b.secrets)...)
+		b.builtin = append(b.builtin, files.SiftTool(b.folder, b.secrets))
 	}
 	if slices.Contains(opts.Groups, Shell) {
 		b.builtin = append(b.builtin, b.shell.Tool(), b.errandTool())
@@ -117,7 +120,7 @@ func (b *Toolbox) addBuiltin(opts Options) error {
 		b.closeIdle = []func(){searching.CloseIdleConnections, fetching.CloseIdleConnections}
 	}
 	if opts.Remember != nil {
-		b.builtin = append(b.builtin, rememberTool(opts.Remember, opts.Secrets))
+		b.builtin = append(b.builtin, rememberTool(opts.Remember, b.secrets))
 	}
 	return nil
 }
@@ -133,6 +136,10 @@ func (b *Toolbox) Close() {
 	}
 	closing.Wait()
 }
+
+// Withhold adds to [Options.Secrets], as when a key is saved while the tools are
+// open. No later command inherits or shows them, and no backup holds them.
+func (b *Toolbox) Withhold(secrets []string) { b.secrets.Add(secrets) }
 
 // Folder is the working folder with its links resolved, for [core.Harness.Folder].
 func (b *Toolbox) Folder() string { return b.folder.Root() }

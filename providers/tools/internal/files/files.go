@@ -23,7 +23,7 @@ const (
 const editTool = "edit_file"
 
 // Tools returns the file tools for a folder. With no journal, changes cannot be undone.
-func Tools(folder *workspace.Folder, journal *undo.Journal, secrets process.Secrets) []core.Tool {
+func Tools(folder *workspace.Folder, journal *undo.Journal, secrets *process.Vault) []core.Tool {
 	saver := saver{folder, journal, secrets}
 	return []core.Tool{
 		schema.Tool(workspace.ReadTool, "Read path, or several paths. offset is the first line, limit the line count.",

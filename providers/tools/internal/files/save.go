@@ -30,7 +30,7 @@ type rewrite func(doc document, exists bool) (string, error)
 type saver struct {
 	folder  *workspace.Folder
 	journal *undo.Journal
-	secrets process.Secrets
+	secrets *process.Vault
 }
 
 // A plan is a rewrite worked out against the file as it is now.
@@ -117,10 +117,6 @@ func grantsFor(p workspace.Path) []core.Rule {
 	return []core.Rule{{Tool: workspace.WriteTool, Pattern: pattern}, {Tool: editTool, Pattern: pattern}}
 }
 
-func (s saver) holdsKey(text string) bool {
-	return s.secrets.Redact(text) != text || s.journal != nil && s.journal.Secrets.Secrets().Redact(text) != text
-}
-
 func (s saver) save(name string, apply rewrite, call core.Invocation) (core.Result, error) {
 	result := core.Result{Trusted: true}
 	p := s.folder.Judge(name)
@@ -141,7 +137,7 @@ func (s saver) save(name string, apply rewrite, call core.Invocation) (core.Resu
 		pl.NewFolders = append(pl.NewFolders, dir)
 	}
 	forget, note := func() {}, ""
-	if s.holdsKey(pl.oldText) {
+	if s.secrets.Redact(pl.oldText) != pl.oldText {
 		note = " It held a provider's key, so no backup was kept."
 	} else if s.journal != nil {
 		if forget, err = s.journal.Save(call.Conversation, call.Run, pl.Change); err != nil {

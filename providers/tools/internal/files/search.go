@@ -45,7 +45,12 @@ func (s searcher) Assess(ctx context.Context, args searchArgs) (core.Assessment,
 		a.Subjects = append(a.Subjects, s.folder.Restricted(workspace.ReadTool, s.folder.Judge(args.Path)))
 		return a, nil
 	}
-	found, _ := s.search(ctx, args) // Run reports a failure
+	found, err := s.search(ctx, args)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) { // when it runs it may get further, and show any file
+		unseen := s.folder.Restricted(workspace.ReadTool, s.folder.Judge(args.Path))
+		unseen.Unknown = true
+		a.Subjects = append(a.Subjects, unseen)
+	}
 	for _, p := range found.files {
 		a.Subjects = append(a.Subjects, s.folder.Restricted(workspace.ReadTool, p), s.folder.Restricted("", p))
 	}

@@ -25,7 +25,7 @@ const (
 )
 
 // SiftTool returns the tool that hands a file's records down to the left.
-func SiftTool(folder *workspace.Folder, secrets process.Secrets) core.Tool {
+func SiftTool(folder *workspace.Folder, secrets *process.Vault) core.Tool {
 	return schema.Tool(siftTool, "Ask of each line or CSV row; yes/no, or choices.",
 		`{"type":"object","properties":{"path":{"type":"string"},"ask":{"type":"string"},`+
 			`"choices":{"type":"array","items":{"type":"string"}}},"required":["path","ask"]}`, sifter{folder, secrets})
@@ -38,7 +38,7 @@ type siftArgs struct {
 
 type sifter struct {
 	folder  *workspace.Folder
-	secrets process.Secrets
+	secrets *process.Vault
 }
 
 func (s sifter) Assess(_ context.Context, args siftArgs) (core.Assessment, error) {

@@ -3,7 +3,10 @@ package mcpclient
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -12,6 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/tools/internal/scratch"
 	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
@@ -90,4 +94,27 @@ func FuzzConfig(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAPanicWhileStartingIsThatServersFailure(t *testing.T) {
+	server := Host{Notify: func(string) { panic("and again") }}.Start(Config{Name: "homeless", Command: "unused"}) // it has no folder
+	defer server.Close()
+	if err := server.Wait(t.Context()); !strings.Contains(fmt.Sprint(err), "homeless did not start") || !strings.Contains(err.Error(), "nil pointer") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAPanicInACallIsItsError(t *testing.T) {
+	tool := Tool{server: &Server{}} // it has no session
+	if _, err := tool.Run(t.Context(), core.Invocation{}); !errors.Is(err, core.ErrUncertain) || !strings.Contains(err.Error(), "nil pointer") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAPanicInARequestIsItsError(t *testing.T) {
+	req := httptest.NewRequest(http.MethodGet, "http://desk.test", nil)
+	_, err := withHeader{endpoint: req.URL}.RoundTrip(req) //nolint:bodyclose // it has no transport, and so no reply
+	if !strings.Contains(fmt.Sprint(err), "nil pointer") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/tools/internal/process"
 	"github.com/hemi/hemi/providers/transport"
 )
@@ -80,7 +81,7 @@ func valueIn(environ []string, name string) string {
 	return ""
 }
 
-func (h Host) linkProcess(c Config, e *expander) (link, error) {
+func (h Host) linkProcess(c Config, dir string, e *expander) (link, error) {
 	args := make([]string, len(c.Args))
 	for i, arg := range c.Args {
 		args[i] = e.expand(string(arg))
@@ -90,7 +91,7 @@ func (h Host) linkProcess(c Config, e *expander) (link, error) {
 		command = filepath.Join(h.Folder.Home(), rest)
 	}
 	cmd := exec.Command(command, args...)
-	cmd.Dir, cmd.Env = h.Folder.Judge(e.expand(c.Cwd)).Abs, append([]string{}, h.Environ...)
+	cmd.Dir, cmd.Env = dir, append([]string{}, h.Environ...)
 	for name, value := range c.Env {
 		cmd.Env = append(cmd.Env, name+"="+e.expand(string(value)))
 	}
@@ -108,7 +109,7 @@ func (h Host) linkProcess(c Config, e *expander) (link, error) {
 	requests, err := cmd.StdinPipe()
 	var group *process.Group
 	if err == nil {
-		group, err = process.Start(cmd)
+		group, err = process.Start(cmd, nil)
 	}
 	if err != nil {
 		replies.Close()
@@ -169,7 +170,16 @@ type withHeader struct {
 	header   http.Header
 }
 
-func (t withHeader) RoundTrip(req *http.Request) (*http.Response, error) {
+// RoundTrip is also called on the SDK's own goroutines.
+func (t withHeader) RoundTrip(req *http.Request) (resp *http.Response, err error) {
+	err = core.Contain(func() error {
+		resp, err = t.send(req) //nolint:bodyclose // it is the caller's
+		return err
+	})
+	return resp, err
+}
+
+func (t withHeader) send(req *http.Request) (*http.Response, error) {
 	if transport.SameOrigin(req.URL, t.endpoint) {
 		req = req.Clone(req.Context())
 		maps.Copy(req.Header, t.header)

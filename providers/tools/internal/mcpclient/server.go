@@ -12,6 +12,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/spelling"
 	"github.com/hemi/hemi/providers/tools/internal/process"
 	"github.com/hemi/hemi/providers/tools/internal/workspace"
 	"github.com/hemi/hemi/providers/transport"
@@ -53,6 +55,7 @@ type Server struct {
 	life    context.Context
 	session *mcp.ClientSession
 	secrets process.Secrets
+	dir     string // where its process runs
 
 	mu    sync.Mutex
 	tools []*Tool
@@ -99,9 +102,10 @@ func (s *Server) Close() {
 	<-s.ended
 }
 
+// notify drops a notice that its listener panics on. The server's state says as much.
 func (s *Server) notify(notice string) {
 	if s.host.Notify != nil {
-		s.host.Notify(notice)
+		_ = core.Contain(func() error { s.host.Notify(notice); return nil })
 	}
 }
 
@@ -110,20 +114,18 @@ func (s *Server) live() {
 	markStarted := sync.OnceFunc(func() { close(s.started) })
 	defer markStarted()
 
-	e := &expander{host: s.host}
-	open := s.host.linkProcess
-	if s.URL != "" {
-		open = s.host.linkHTTP
-	}
-	link, err := open(s.Config, e)
-	s.secrets = slices.Concat(s.host.Secrets, e.values)
 	verb, words := "did not start", ""
-	if err == nil {
+	err := core.Contain(func() error {
+		link, err := s.open()
+		if err != nil {
+			return err
+		}
 		if s.serve(link, markStarted) {
 			verb = "stopped"
 		}
-		err, words = context.Cause(s.life), link.lastWords()
-	}
+		words = link.lastWords()
+		return context.Cause(s.life)
+	})
 	s.stop(err)
 	if words != "" {
 		words = ": " + words
@@ -137,6 +139,16 @@ func (s *Server) live() {
 	}
 }
 
+func (s *Server) open() (link, error) {
+	e := &expander{host: s.host}
+	defer func() { s.secrets = slices.Concat(s.host.Secrets, e.values) }()
+	if s.URL != "" {
+		return s.host.linkHTTP(s.Config, e)
+	}
+	s.dir = s.host.Folder.Judge(e.expand(s.Cwd)).Abs
+	return s.host.linkProcess(s.Config, s.dir, e)
+}
+
 // serve returns once the server's life has ended and its link is closed. It reports whether the server was ever ready.
 func (s *Server) serve(link link, markStarted func()) (wasReady bool) {
 	limit := cmp.Or(s.host.StartLimit, defaultStartLimit)
@@ -145,7 +157,7 @@ func (s *Server) serve(link link, markStarted func()) (wasReady bool) {
 	// The SDK can block on a server that has stopped reading, so it is never waited for without a limit.
 	go func() {
 		defer close(left)
-		s.stop(s.converse(link.transport, ready))
+		s.stop(core.Contain(func() error { return s.converse(link.transport, ready) }))
 	}()
 	for ready := ready; s.life.Err() == nil; {
 		select {
@@ -191,14 +203,28 @@ func (s *Server) converse(transport mcp.Transport, ready chan<- struct{}) error 
 		s.stop(err) // now, since closing the session can block
 		return err
 	}
+	s.checkRisks()
 	close(ready)
-	go func() { s.stop(cmp.Or(session.Wait(), errors.New("it closed the connection"))) }()
+	go func() { s.stop(cmp.Or(core.Contain(session.Wait), errors.New("it closed the connection"))) }()
 	for {
 		select {
 		case <-changed:
 			_ = s.list() // the old list stands
 		case <-s.life.Done():
 			return nil
+		}
+	}
+}
+
+// checkRisks tells of a risk that is set for no tool, since the one that was meant goes without it.
+func (s *Server) checkRisks() {
+	var names []string
+	for _, tool := range s.tools {
+		names = append(names, tool.remote)
+	}
+	for name := range s.Risk {
+		if !slices.Contains(names, name) {
+			s.notify(fmt.Sprintf("the MCP file gives a risk to %q, and the server %s has no such tool%s", name, s.Name, spelling.Hint(name, names)))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -96,19 +97,20 @@ func (t *Tool) danger(arguments json.RawMessage) string {
 	if t.server.URL != "" {
 		return ""
 	}
-	folder := t.server.host.Folder
-	dir := folder.Judge(t.server.Cwd).Abs
 	for dec := json.NewDecoder(bytes.NewReader(arguments)); ; {
 		token, err := dec.Token()
 		if err != nil {
 			return ""
 		}
 		name, _ := token.(string)
-		if name = strings.TrimPrefix(name, "file://"); len(name) > 4096 || name == "" || name == "/" {
+		if address, err := url.Parse(name); err == nil && address.Scheme == "file" {
+			name = cmp.Or(address.Path, address.Opaque, address.Host)
+		}
+		if len(name) > 4096 || name == "" || name == "/" {
 			continue
 		}
 		// Text counts as a path if it names a file, or a new one in a folder that exists.
-		p := folder.JudgeFrom(dir, name)
+		p := t.server.host.Folder.JudgeFrom(t.server.dir, name)
 		parent := filepath.Dir(p.Abs)
 		isPath := exists(p.Abs) || exists(parent) && parent != filepath.Dir(parent) && !strings.ContainsAny(name, " \n")
 		if p.Secret && !exists(p.Abs) && name[0] != '.' && !strings.Contains(name, "/") {
@@ -137,8 +139,12 @@ func (t *Tool) Run(ctx context.Context, call core.Invocation) (core.Result, erro
 	}
 	answered := make(chan answer, 1)
 	go func() {
-		result, err := s.session.CallTool(ctx, &mcp.CallToolParams{Name: t.remote, Arguments: schema.OrEmpty(call.Arguments)})
-		answered <- answer{result, err}
+		var a answer
+		a.err = core.Contain(func() (err error) {
+			a.result, err = s.session.CallTool(ctx, &mcp.CallToolParams{Name: t.remote, Arguments: schema.OrEmpty(call.Arguments)})
+			return err
+		})
+		answered <- a
 	}()
 	var a answer
 	select {

@@ -29,7 +29,7 @@ func (s Secrets) Environment(environ []string) []string {
 	return without(environ, func(name, value string) bool { return isProviderKey(name) || s.Redact(value) != value })
 }
 
-// A Vault holds the secrets that became known after its owner was set up. Its zero value is empty.
+// A Vault holds secrets to which more can be added while it is in use. Its zero value is empty.
 type Vault struct {
 	mu      sync.Mutex
 	secrets Secrets
@@ -52,6 +52,9 @@ func (v *Vault) Secrets() Secrets {
 	defer v.mu.Unlock()
 	return slices.Clip(v.secrets)
 }
+
+// Redact replaces each of them in text with a mark.
+func (v *Vault) Redact(text string) string { return v.Secrets().Redact(text) }
 
 // isProviderKey reports whether a variable is one that hemi reads a key from.
 func isProviderKey(name string) bool {

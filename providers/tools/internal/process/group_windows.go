@@ -8,7 +8,7 @@ import (
 )
 
 // startGroup puts cmd in a job that Windows kills when our handle on it closes.
-func startGroup(cmd *exec.Cmd) (kill func(), err error) {
+func startGroup(cmd *exec.Cmd, confine Confiner) (kill func(), err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
@@ -19,7 +19,7 @@ func startGroup(cmd *exec.Cmd) (kill func(), err error) {
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
-		err = cmd.Start()
+		err = confine.start(cmd)
 	}
 	if err != nil {
 		kill()

@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+
+	"github.com/hemi/hemi/core"
 )
 
 // drainLimit is how long a finished command's background children may keep its output open.
@@ -23,21 +25,36 @@ type Group struct {
 	waitErr error
 }
 
+// A Confiner rewrites a command that is about to start, so that it runs in a sandbox. Nil leaves it as it is.
+type Confiner func(*exec.Cmd) error
+
+func (confine Confiner) start(cmd *exec.Cmd) error {
+	if confine != nil {
+		if err := confine(cmd); err != nil {
+			return err
+		}
+	}
+	return cmd.Start()
+}
+
 // Start starts cmd in a group of its own, away from the terminal. The group is
 // killed when cmd exits, and when this program does, however that happens.
-func Start(cmd *exec.Cmd) (*Group, error) {
+func Start(cmd *exec.Cmd, confine Confiner) (*Group, error) {
 	cmd.WaitDelay = drainLimit
-	kill, err := startGroup(cmd)
+	kill, err := startGroup(cmd, confine)
 	if err != nil {
 		return nil, err
 	}
 	g := &Group{cmd: cmd, kill: sync.OnceFunc(kill), exited: make(chan struct{})}
 	go func() {
-		if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
+		defer close(g.exited)
+		err := core.Contain(func() error {
+			defer g.kill()
+			return cmd.Wait()
+		})
+		if !errors.Is(err, exec.ErrWaitDelay) {
 			g.waitErr = err
 		}
-		g.kill()
-		close(g.exited)
 	}()
 	return g, nil
 }
@@ -69,17 +86,18 @@ func (g *Group) Stop(grace time.Duration) {
 
 // Run runs cmd to its end, or to the end of ctx, and returns its exit code.
 // Both of its streams go to output, unless cmd already has its own.
-func Run(ctx context.Context, cmd *exec.Cmd, output io.Writer) (int, error) {
+func Run(ctx context.Context, cmd *exec.Cmd, confine Confiner, output io.Writer) (int, error) {
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
 	}
+	contained := &containedWriter{output: output}
 	if cmd.Stdout == nil {
-		cmd.Stdout = output
+		cmd.Stdout = contained
 	}
 	if cmd.Stderr == nil {
-		cmd.Stderr = output
+		cmd.Stderr = contained
 	}
-	group, err := Start(cmd)
+	group, err := Start(cmd, confine)
 	if err != nil {
 		return 0, fmt.Errorf("cannot start the command: %w", err)
 	}
@@ -89,8 +107,28 @@ func Run(ctx context.Context, cmd *exec.Cmd, output io.Writer) (int, error) {
 		group.Stop(500 * time.Millisecond)
 		return 0, context.Cause(ctx)
 	}
+	if contained.err != nil {
+		return 0, fmt.Errorf("the command ran, but its output was lost: %w", contained.err)
+	}
 	if exit, ok := errors.AsType[*exec.ExitError](group.Wait()); ok && exit.Exited() {
 		return exit.ExitCode(), nil
 	}
 	return 0, group.Wait()
+}
+
+// A containedWriter keeps the first failure of a writer that os/exec calls on a goroutine
+// of its own, and discards the rest, so that the command is not cut short.
+type containedWriter struct {
+	output io.Writer
+	err    error
+}
+
+func (w *containedWriter) Write(p []byte) (int, error) {
+	if w.err == nil {
+		w.err = core.Contain(func() error {
+			_, err := w.output.Write(p)
+			return err
+		})
+	}
+	return len(p), nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -26,7 +27,7 @@ func isolate(policy Policy) error {
 	slices.SortFunc(layers, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 	for _, path := range layers {
 		attr := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
-		if slices.Contains(policy.Writable, path) {
+		if !slices.Contains(policy.ReadOnly, path) {
 			attr = unix.MountAttr{Attr_clr: unix.MOUNT_ATTR_RDONLY}
 		}
 		if err := bind(path, path, attr); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -56,8 +57,10 @@ func bind(source, target string, attr unix.MountAttr) error {
 func mask(path string) error {
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
-		return nil // gone, or already inside a mask
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case errors.Is(err, fs.ErrPermission) && path != "/": // the command could open the folder that is in the way
+		return mask(filepath.Dir(path))
 	case err != nil:
 		return err
 	case info.IsDir():

@@ -31,7 +31,8 @@ const (
 )
 
 // A Policy says what a command may touch. It may read whatever is not hidden.
-// Paths are absolute and hold no links; of two that nest, the deeper decides.
+// Paths are absolute and hold no links; of two that nest, the deeper decides,
+// and one that is both writable and read-only is read-only.
 type Policy struct {
 	Writable []string
 	ReadOnly []string

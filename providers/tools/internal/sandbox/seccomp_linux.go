@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -10,9 +11,10 @@ import (
 
 // Offsets into the kernel's struct seccomp_data, on a little-endian machine.
 const (
-	offsetCall     = 0
-	offsetArch     = 4
-	offsetFirstArg = 16
+	offsetCall      = 0
+	offsetArch      = 4
+	offsetFirstArg  = 16
+	offsetSecondArg = 24
 )
 
 // x32Calls is where amd64's second table of system calls starts.
@@ -32,9 +34,16 @@ func restrictSockets(families []uint32) error {
 		load(offsetCall), when(unix.BPF_JGE, x32Calls), refuse,
 		when(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP), refuse,
 		when(unix.BPF_JEQ, unix.SYS_KEYCTL), refuse,
-		unless(unix.BPF_JEQ, unix.SYS_SOCKET), allow,
-		load(offsetFirstArg),
+		when(unix.BPF_JEQ, unix.SYS_ADD_KEY), refuse,
+		when(unix.BPF_JEQ, unix.SYS_REQUEST_KEY), refuse,
 	}
+	if !slices.Contains(families, unix.AF_UNIX) {
+		// One of a pair of datagram sockets can still send to any that has a name.
+		pairs := []unix.SockFilter{load(offsetSecondArg), when(unix.BPF_JSET, unix.SOCK_DGRAM), refuse, allow}
+		filter = append(filter, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: unix.SYS_SOCKETPAIR, Jf: uint8(len(pairs))})
+		filter = append(filter, pairs...)
+	}
+	filter = append(filter, unless(unix.BPF_JEQ, unix.SYS_SOCKET), allow, load(offsetFirstArg))
 	for _, family := range families {
 		filter = append(filter, when(unix.BPF_JEQ, family), allow)
 	}

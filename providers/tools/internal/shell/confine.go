@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,13 +13,15 @@ import (
 	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
+var errTooManyFiles = errors.New("the working folder has too many files for the sandbox to find its secrets, so nothing ran")
+
 // policy is the sandbox for a line that no person or rule vouched for.
-func (s *Shell) policy(reads bool) sandbox.Policy {
+func (s *Shell) policy(reads bool) (*sandbox.Policy, error) {
 	root, home := s.Folder.Root(), s.Folder.Home()
 	for _, dir := range s.OwnFolders {
 		_ = os.MkdirAll(dir, 0o700) // only what exists can be hidden; if we cannot make it, the command cannot
 	}
-	policy := sandbox.Policy{
+	policy := &sandbox.Policy{
 		Writable: []string{s.Folder.Judge(cmp.Or(s.getenv("TMPDIR"), "/tmp")).Abs},
 		ReadOnly: slices.Clone(s.Folder.KnownProtected()),
 		Hidden:   s.Folder.KnownSecrets(),
@@ -29,12 +32,15 @@ func (s *Shell) policy(reads bool) sandbox.Policy {
 	if reads {
 		policy.ReadOnly = append(policy.ReadOnly, root)
 		policy.Writable = slices.DeleteFunc(policy.Writable, func(dir string) bool { return workspace.Within(root, dir) })
-		return policy
+		return policy, nil
 	}
 	policy.Writable = slices.Concat(policy.Writable, []string{root, "/dev/shm"}, s.caches())
-	policy.Writable = append(policy.Writable, waysTo(policy)...)
+	known := slices.Concat(policy.ReadOnly, policy.Hidden)
 	survey := s.Folder.Survey(root)
-	for _, p := range survey.Secrets {
+	if survey.Partial {
+		return nil, errTooManyFiles
+	}
+	for _, p := range slices.Concat(survey.Secrets, survey.Closed) {
 		policy.Hidden = append(policy.Hidden, p.Abs)
 	}
 	for _, p := range survey.Protected {
@@ -47,14 +53,15 @@ func (s *Shell) policy(reads bool) sandbox.Policy {
 			policy.ReadOnly = append(policy.ReadOnly, link.Abs)
 		}
 	}
-	return policy
+	policy.Writable = append(policy.Writable, waysTo(known, policy)...)
+	return policy, nil
 }
 
-// waysTo lists the writable folders that lead to what the policy guards. Each becomes a mount
+// waysTo lists the writable folders that lead to the paths. Each becomes a mount
 // of its own, so that a command cannot move a guarded file aside by renaming a folder above it.
-func waysTo(policy sandbox.Policy) []string {
+func waysTo(paths []string, policy *sandbox.Policy) []string {
 	var ways []string
-	for _, guarded := range slices.Concat(policy.ReadOnly, policy.Hidden) {
+	for _, guarded := range paths {
 		var way []string
 		for dir := filepath.Dir(guarded); dir != filepath.Dir(dir) && !slices.Contains(policy.ReadOnly, dir); dir = filepath.Dir(dir) {
 			if slices.Contains(policy.Writable, dir) {

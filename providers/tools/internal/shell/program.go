@@ -32,7 +32,7 @@ func (s *Shell) Program(dir string, argv []string, data bool) core.Call {
 	p.path, p.err = s.find(dir, argv[0])
 	words := append([]string{}, argv...)
 	// The grade of a well-known name must not pass to a program that the working folder supplies.
-	if p.err == nil && !hasFolder(argv[0]) && !s.Folder.Judge(p.path).Outside {
+	if p.err == nil && !hasFolder(argv[0]) && s.Folder.Supplies(p.path) {
 		words[0] = p.path
 	}
 	p.line = p.quote(words...)

@@ -25,6 +25,7 @@ import (
 const (
 	name      = "shell"
 	maxOutput = 32 << 10
+	askAgain  = "Propose the same command again to ask a person to run it outside"
 )
 
 var errTooSlow = errors.New("the command was stopped")
@@ -34,9 +35,7 @@ type Shell struct {
 	Folder  *workspace.Folder
 	Sandbox *sandbox.Sandbox
 	Environ []string // already without provider keys
-	Secrets process.Secrets
-	// Later are kept from commands too.
-	Later   process.Vault
+	Secrets *process.Vault
 	Timeout time.Duration
 	// OwnFolders are hemi's, which a sandboxed command must not be the first to create.
 	OwnFolders []string
@@ -86,7 +85,10 @@ func (h handler) confined(ctx context.Context, call core.Invocation, execute fun
 		reads := call.Warrant == core.WarrantRead
 		// A read is safe by its grade, and is confined as well where that is possible.
 		if level, _ := h.Sandbox.Level(); !reads || level != sandbox.None {
-			policy = new(h.policy(reads))
+			var err error
+			if policy, err = h.policy(reads); err != nil {
+				return core.Result{Blocked: true, Trusted: true}, fmt.Errorf("%w. %s", err, askAgain)
+			}
 		}
 	}
 	output, err := execute(environ, policy)
@@ -94,8 +96,7 @@ func (h handler) confined(ctx context.Context, call core.Invocation, execute fun
 	if policy != nil && ctx.Err() == nil && looksBlocked(output, err != nil, call.Warrant) {
 		result.Blocked = true
 		err = fmt.Errorf("%w; the sandbox may be the cause: it has no network, hides secrets, and allows writes only to the "+
-			"working, temporary and cache folders. Propose the same command again to ask a person to run it outside",
-			cmp.Or(err, errors.New("part of the command failed")))
+			"working, temporary and cache folders. %s", cmp.Or(err, errors.New("part of the command failed")), askAgain)
 	}
 	if output == "" && err == nil {
 		result.Output, result.Trusted = "[no output]", true
@@ -125,21 +126,20 @@ func (s *Shell) execute(ctx context.Context, command string, environ []string, p
 // start runs cmd to its end, and returns the output that cmd does not send elsewhere.
 func (s *Shell) start(ctx context.Context, cmd *exec.Cmd, environ []string, policy *sandbox.Policy, live io.Writer) (string, error) {
 	// Nobody is there to page, edit or type a password.
-	cmd.Env = append(process.WithoutShellHooks(s.Later.Secrets().Environment(environ)), "PWD="+cmd.Dir,
+	cmd.Env = append(process.WithoutShellHooks(s.Secrets.Secrets().Environment(environ)), "PWD="+cmd.Dir,
 		"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "TERM=dumb", "NO_COLOR=1")
 	if home := s.Folder.Home(); home != "" {
 		cmd.Env = append(cmd.Env, "HOME="+home) // the one that the line was graded with
 	}
+	var confine process.Confiner
 	if policy != nil {
-		if err := s.Sandbox.Confine(cmd, *policy); err != nil {
-			return "", err
-		}
+		confine = func(cmd *exec.Cmd) error { return s.Sandbox.Confine(cmd, *policy) }
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout,
 		fmt.Errorf("%w after %s, the limit set by HARNESS_SHELL_TIMEOUT_S", errTooSlow, s.Timeout))
 	defer cancel()
 	output := process.NewOutput(maxOutput)
-	code, err := process.Run(ctx, cmd, io.MultiWriter(output, cmp.Or(live, io.Discard)))
+	code, err := process.Run(ctx, cmd, confine, io.MultiWriter(output, cmp.Or(live, io.Discard)))
 	if err == nil && code != 0 {
 		err = ExitError(code)
 	}
@@ -152,7 +152,7 @@ func (s *Shell) interpreter() (program string, posix bool) {
 	for _, shell := range []string{"bash", "sh"} {
 		for _, dir := range dirs {
 			file, err := exec.LookPath(filepath.Join(dir, shell))
-			if err == nil && filepath.IsAbs(dir) && (s.Folder.Judge(file).Outside || dir == "/bin") {
+			if err == nil && filepath.IsAbs(dir) && (!s.Folder.Supplies(file) || dir == "/bin") {
 				return file, shell == "sh"
 			}
 		}

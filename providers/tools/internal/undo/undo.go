@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/hemi/hemi/providers/textfile"
-	"github.com/hemi/hemi/providers/tools/internal/process"
 )
 
 // Older runs are dropped once either limit is passed.
@@ -34,9 +33,6 @@ var ErrNothing = errors.New("there are no file changes to undo")
 // A Journal is the record for one working folder. Each run has a directory,
 // named by time, folder, conversation and run, with a numbered entry for each change.
 type Journal struct {
-	// Secrets are values that no backup may hold.
-	Secrets process.Vault
-
 	dir, folder string
 	mu          sync.Mutex
 }

@@ -1,0 +1,78 @@
+//go:build unix
+
+package process_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/hemi/hemi/providers/tools/internal/process"
+	"github.com/hemi/hemi/providers/tools/internal/scratch"
+)
+
+func TestMain(m *testing.M) {
+	if len(os.Args) == 2 && os.Args[1] == "stalled-host" {
+		stalledHost()
+	}
+	os.Exit(m.Run())
+}
+
+// stalledHost gets no further than the start of its command, as on a busy machine.
+func stalledHost() {
+	cmd := exec.Command("sh", "-c", "sleep 600 & echo $$; wait")
+	cmd.Env, cmd.Stdout = []string{"PATH=" + os.Getenv("PATH")}, os.Stdout
+	scratch.Must(process.Start(cmd, func(cmd *exec.Cmd) error {
+		err := cmd.Start()
+		time.Sleep(time.Hour)
+		return err
+	}))
+}
+
+func TestAGroupEndsWithAHostKilledAsItStarts(t *testing.T) {
+	output, shared, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer output.Close()
+	host := exec.CommandContext(t.Context(), scratch.Must(os.Executable()), "stalled-host")
+	host.Stdout = shared
+	scratch.Must(0, host.Start())
+	shared.Close()
+	scratch.Must(0, output.SetReadDeadline(time.Now().Add(time.Minute)))
+	var group int
+	scratch.Must(fmt.Fscanln(bufio.NewReader(output), &group))
+	_, _ = host.Process.Kill(), host.Wait()
+	if _, err := io.ReadAll(output); err != nil { // it ends once no process holds it
+		_ = syscall.Kill(-group, syscall.SIGKILL)
+		t.Errorf("the group lives on: %v", err)
+	}
+}
+
+func TestACommandGetsItsArgumentsAndEnvironmentWhole(t *testing.T) {
+	for _, variable := range []string{"PLAIN=a $b", "odd.name=a $b"} {
+		name, _, _ := strings.Cut(variable, "=")
+		cmd := exec.Command("printenv", name)
+		cmd.Env = []string{variable}
+		var output strings.Builder
+		if code, err := process.Run(t.Context(), cmd, nil, &output); code != 0 || err != nil || output.String() != "a $b\n" {
+			t.Errorf("%s gave %q, %d, %v", name, &output, code, err)
+		}
+	}
+}
+
+type faultyWriter struct{}
+
+func (faultyWriter) Write([]byte) (int, error) { panic("broken") }
+
+func TestAPanicInTheOutputIsAnError(t *testing.T) {
+	if _, err := process.Run(t.Context(), exec.Command("seq", "99999"), nil, faultyWriter{}); !strings.Contains(fmt.Sprint(err), "broken") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,24 @@
+package shell_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/process"
+	"github.com/hemi/hemi/providers/tools/internal/sandbox"
+	"github.com/hemi/hemi/providers/tools/internal/scratch"
+	"github.com/hemi/hemi/providers/tools/internal/shell"
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
+)
+
+func TestAFolderTooLargeToSurveyRunsNothingUnattended(t *testing.T) {
+	folder := scratch.Must(workspace.New(scratch.Folder(t, scratch.Files{"a": "", "b": "", "conf/.env": ""}), "", nil, nil))
+	folder.SurveyLimit = 3
+	tool := (&shell.Shell{Folder: folder, Sandbox: &sandbox.Sandbox{}, Secrets: &process.Vault{}}).Tool()
+	result, err := tool.Run(t.Context(), core.Invocation{Arguments: []byte(`{"command":"true"}`), Warrant: core.WarrantPolicy})
+	if !result.Blocked || !strings.Contains(fmt.Sprint(err), "too many files") {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
