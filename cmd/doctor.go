@@ -113,6 +113,9 @@ func (a *app) probe(ctx context.Context, s *settings.Settings, side string, call
 	}
 	millis := probe.Latency.Milliseconds()
 	f := finding{side, healthy, fmt.Sprintf("%s at %s answered in %d ms", probe.Model, probe.Provider, millis), &millis}
+	if probe.Provider == "mock" {
+		f.Detail = "the mock stands in for a decision model"
+	}
 	if side == "left" && !probe.Calibrated {
 		f.Status = warning
 		f.Detail += "; it is uncalibrated and cannot stand in for a person, so set JEV_API_KEY or LEFT_PROVIDER for a decision model"

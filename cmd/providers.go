@@ -59,6 +59,11 @@ func (a *app) modelsCommand() *cobra.Command {
 	}
 }
 
+var noModels = map[string]string{
+	"right": "the right's endpoint lists no chat models",
+	"left":  "no decision models were found; hemi providers lists the services that have them",
+}
+
 func (a *app) printModels(ctx context.Context, s *settings.Settings, side, prefix string) error {
 	list := providers.RightModels
 	if side == "left" {
@@ -66,7 +71,7 @@ func (a *app) printModels(ctx context.Context, s *settings.Settings, side, prefi
 	}
 	models, err := list(ctx, s)
 	if err == nil && len(models) == 0 {
-		a.notify("the " + side + "'s endpoint lists no models")
+		a.notify(noModels[side])
 	}
 	for i := 0; i < len(models) && err == nil; i++ {
 		err = a.print(prefix + safetext.Line(models[i]))

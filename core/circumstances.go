@@ -17,10 +17,10 @@ func (l *loop) caseOf(current Step, earlier []Step) Case {
 	}}
 	earlier = flatten(earlier)
 	for _, option := range current.Proposal.Options {
-		if slices.ContainsFunc(earlier, func(s Step) bool { return s.rejected(option) }) {
+		if anyStep(earlier, func(s *Step) bool { return s.rejected(option) }) {
 			c.Rejected = append(c.Rejected, option.ID)
 		}
-		if slices.ContainsFunc(earlier, func(s Step) bool { return s.Act != nil && s.Act.Blocked && s.began(option) }) {
+		if anyStep(earlier, func(s *Step) bool { return s.Act != nil && s.Act.Blocked && s.began(option) }) {
 			c.Blocked = append(c.Blocked, option.ID)
 		}
 		if l.uncertain(option, earlier) {
@@ -47,7 +47,7 @@ func (l *loop) uncertain(option Option, earlier []Step) bool {
 
 // rejected reports whether a person turned the option's call down at this step.
 // A rejection that names no option covers them all.
-func (s Step) rejected(option Option) bool {
+func (s *Step) rejected(option Option) bool {
 	return s.Signoff != nil && !s.Signoff.Approved && slices.ContainsFunc(s.Proposal.Options, func(o Option) bool {
 		return (s.Signoff.Option == "" || s.Signoff.Option == o.ID) && o.sameCall(option)
 	})

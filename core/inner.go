@@ -89,7 +89,7 @@ func (s *Step) applyInner(inner Inner) {
 
 // flatten lists each step and then its inner ones.
 func flatten(steps []Step) []Step {
-	if !slices.ContainsFunc(steps, func(s Step) bool { return len(s.Inner) > 0 }) {
+	if !anyStep(steps, func(s *Step) bool { return len(s.Inner) > 0 }) {
 		return steps
 	}
 	flat := make([]Step, 0, len(steps))

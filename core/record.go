@@ -205,15 +205,25 @@ func (r *Record) Waiting() (Request, bool) {
 }
 
 // Flagged reports whether the run holds output that was flagged as an injection and not cleared.
-func (r *Record) Flagged() bool { return slices.ContainsFunc(r.Steps, Step.Flagged) }
+func (r *Record) Flagged() bool { return anyStep(r.Steps, (*Step).flagged) }
 
 // Unscreened reports whether the run holds outside text that no real decision model has read.
-func (r *Record) Unscreened() bool { return slices.ContainsFunc(r.Steps, Step.unscreened) }
+func (r *Record) Unscreened() bool { return anyStep(r.Steps, (*Step).unscreened) }
 
-func (s Step) unscreened() bool {
+// anyStep is [slices.ContainsFunc] without a copy of each step, which would be most of a long run's time.
+func anyStep(steps []Step, holds func(*Step) bool) bool {
+	for i := range steps {
+		if holds(&steps[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Step) unscreened() bool {
 	outside := s.Verification != nil || s.Act != nil && s.Act.Untrusted
 	read := s.Screen != nil && s.Screen.Error == "" && s.Screen.Calibrated
-	return outside && !read || slices.ContainsFunc(s.Inner, Step.unscreened)
+	return outside && !read || anyStep(s.Inner, (*Step).unscreened)
 }
 
 // Text returns the answer or, if the run never got past it, the whole draft.
@@ -258,7 +268,9 @@ func (s Step) Verdict() Verdict {
 }
 
 // Flagged reports whether the step's output is flagged as an injection and not cleared.
-func (s Step) Flagged() bool { return s.Screen != nil && s.Screen.Flagged && !s.Cleared }
+func (s Step) Flagged() bool { return s.flagged() }
+
+func (s *Step) flagged() bool { return s.Screen != nil && s.Screen.Flagged && !s.Cleared }
 
 // Unknown reports whether the step's action began and was not seen to finish.
 func (s Step) Unknown() bool { return s.Intent != nil && (s.Act == nil || s.Act.Interrupted) }

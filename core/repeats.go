@@ -13,8 +13,11 @@ const sameResultLimit = 3
 // carryOutUnlessRepeated keeps a right that is stuck from making one call for ever.
 func (l *loop) carryOutUnlessRepeated(ctx context.Context, c Case, verdict Verdict) error {
 	option, _ := c.Proposal.Option(verdict.Option)
+	if verdict.Outcome != OutcomeProceed || option.Tool == "" {
+		return l.carryOut(ctx, verdict)
+	}
 	same, refused := l.repeats(option)
-	if verdict.Outcome != OutcomeProceed || option.Tool == "" || same < sameResultLimit {
+	if same < sameResultLimit {
 		return l.carryOut(ctx, verdict)
 	}
 	reason := fmt.Sprintf("this call gave the same result %d times, and nothing has changed since", same)
