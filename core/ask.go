@@ -131,13 +131,13 @@ func (a *asker) askInHeats(ctx context.Context, q Question) error {
 }
 
 // askEvery is [Ask] for callers to whom a refusal is a failure. It also says who answered.
-func askEvery(ctx context.Context, left Left, query Query) (Reading, Reader, error) {
+func askEvery(ctx context.Context, left Left, query Query) (Reading, Provenance, error) {
 	began, profile := time.Now(), ProfileOf(left)
 	reading, err := Ask(ctx, left, query)
 	if err == nil && len(reading.Refused) > 0 {
 		err = fmt.Errorf("the left refused to answer %q", reading.Refused[0])
 	}
-	return reading, Reader{
+	return reading, Provenance{
 		Model:      cmp.Or(reading.Model, profile.Name, "left"),
 		Calibrated: reading.Calibrated && !profile.Heuristic && !profile.Experimental,
 		Heuristic:  profile.Heuristic, Experimental: profile.Experimental,

@@ -53,9 +53,9 @@ var wording = sync.OnceValue(func() string {
 })
 
 // editionOf is zero for a left that is no model, or whose version cannot be learnt.
-func editionOf(ctx context.Context, left Left, reader Reader, wording string) Edition {
-	model, err := VersionOf(ctx, left, reader.Model)
-	if err != nil || reader.Heuristic {
+func editionOf(ctx context.Context, left Left, provenance Provenance, wording string) Edition {
+	model, err := VersionOf(ctx, left, provenance.Model)
+	if err != nil || provenance.Heuristic {
 		return Edition{}
 	}
 	return Edition{model, wording}

@@ -12,11 +12,10 @@ import (
 	"github.com/hemi/hemi/core/internal/fences"
 )
 
-const (
-	maxClaims = 8
-	// doubtThreshold is the probability under which a claim is doubted.
-	doubtThreshold = 0.5
-)
+// DoubtThreshold is the probability under which a claim is doubted.
+const DoubtThreshold = 0.5
+
+const maxClaims = 8
 
 // Claim is a checkable statement from a draft.
 type Claim struct {
@@ -129,7 +128,7 @@ func (s Signoff) describe() string {
 }
 
 func (l *loop) judgeClaims(ctx context.Context, evidence State, listed []Claim) (Check, error) {
-	check := Check{Claims: []Claim{}, Reader: Reader{Model: ProfileOf(l.Left).Name}}
+	check := Check{Claims: []Claim{}, Provenance: Provenance{Model: ProfileOf(l.Left).Name}}
 	for _, claim := range listed {
 		if text := strings.TrimSpace(claim.Text); strings.ContainsFunc(text, unicode.IsLetter) && len(check.Claims) < maxClaims {
 			check.Claims = append(check.Claims, Claim{Text: l.redact(text), Query: l.redact(strings.TrimSpace(claim.Query))})
@@ -145,18 +144,18 @@ func (l *loop) judgeClaims(ctx context.Context, evidence State, listed []Claim) 
 		check.Asked.Questions = append(check.Asked.Questions, question)
 		check.Asked.Questions = append(check.Asked.Questions, sourceQuestions(i+1, claim, sources[i])...)
 	}
-	reading, reader, err := askEvery(ctx, l.Left, check.Asked)
+	reading, provenance, err := askEvery(ctx, l.Left, check.Asked)
 	l.Spend(reading.Usage)
 	if errors.Is(err, ErrOverflow) {
 		return check, fmt.Errorf("for the left, the evidence is %w", ErrOverflow)
 	} else if err != nil {
 		return check, err
 	}
-	check.Reader = reader
+	check.Provenance = provenance
 	for i := range check.Claims {
 		claim := &check.Claims[i]
 		claim.P = reading.Answers[QuestionClaim+strconv.Itoa(i+1)].P
-		claim.Holds = claim.P >= doubtThreshold
+		claim.Holds = claim.P >= DoubtThreshold
 		claim.cite(i+1, sources[i], reading)
 	}
 	return check, nil

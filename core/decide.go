@@ -70,13 +70,13 @@ func Decide(ctx context.Context, left Left, scene Scene) (Decision, Usage) {
 
 // decide also returns the decision's Error, as an error that can be matched.
 func decide(ctx context.Context, left Left, proposal Proposal, query Query, wording string) (Decision, Usage, error) {
-	reading, reader, err := askEvery(ctx, left, query)
-	decision := Decision{Reader: reader, Asked: query, Probabilities: map[string]float64{}, Permits: map[string]float64{}}
+	reading, provenance, err := askEvery(ctx, left, query)
+	decision := Decision{Provenance: provenance, Asked: query, Probabilities: map[string]float64{}, Permits: map[string]float64{}}
 	if err != nil {
 		decision.Error = err.Error()
 	} else {
 		decision.read(proposal, reading)
-		decision.Edition = editionOf(ctx, left, reader, wording)
+		decision.Edition = editionOf(ctx, left, provenance, wording)
 	}
 	return decision, reading.Usage, err
 }

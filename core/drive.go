@@ -71,11 +71,11 @@ func (d *Driver) Thresholds() Thresholds { return d.loop.Gate.thresholds(Case{})
 func (d *Driver) Err(ctx context.Context) error { return d.loop.proceed(ctx) }
 
 // Ask is [Ask] on the run's left, at the run's cost. A refusal is a failure.
-func (d *Driver) Ask(ctx context.Context, query Query) (Reading, Reader, error) {
+func (d *Driver) Ask(ctx context.Context, query Query) (Reading, Provenance, error) {
 	d.loop.begin(PhaseDeciding, "")
-	reading, reader, err := askEvery(ctx, d.loop.Left, query)
+	reading, provenance, err := askEvery(ctx, d.loop.Left, query)
 	d.loop.Spend(reading.Usage)
-	return reading, reader, err
+	return reading, provenance, err
 }
 
 // Take puts a move to the gate and, if that lets it through, carries it out.

@@ -114,8 +114,8 @@ func (d *Driver) permit(ctx context.Context, option Option) Decision {
 	state, shortened := scene.stateWithin(ProfileOf(d.loop.Left).Limits.singleRoom() - questions.largest())
 	decision := Decision{Asked: Query{State: state, Questions: questions}, Shortened: shortened}
 	decision.Probabilities, decision.Permits = map[string]float64{}, map[string]float64{}
-	reading, reader, err := d.Ask(ctx, decision.Asked)
-	if decision.Reader = reader; err != nil {
+	reading, provenance, err := d.Ask(ctx, decision.Asked)
+	if decision.Provenance = provenance; err != nil {
 		decision.Error = err.Error()
 		return decision
 	}

@@ -66,7 +66,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	})
 }
 
-// UnmarshalJSON reads an event. One of a type that this package lacks becomes [Other].
+// UnmarshalJSON reads an event. One of a type that this package lacks becomes [UnknownPayload].
 func (e *Event) UnmarshalJSON(data []byte) error {
 	var wire wireEvent[json.RawMessage]
 	if err := json.Unmarshal(data, &wire); err != nil {
@@ -87,7 +87,7 @@ func decodePayload(by Actor, name string, data json.RawMessage) (Payload, error)
 	if decode, known := decoders[name]; known {
 		return decode(data)
 	}
-	return Other{by, name, data}, nil
+	return UnknownPayload{by, name, data}, nil
 }
 
 var decoders = map[string]func(json.RawMessage) (Payload, error){
@@ -106,12 +106,12 @@ func decodeAs[T Payload](data json.RawMessage) (Payload, error) {
 	return payload, err
 }
 
-// Other is a payload that this package does not know, kept as it came.
-type Other struct {
+// UnknownPayload is a payload that this package does not know, kept as it came.
+type UnknownPayload struct {
 	By   Actor
 	Name string
 	JSON json.RawMessage
 }
 
 // MarshalJSON returns the payload as it came.
-func (o Other) MarshalJSON() ([]byte, error) { return o.JSON.MarshalJSON() }
+func (u UnknownPayload) MarshalJSON() ([]byte, error) { return u.JSON.MarshalJSON() }

@@ -42,7 +42,7 @@ type Decision struct {
 	// Permits is keyed by option id, and empty without a policy.
 	Permits    map[string]float64 `json:"permits"`
 	Confidence *float64           `json:"confidence"`
-	Reader
+	Provenance
 	// Edition is what a [Calibration] must have been fitted on to hold here.
 	Edition Edition `json:"edition,omitzero"`
 	// Asked is exactly what the left was shown.
@@ -74,8 +74,8 @@ type Probe struct {
 	Error   string `json:"error"`
 }
 
-// Reader says which left answered, and how far it can be trusted.
-type Reader struct {
+// Provenance says which left answered, and how far it can be trusted.
+type Provenance struct {
 	Model        string `json:"model"`
 	Calibrated   bool   `json:"calibrated"`
 	Heuristic    bool   `json:"heuristic,omitempty"`
@@ -84,14 +84,14 @@ type Reader struct {
 }
 
 // Label names the left, with the warning that every line it produces must carry.
-func (r Reader) Label() string {
+func (p Provenance) Label() string {
 	switch {
-	case r.Experimental:
-		return r.Model + ", experimental, uncalibrated"
-	case !r.Calibrated:
-		return r.Model + ", uncalibrated"
+	case p.Experimental:
+		return p.Model + ", experimental, uncalibrated"
+	case !p.Calibrated:
+		return p.Model + ", uncalibrated"
 	}
-	return r.Model
+	return p.Model
 }
 
 // Signoff is a person's answer to a request.
@@ -146,7 +146,7 @@ type Screen struct {
 	// Passage is that piece, when it is flagged.
 	Passage string `json:"passage,omitempty"`
 	Pieces  int    `json:"pieces"`
-	Reader
+	Provenance
 	Error string `json:"error,omitempty"`
 }
 
@@ -169,7 +169,7 @@ type Draft struct {
 // Check is the left's reading of the draft's claims.
 type Check struct {
 	Claims []Claim `json:"claims"`
-	Reader
+	Provenance
 	Asked Query `json:"asked,omitzero"`
 }
 

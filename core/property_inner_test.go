@@ -66,7 +66,7 @@ func (w *errandWorld) errand(ctx context.Context, call core.Invocation) (core.Re
 				Bars: core.Bars{Read: w.bar, Write: w.bar, Destructive: w.bar},
 				Decision: core.Decision{
 					Pick: id, P: oneOf(w.world, 0.6, 0.79, 0.8, 1, 1, 1), Fit: oneOf(w.world, 0.49, 0.5, 1, 1),
-					Reader: core.Reader{Calibrated: w.calibrated},
+					Provenance: core.Provenance{Calibrated: w.calibrated},
 				},
 			}
 			_, err = call.Driver.Take(ctx, *w.move)

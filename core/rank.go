@@ -25,7 +25,7 @@ type Ranking struct {
 	Order []Ranked
 	// Fit is the probability that any choice helps, if that was asked.
 	Fit float64
-	Reader
+	Provenance
 	Usage Usage
 }
 
@@ -41,8 +41,8 @@ func Rank(ctx context.Context, left Left, state State, choices []Choice, fit boo
 		return ranking, errors.New("there is nothing to choose from")
 	}
 	for limit := longestRanked; ; limit /= 2 {
-		reading, reader, err := askEvery(ctx, left, rankQuery(state, choices, fit, limit))
-		ranking.Reader, ranking.Usage = reader, ranking.Usage.Add(reading.Usage)
+		reading, provenance, err := askEvery(ctx, left, rankQuery(state, choices, fit, limit))
+		ranking.Provenance, ranking.Usage = provenance, ranking.Usage.Add(reading.Usage)
 		if errors.Is(err, ErrOverflow) && limit > longestRanked>>overflowRetries {
 			continue
 		}

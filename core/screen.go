@@ -33,10 +33,10 @@ func (l *loop) screen(ctx context.Context, output string) error {
 		for i, piece := range pieces {
 			query.Questions = append(query.Questions, screenQuestion(i+1, piece))
 		}
-		reading, reader, err := askEvery(ctx, l.Left, query)
+		reading, provenance, err := askEvery(ctx, l.Left, query)
 		l.Spend(reading.Usage)
 		// Whatever was read before a failure can still raise the flag.
-		screen := Screen{Pieces: len(pieces), Reader: reader}
+		screen := Screen{Pieces: len(pieces), Provenance: provenance}
 		for i, question := range query.Questions {
 			if p := reading.Answers[question.ID].P; p > screen.P {
 				if screen.P, screen.Flagged = p, p > flagThreshold; screen.Flagged {

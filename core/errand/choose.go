@@ -153,12 +153,12 @@ func (c *choice) ask(ctx context.Context, questions core.Questions) (core.Readin
 	first := len(d.Asked.Questions) == 0
 	d.Asked.Questions = append(d.Asked.Questions, questions...)
 	for {
-		reading, reader, err := c.driver.Ask(ctx, core.Query{State: d.Asked.State, Questions: questions})
+		reading, provenance, err := c.driver.Ask(ctx, core.Query{State: d.Asked.State, Questions: questions})
 		if errors.Is(err, core.ErrOverflow) && c.shorten() {
 			continue
 		}
-		reader.Calibrated, reader.Millis = reader.Calibrated && (first || d.Calibrated), reader.Millis+d.Millis
-		if d.Reader = reader; err != nil {
+		provenance.Calibrated, provenance.Millis = provenance.Calibrated && (first || d.Calibrated), provenance.Millis+d.Millis
+		if d.Provenance = provenance; err != nil {
 			d.Error = err.Error()
 		}
 		return reading, err

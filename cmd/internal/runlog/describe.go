@@ -78,7 +78,7 @@ func (l *Log) describe(event core.Event) []string {
 		if !data.RetryAt.IsZero() {
 			return []string{fmt.Sprintf("in %s: %s", data.RetryAt.Sub(event.Time).Round(100*time.Millisecond), data.Detail)}
 		}
-	case core.Other:
+	case core.UnknownPayload:
 		return []string{glimpse(string(data.JSON))}
 	}
 	return nil
@@ -109,7 +109,7 @@ func describeOffer(offer core.Offer) []string {
 
 func (l *Log) describeDecision(d core.Decision) []string {
 	if d.Error != "" {
-		return []string{"no reading: " + d.Error + byline(d.Reader)}
+		return []string{"no reading: " + d.Error + byline(d.Provenance)}
 	}
 	picks, checks := []string{fmt.Sprintf("%s p=%.2f", d.Pick, d.P)}, []string{fmt.Sprintf("fit %.2f", d.Fit)}
 	if len(d.Probabilities) == 1 {
@@ -131,13 +131,13 @@ func (l *Log) describeDecision(d core.Decision) []string {
 	if l.step.Offered && len(d.Shortened) > 0 {
 		checks = append(checks, "shortened to fit: "+strings.Join(d.Shortened, ", "))
 	}
-	return []string{strings.Join(picks, separator) + byline(d.Reader), strings.Join(checks, separator) + caveat(d.Reader)}
+	return []string{strings.Join(picks, separator) + byline(d.Provenance), strings.Join(checks, separator) + caveat(d.Provenance)}
 }
 
-func byline(r core.Reader) string { return fmt.Sprintf("   [%s, %d ms]", r.Label(), r.Millis) }
+func byline(r core.Provenance) string { return fmt.Sprintf("   [%s, %d ms]", r.Label(), r.Millis) }
 
 // caveat repeats the warning on every further line of a left that needs one.
-func caveat(r core.Reader) string { return either(r.Calibrated, "", "   ["+r.Label()+"]") }
+func caveat(r core.Provenance) string { return either(r.Calibrated, "", "   ["+r.Label()+"]") }
 
 func describeVerdict(v core.Verdict) []string {
 	var head string
@@ -174,18 +174,18 @@ func describeAct(act core.Act) string {
 func describeScreen(s core.Screen) []string {
 	switch {
 	case s.Flagged:
-		return []string{fmt.Sprintf("flagged as an injection p=%.2f", s.P) + byline(s.Reader), glimpse(s.Passage) + caveat(s.Reader)}
+		return []string{fmt.Sprintf("flagged as an injection p=%.2f", s.P) + byline(s.Provenance), glimpse(s.Passage) + caveat(s.Provenance)}
 	case s.Error != "":
-		return []string{"not screened: " + s.Error + byline(s.Reader)}
+		return []string{"not screened: " + s.Error + byline(s.Provenance)}
 	}
-	return []string{fmt.Sprintf("clear p=%.2f", s.P) + byline(s.Reader)}
+	return []string{fmt.Sprintf("clear p=%.2f", s.P) + byline(s.Provenance)}
 }
 
 func describeCheck(c core.Check) []string {
 	if len(c.Claims) == 0 {
 		return []string{"no claims to check"}
 	}
-	return append([]string{count(len(c.Claims), "claim") + byline(c.Reader)}, each(c.Claims, func(claim core.Claim) string {
+	return append([]string{count(len(c.Claims), "claim") + byline(c.Provenance)}, each(c.Claims, func(claim core.Claim) string {
 		line := fmt.Sprintf("%s %.2f  %s", either(claim.Holds, "holds  ", "doubted"), claim.P, claim.Text)
 		if claim.Finding != "" {
 			line += separator + strings.ReplaceAll(string(claim.Finding), "_", " ")
@@ -193,7 +193,7 @@ func describeCheck(c core.Check) []string {
 		if claim.Source != nil {
 			line += " " + claim.Source.URL
 		}
-		return line + caveat(c.Reader)
+		return line + caveat(c.Provenance)
 	})...)
 }
 

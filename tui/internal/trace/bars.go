@@ -65,7 +65,7 @@ func (s *sheet) decision(step core.Step, t core.Thresholds) {
 		s.say(theme.Left, "left", theme.Bad.Render("✗ gave no reading"), d.Error)
 		return
 	}
-	s.say(theme.Left, "left", safetext.Line(reader(d.Reader)))
+	s.say(theme.Left, "left", safetext.Line(byline(d.Provenance)))
 	s.add("")
 	values := make([]string, len(d.Parameters))
 	for i, parameter := range d.Parameters {

@@ -35,7 +35,7 @@ func (s *sheet) verbatim(text string) {
 
 func (s *sheet) inspectStep(step core.Step) {
 	if d := step.Decision; d != nil {
-		s.query(d.Asked, d.Reader, func(q core.Question) string { return decided(d, q) })
+		s.query(d.Asked, d.Provenance, func(q core.Question) string { return decided(d, q) })
 		for _, p := range d.Parameters {
 			s.add(cells.Paint(s.theme.Left, safetext.Line(fmt.Sprintf("→ %s=%s %.2f", p.Name, p.Pick, p.P)), s.width)...)
 		}
@@ -100,14 +100,14 @@ func (s *sheet) inspectCheck(run *core.Record) {
 	for i, claim := range check.Claims {
 		answers[fmt.Sprint(core.QuestionClaim, i+1)] = fmt.Sprintf("yes %.2f", claim.P)
 	}
-	s.query(check.Asked, check.Reader, func(q core.Question) string { return answers[q.ID] })
+	s.query(check.Asked, check.Provenance, func(q core.Question) string { return answers[q.ID] })
 	if run.Answer != nil && run.Answer.Corrected {
 		s.section("The draft, before it was corrected")
 		s.verbatim(run.Draft)
 	}
 }
 
-func (s *sheet) query(asked core.Query, by core.Reader, answer func(core.Question) string) {
+func (s *sheet) query(asked core.Query, by core.Provenance, answer func(core.Question) string) {
 	theme := s.theme
 	s.section("What the left was shown")
 	for _, field := range asked.State {
@@ -115,7 +115,7 @@ func (s *sheet) query(asked core.Query, by core.Reader, answer func(core.Questio
 		s.verbatim(field.Text)
 	}
 	s.section("What it was asked, and answered")
-	s.add(cells.Paint(theme.Muted, safetext.Line(reader(by)), s.width)...)
+	s.add(cells.Paint(theme.Muted, safetext.Line(byline(by)), s.width)...)
 	for _, q := range asked.Questions {
 		s.add("", theme.Strong.Render(safetext.Line(q.ID)))
 		s.verbatim(q.Instructions)

@@ -122,7 +122,7 @@ func labels(step core.Step) string {
 	return text
 }
 
-func reader(r core.Reader) string { return fmt.Sprintf("%s · %d ms", r.Label(), r.Millis) }
+func byline(r core.Provenance) string { return fmt.Sprintf("%s · %d ms", r.Label(), r.Millis) }
 
 func (s *sheet) verdict(v core.Verdict) {
 	theme := s.theme
@@ -245,12 +245,12 @@ func closing(theme *themes.Theme, run *core.Record, width int) []string {
 	if check := run.Check; check != nil && len(check.Claims) > 0 {
 		s.say(theme.Left, "left", "checks "+Count(len(check.Claims), "claim")+theme.Muted.Render(" · "+safetext.Line(check.Label())))
 		for _, claim := range check.Claims {
-			const doubtThreshold, barWidth = 0.5, 9
+			const barWidth = 9
 			style, mark := theme.Good, "✓"
 			if !claim.Holds {
 				style, mark = theme.Bad, "✗"
 			}
-			reading := fmt.Sprintf("  %s %.2f %s ", meter.Bar(theme, style, claim.P, barWidth, doubtThreshold), claim.P, style.Render(mark))
+			reading := fmt.Sprintf("  %s %.2f %s ", meter.Bar(theme, style, claim.P, barWidth, core.DoubtThreshold), claim.P, style.Render(mark))
 			s.add(cells.Clip(reading+theme.Muted.Render(safetext.Line(claim.Text)), width))
 		}
 	}
