@@ -3,6 +3,7 @@ package cmd
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"sync"
 	"time"
 
@@ -10,10 +11,10 @@ import (
 	"github.com/hemi/hemi/providers/tools"
 )
 
-// toolboxes stay open until hemi ends. The chat asks for them from several goroutines.
+// toolboxes are opened once, and closed when hemi ends. The chat asks for them from several goroutines.
 type toolboxes struct {
 	mu   sync.Mutex
-	open map[toolboxKey]*tools.Toolbox
+	open map[toolboxKey]openToolbox
 }
 
 // toolboxKey keeps an errand's toolbox apart from its folder's own, whose tools the settings may have turned off.
@@ -22,21 +23,41 @@ type toolboxKey struct {
 	errand, errandServers bool
 }
 
+type openToolbox struct {
+	*tools.Toolbox
+	opts tools.Options
+}
+
+// get returns the toolbox under key. If the settings have changed its options, that is a new one.
 func (t *toolboxes) get(key toolboxKey, opts tools.Options) (*tools.Toolbox, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if box := t.open[key]; box != nil {
-		return box, nil
+	if box, found := t.open[key]; found {
+		if sameTools(box.opts, opts) {
+			box.Withhold(opts.Secrets)
+			return box.Toolbox, nil
+		}
+		// Its servers end first, since one may hold a port or a lock.
+		box.Close()
+		delete(t.open, key)
 	}
 	box, err := tools.Open(opts)
 	if err != nil {
 		return nil, usageError{err}
 	}
 	if t.open == nil {
-		t.open = map[toolboxKey]*tools.Toolbox{}
+		t.open = map[toolboxKey]openToolbox{}
 	}
-	t.open[key] = box
+	t.open[key] = openToolbox{box, opts}
 	return box, nil
+}
+
+// sameTools overlooks a new key, which is no reason to start the servers again.
+func sameTools(a, b tools.Options) bool {
+	for _, opts := range []*tools.Options{&a, &b} {
+		opts.Folder, opts.Secrets, opts.SecretNames, opts.Remember, opts.Notify = "", nil, nil, nil, nil
+	}
+	return reflect.DeepEqual(a, b)
 }
 
 func (t *toolboxes) close() {
@@ -55,12 +76,7 @@ func (a *app) toolbox(s *settings.Settings, folder string) (*tools.Toolbox, erro
 		_, err := a.store.Remember(ctx, text)
 		return err
 	}
-	box, err := a.toolboxes.get(toolboxKey{folder: realPath(folder)}, opts)
-	if err == nil {
-		// The chat may have been given a key since the toolbox was opened.
-		box.Withhold(s.Secrets())
-	}
-	return box, err
+	return a.toolboxes.get(toolboxKey{folder: realPath(folder)}, opts)
 }
 
 func (a *app) errandToolbox(withServers bool) (*tools.Toolbox, error) {

@@ -130,12 +130,6 @@ func (s *session) save(changes map[string]string) (warning string, err error) {
 	if len(names) > 0 {
 		warning = "Saved, and in force now. At the next start it is overridden: " + strings.Join(names, ", ") + "."
 	}
-	for name := range changes {
-		// These groups are read once, when the tools are opened.
-		if v, _ := settings.Find(name); v.Group == "Tools" || v.Group == "The web" {
-			warning = "Saved. The tools take it up when hemi next starts."
-		}
-	}
 	return warning, nil
 }
 

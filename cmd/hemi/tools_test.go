@@ -142,3 +142,15 @@ func TestTheSiftToolKeepsToTheUsersThresholds(t *testing.T) {
 		equal(t, "at "+threshold+" the right must read it", strings.Contains(result, "borderline"), doubtful)
 	}
 }
+
+func TestToolSettingsChangedInTheChatHoldFromTheNextMessage(t *testing.T) {
+	u, server := connected(t, "HARNESS_CHECK_ANSWERS=false")
+	server.On("turn", pt.Answer("Hello."))
+	u.pipe("hi\n/settings HARNESS_TOOLS=files\nagain\n", "chat").exits(0)
+	requests := server.ChatRequests()
+	for i, want := range []bool{true, false} {
+		prompt := requests[i].Messages[0].Text
+		equal(t, "files are offered", strings.Contains(prompt, "- read_file("), true)
+		equal(t, "the shell is offered", strings.Contains(prompt, "- shell("), want)
+	}
+}
