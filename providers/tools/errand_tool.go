@@ -33,16 +33,16 @@ func (b *Toolbox) errandTool() core.Tool {
 		`{"type":"object","properties":{"path":{"type":"string"},"goal":{"type":"string"},"inputs":{"type":"object"}}}`, errandHandler{b})
 }
 
-type errandHandler struct{ *Toolbox }
+type errandHandler struct{ box *Toolbox }
 
 // Assess grades the reading of the file. What the file runs is graded a command at a time.
 func (h errandHandler) Assess(_ context.Context, args errandArguments) (core.Assessment, error) {
 	if args.Path == "" {
 		return core.Assessment{Risk: core.RiskRead}, nil
 	}
-	p := h.folder.Judge(args.Path)
+	p := h.box.folder.Judge(args.Path)
 	a := core.Assessment{
-		Risk: core.RiskRead, Summary: p.Name, Subjects: []core.Subject{h.folder.Subject(p), h.folder.Restricted(workspace.ReadTool, p)},
+		Risk: core.RiskRead, Summary: p.Name, Subjects: []core.Subject{h.box.folder.Subject(p), h.box.folder.Restricted(workspace.ReadTool, p)},
 	}
 	if a.Why = p.Danger(false); a.Why != "" {
 		a.Risk = core.RiskDestructive
@@ -53,7 +53,7 @@ func (h errandHandler) Assess(_ context.Context, args errandArguments) (core.Ass
 }
 
 func (h errandHandler) read(path string) (*ErrandFile, error) {
-	p := h.folder.Judge(path)
+	p := h.box.folder.Judge(path)
 	if info, err := os.Stat(p.Abs); err != nil || !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("there is no file %s", p.Name)
 	}
@@ -72,7 +72,7 @@ func (h errandHandler) Run(ctx context.Context, args errandArguments, call core.
 		return core.Result{}, fmt.Errorf("%w\nCall errand with no path to see the format", err)
 	}
 	var notices []string
-	e, err := h.errand(ctx, file, args.Inputs, func(notice string) { notices = append(notices, notice) })
+	e, err := h.box.errand(ctx, file, args.Inputs, func(notice string) { notices = append(notices, notice) })
 	if err != nil {
 		return core.Result{}, err
 	}
