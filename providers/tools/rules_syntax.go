@@ -72,7 +72,22 @@ func parseRuleLine(line string) (Effect, core.Rule, error) {
 	if err == nil && strings.ContainsFunc(rule.Tool, func(r rune) bool { return r > unicode.MaxASCII || strings.ContainsRune(`"';#`, r) }) {
 		err = fmt.Errorf("%+q is not a tool's name", rule.Tool) // it would never match, and so deny nothing
 	}
+	if meant := builtinMeantBy(rule.Tool); err == nil && meant != rule.Tool {
+		err = fmt.Errorf("there is no tool %s; write %s", rule.Tool, meant)
+	}
 	return effect, rule, err
+}
+
+// builtinMeantBy puts right a built-in tool's name that is spelt as in other programs. Any other name may be a server's or an errand's.
+func builtinMeantBy(name string) string {
+	folded := strings.ReplaceAll(strings.ToLower(name), "-", "_")
+	switch folded {
+	case "bash":
+		return "shell"
+	case "shell", "read_file", "list_files", "search_files", "write_file", "edit_file", "web_search", "fetch_url":
+		return folded
+	}
+	return name
 }
 
 // withoutComment drops a # that follows the closer and white space, and all after it.

@@ -21,7 +21,7 @@ func TestRulesFileHoweverSaved(t *testing.T) {
 		scratch.Write(t, b.base, scratch.Files{"config/rules": text})
 		wantText(t, fmt.Sprint(b.Rules()), "{[shell(go test *)] [github.*] [shell(echo #1)]} <nil>")
 	}
-	for _, line := range []string{"dney shell", "deny", "deny shell(rm *", "[relative]", "[/open", "deny shell rm", "deny “shell”", "deny shell;"} {
+	for _, line := range []string{"dney shell", "deny", "deny shell(rm *", "[relative]", "[/open", "deny shell rm", "deny “shell”", "deny shell;", "deny Shell(rm *)", "deny Bash(rm *)", "deny write-file"} {
 		scratch.Write(t, b.base, scratch.Files{"config/rules": "# mine\n" + line})
 		wantText(t, fmt.Sprint(b.Rules()), "config/rules line 2: ")
 	}

@@ -21,6 +21,7 @@ const fromState = "params: {x: {from: xs}}"
 var faults = map[string]string{
 	"":                                    "it is empty",
 	"```yaml\ngoal: a\n```":               "Markdown fence",
+	"goal:\u00a0a\nobserve: [a]":          "line 1 has a no-break space",
 	"- a":                                 "line 1: the file must hold",
 	"observe: [a]":                        "line 1: the file needs actions",
 	"actions: {go: {run: [a]}}":           "needs observe",

@@ -67,7 +67,7 @@ func Parse(text string) (*File, error) {
 	case err == nil && second.Content[0].ShortTag() != "!!null":
 		return nil, fmt.Errorf("line %d: a file holds one errand, and a second starts here", second.Line)
 	case err != nil && !errors.Is(err, io.EOF):
-		return nil, fmt.Errorf("%s; indent with spaces, and put quotes round text that holds { } [ ] or a colon", strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, fmt.Errorf("%s; %s", strings.TrimPrefix(err.Error(), "yaml: "), syntaxAdvice(text))
 	}
 	var p parser
 	file := p.file(field{"the file", document.Content[0].Line, document.Content[0]})
@@ -75,6 +75,13 @@ func Parse(text string) (*File, error) {
 		return nil, p.err
 	}
 	return file, nil
+}
+
+func syntaxAdvice(text string) string {
+	if before, _, found := strings.Cut(text, "\u00a0"); found {
+		return fmt.Sprintf("line %d has a no-break space, as text from a web page does, and YAML needs a plain one", 1+strings.Count(before, "\n"))
+	}
+	return "indent with spaces, not tabs, and put quotes round text that holds { } [ ] or a colon"
 }
 
 func (p *parser) file(root field) *File {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -68,6 +69,12 @@ func ReadConfig(path string) ([]Config, error) {
 }
 
 func parseConfig(content string) ([]Config, error) {
+	switch trimmed := strings.TrimSpace(content); {
+	case trimmed == "":
+		return nil, errors.New(`it is empty; it needs an "mcpServers" object`)
+	case strings.HasPrefix(trimmed, "```"):
+		return nil, errors.New("it starts with a Markdown fence; remove the lines of ``` round the JSON")
+	}
 	var file struct{ MCPServers, Servers map[string]json.RawMessage }
 	data := plainJSON(content)
 	err := json.Unmarshal(data, &file)
@@ -104,7 +111,7 @@ func parseServer(name string, entry json.RawMessage) (Config, error) {
 	c := Config{Name: strings.ReplaceAll(safeName(strings.TrimSpace(name)), ".", "_")}
 	if err := json.Unmarshal(entry, &c); err != nil {
 		if fault, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return c, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(strings.ToLower(fault.Field), "its entry"), fault.Value)
+			return c, fmt.Errorf("%s cannot be a JSON %s; it takes %s", cmp.Or(strings.ToLower(fault.Field), "its entry"), fault.Value, formOf(fault.Type))
 		}
 		return c, err
 	}
@@ -116,6 +123,7 @@ func parseServer(name string, entry json.RawMessage) (Config, error) {
 			return c, fmt.Errorf("it has the key %q; did you mean %q?", wrong, right)
 		}
 	}
+	c.Disabled = c.Disabled || string(keys["enabled"]) == "false" // other clients' way to say it
 	c.Approval = Approval(cmp.Or(keyword(string(c.Approval)), string(Always)))
 	for tool, risk := range c.Risk {
 		c.Risk[tool] = core.Risk(keyword(string(risk)))
@@ -136,6 +144,21 @@ func parseServer(name string, entry json.RawMessage) (Config, error) {
 		return c, errors.New("timeout_s must be between 0 and 86400")
 	}
 	return c, nil
+}
+
+func formOf(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Bool:
+		return "true or false, without quotes"
+	case reflect.Float64:
+		return "a number, without quotes"
+	case reflect.Slice:
+		return "a list in [ ]"
+	case reflect.String:
+		return "text in quotes"
+	default:
+		return "an object in { }"
+	}
 }
 
 func keyword(word string) string {

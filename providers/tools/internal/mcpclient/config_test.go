@@ -35,7 +35,7 @@ func TestFileHoweverSaved(t *testing.T) {
 	for _, content := range []string{
 		sample, "\xef\xbb\xbf" + strings.ReplaceAll(sample, "\n", "\r\n"), "\xff\xfe" + strings.Join(strings.Split(sample, ""), "\x00") + "\x00",
 		`// mine
-		{"servers": {"my desk": {/* "x" */ "Command": " desk", "args": ["http://a/*,]", 80,], "approval": "Unless-Read-Only", "other": 1, // end
+		{"servers": {"off": {"command": "x", "enabled": false}, "my desk": {/* "x" */ "Command": " desk", "args": ["http://a/*,]", 80,], "approval": "Unless-Read-Only", "other": 1, // end
 		},},} // no line end`,
 	} {
 		got, err := read(t, content)
@@ -47,12 +47,14 @@ func TestFileHoweverSaved(t *testing.T) {
 
 func TestFaultsNameTheirCause(t *testing.T) {
 	for content, want := range map[string]string{
-		"":                     "line 1 is not valid JSON",
-		"{\n/*\n*/\n'a'}":      "line 4 is not valid JSON",
-		`{"desk":{}}`:          `needs an "mcpServers" object`,
-		`{"mcpServers":[]}`:    `needs an "mcpServers" object`,
-		`{"a":{}}`:             `either a "command" or a "url"`,
-		`{"a":{"args":"x y"}}`: `server "a": args cannot be a JSON string`,
+		"":                         "it is empty",
+		"```json\n{}\n```":         "Markdown fence",
+		`{"a":{"timeout_s":"30"}}`: "it takes a number",
+		"{\n/*\n*/\n'a'}":          "line 4 is not valid JSON",
+		`{"desk":{}}`:              `needs an "mcpServers" object`,
+		`{"mcpServers":[]}`:        `needs an "mcpServers" object`,
+		`{"a":{}}`:                 `either a "command" or a "url"`,
+		`{"a":{"args":"x y"}}`:     `server "a": args cannot be a JSON string`,
 		`{"a":{"command":"x","approval":"sometimes"}}`:  "use always, unless_read_only or never",
 		`{"a":{"command":"x","risk":{"t":"low"}}}`:      "use read, write or destructive",
 		`{"a":{"command":"x","risks":{"t":"read"}}}`:    `did you mean "risk"`,
