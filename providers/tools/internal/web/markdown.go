@@ -29,7 +29,7 @@ func markdown(page string, from *url.URL) (string, error) {
 	}
 	s := sheet{base: from}
 	if base := firstOf(doc, "base"); base != nil {
-		if u, err := from.Parse(attribute(base, "href")); err == nil {
+		if u, err := from.Parse(attribute(base, "href")); err == nil && len(u.String()) <= maxAddress {
 			s.base = u
 		}
 	}
@@ -260,11 +260,14 @@ func (s *sheet) table(n *html.Node) {
 	}
 }
 
-// address is the whole of the one in an attribute, or "" if it leads to no other page.
+// address is the whole of the one in an attribute, or "" if it leads to no other page that could be fetched.
 func (s *sheet) address(n *html.Node, key string) string {
 	ref := strings.TrimSpace(attribute(n, key))
+	if ref == "" || ref[0] == '#' || len(ref) > maxAddress {
+		return ""
+	}
 	u, err := s.base.Parse(ref)
-	if err != nil || ref == "" || ref[0] == '#' || u.Scheme == "data" || u.Scheme == "javascript" {
+	if err != nil || u.Scheme == "data" || u.Scheme == "javascript" {
 		return ""
 	}
 	return u.String()

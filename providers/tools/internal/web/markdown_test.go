@@ -40,6 +40,13 @@ func TestMarkdownIsBounded(t *testing.T) {
 	}
 }
 
+func TestAddressesTooLongToFetchAreLeftOut(t *testing.T) {
+	long := "/" + strings.Repeat("a", maxAddress) + "/"
+	if got, err := markdown("<base href="+long+"><a href=x>a</a> <a href="+long+">b</a>", pageAddress); got != "[a](http://site.test/docs/x) b" {
+		t.Errorf("got %.80q, %v", got, err)
+	}
+}
+
 func FuzzMarkdown(f *testing.F) {
 	for page := range pages {
 		f.Add(page)
