@@ -105,7 +105,7 @@ func TestFetch(t *testing.T) {
 		case "/image":
 			fmt.Fprint(w, "\x89PNG\r\n\x1a\n")
 		case "/deep":
-			fmt.Fprint(w, "<html>"+strings.Repeat("<div>", 100_000))
+			fmt.Fprint(w, "<html>"+strings.Repeat("<div>", 100_000)+"far down")
 		case "/endless":
 			for err := error(nil); err == nil; {
 				_, err = io.WriteString(w, strings.Repeat("words ", 1000))
@@ -120,7 +120,7 @@ func TestFetch(t *testing.T) {
 	wantText(t, fetch("/latin"), "café")
 	wantText(t, fetch("/japanese"), "日本")
 	wantText(t, fetch("/image"), "image/png, which is not text")
-	wantText(t, fetch("/deep"), "cannot be read as HTML")
+	wantText(t, fetch("/deep"), "far down")
 	wantText(t, fetch("/gone"), "answered 404")
 	wantText(t, fetch("/endless"), "go on with offset 24000]")
 	wantText(t, b.do(rawCall("fetch_url", `{"url":"http://site.test/endless","offset":4190000}`)), "cut at the limit of 4 MiB")

@@ -83,7 +83,7 @@ func (r *reply) text() (string, error) {
 	if !isKind("html") {
 		return text, nil
 	}
-	return markdown(text, r.from)
+	return markdown(text, r.from), nil
 }
 
 func excerpt(text string, offset int) string {

@@ -2,9 +2,7 @@ package web
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -22,11 +20,8 @@ const (
 )
 
 // markdown gives a page's content without its furniture. It is for a model to read, so nothing in it is escaped.
-func markdown(page string, from *url.URL) (string, error) {
-	doc, err := html.Parse(strings.NewReader(page))
-	if err != nil {
-		return "", fmt.Errorf("the page cannot be read as HTML: %w", err)
-	}
+func markdown(page string, from *url.URL) string {
+	doc := parseHTML(page)
 	s := sheet{base: from}
 	if base := firstOf(doc, "base"); base != nil {
 		if u, err := from.Parse(attribute(base, "href")); err == nil && len(u.String()) <= maxAddress {
@@ -40,10 +35,10 @@ func markdown(page string, from *url.URL) (string, error) {
 	}
 	if node := firstOf(doc, "title"); node != nil {
 		if title := strings.Join(strings.Fields(textOf(node)), " "); !strings.Contains(text, title) {
-			return "# " + title + "\n\n" + text, nil
+			return "# " + title + "\n\n" + text
 		}
 	}
-	return text, nil
+	return text
 }
 
 // A sheet is Markdown being written. Whatever only parts or opens text is held
@@ -106,7 +101,7 @@ func (s *sheet) children(n *html.Node) {
 
 func (s *sheet) element(n *html.Node) {
 	switch n.Data {
-	case "head", "title", "script", "style", "noscript", "template", "iframe", "nav", "svg", "select", "button", "textarea":
+	case "title", "script", "style", "noscript", "template", "iframe", "nav", "svg", "select", "button", "textarea":
 	case "br":
 		s.part(newLine)
 	case "strong", "b":
@@ -163,7 +158,7 @@ func (s *sheet) block(n *html.Node) {
 		s.indented(n, "> ", "> ")
 	case name == "ul" || name == "ol":
 		s.list(n)
-	case name == "table" && firstOf(n, "table", "pre") == nil: // any other lays out the page
+	case name == "table" && isGrid(n) && firstOf(n, "table", "pre") == nil: // any other lays out the page
 		s.table(n)
 	default:
 		s.children(n)
@@ -215,7 +210,7 @@ func (s *sheet) list(n *html.Node) {
 }
 
 func (s *sheet) code(n *html.Node) {
-	text := strings.TrimRight(textOf(n), "\n")
+	text := strings.Trim(textOf(n), "\n")
 	_, language, _ := strings.Cut(attribute(cmp.Or(firstOf(n, "code"), n), "class"), "language-")
 	language, _, _ = strings.Cut(language, " ")
 	fence := "```"
@@ -227,6 +222,21 @@ func (s *sheet) code(n *html.Node) {
 		s.lineEnds++
 		s.write(line)
 	}
+}
+
+// isGrid reports whether all that a table or a part of one shows is in its caption, and in cells within rows.
+func isGrid(n *html.Node) bool {
+	for child := range n.ChildNodes() {
+		switch {
+		case child.Type == html.TextNode && strings.TrimSpace(child.Data) == "":
+		case n.Data == "tr" && isElement(child, "td", "th"):
+		case n.Data != "tr" && isElement(child, "caption", "col"):
+		case n.Data != "tr" && isElement(child, "thead", "tbody", "tfoot", "colgroup", "tr") && isGrid(child):
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 func (s *sheet) table(n *html.Node) {
@@ -271,39 +281,4 @@ func (s *sheet) address(n *html.Node, key string) string {
 		return ""
 	}
 	return u.String()
-}
-
-func attribute(n *html.Node, key string) string {
-	for _, a := range n.Attr {
-		if a.Key == key {
-			return a.Val
-		}
-	}
-	return ""
-}
-
-func isElement(n *html.Node, names ...string) bool {
-	return n.Type == html.ElementNode && n.Namespace == "" && slices.Contains(names, n.Data)
-}
-
-func firstOf(root *html.Node, names ...string) *html.Node {
-	for n := range root.Descendants() {
-		if isElement(n, names...) {
-			return n
-		}
-	}
-	return nil
-}
-
-// textOf keeps white space as it is.
-func textOf(root *html.Node) string {
-	var text strings.Builder
-	for n := range root.Descendants() {
-		if n.Type == html.TextNode {
-			text.WriteString(n.Data)
-		} else if isElement(n, "br") {
-			text.WriteByte('\n')
-		}
-	}
-	return text.String()
 }
