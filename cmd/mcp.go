@@ -98,27 +98,37 @@ func schemaOptions() *jsonschema.ForOptions {
 
 // addTool serves a function, whose calls end when serving does.
 func addTool[In, Out any](serving context.Context, m *mcpServer, server *mcp.Server, tool *mcp.Tool, handle func(context.Context, In) (Out, error)) {
-	if schema, err := jsonschema.For[In](schemaOptions()); err == nil {
+	m.addUntyped(serving, server, tool, reflect.TypeFor[In](), reflect.TypeFor[Out](), func(ctx context.Context, arguments json.RawMessage) (any, error) {
+		var in In
+		if err := json.Unmarshal(arguments, &in); err != nil {
+			return nil, err
+		}
+		return handle(ctx, in)
+	})
+}
+
+// addUntyped is apart from addTool so that the SDK's generic code is in the binary once, and not for each tool.
+func (m *mcpServer) addUntyped(serving context.Context, server *mcp.Server, tool *mcp.Tool, in, out reflect.Type, handle func(context.Context, json.RawMessage) (any, error)) {
+	if schema, err := jsonschema.ForType(in, schemaOptions()); err == nil {
 		tool.InputSchema = schema
 	}
-	if schema, err := jsonschema.For[Out](schemaOptions()); err == nil {
+	if schema, err := jsonschema.ForType(out, schemaOptions()); err == nil {
 		tool.OutputSchema = schema
 	}
-	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
+	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, arguments json.RawMessage) (_ *mcp.CallToolResult, reply any, err error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(serving, cancel)()
 		m.busy.Lock()
 		defer m.busy.Unlock()
-		var out Out
-		err := core.Contain(func() (err error) {
-			out, err = handle(ctx, in)
+		err = core.Contain(func() (err error) {
+			reply, err = handle(ctx, arguments)
 			return err
 		})
 		if err != nil {
 			err = errors.New(m.app.redact(err.Error()))
 		}
-		return nil, out, err
+		return nil, reply, err
 	})
 }
 
