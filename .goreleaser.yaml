@@ -11,8 +11,7 @@ builds:
   - main: ./cmd/hemi
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    # Packing functions closer saves a third of a megabyte.
-    ldflags: ["-s -w -funcalign=8 -X github.com/hemi/hemi/cmd.version={{ .Version }}"]
+    ldflags: ["-s -w -X github.com/hemi/hemi/cmd.version={{ .Version }}"]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
 

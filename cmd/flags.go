@@ -13,6 +13,7 @@ import (
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/settings"
+	"github.com/hemi/hemi/providers/tools"
 )
 
 // addTermFlags adds the flags that set a run's terms.
@@ -47,7 +48,7 @@ func addLimitFlags(flags *pflag.FlagSet, terms *conversation.Terms) {
 func addRuleFlags(flags *pflag.FlagSet, rules *core.Rules) {
 	into := func(list *[]core.Rule) func(string) error {
 		return func(text string) error {
-			rule, err := core.ParseRule(text)
+			rule, err := tools.ParseRule(text)
 			*list = append(*list, rule)
 			return err
 		}

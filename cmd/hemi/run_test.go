@@ -99,6 +99,7 @@ func TestBadUsageExitsTwoAndNamesTheFault(t *testing.T) {
 		"unknown flag": {"run", "--nope"}, `did you mean "list"`: {"lst"}, "lockout or refund": {"demo", "other"},
 		"ID is missing": {"show"}, "no such conversation": {"show", "uuu"}, "none to continue": {"run", "-c", "hi"},
 		"not both": {"run", "-c", "--resume", "a", "hi"}, "one argument too many": {"delete", "a", "b"},
+		"write shell": {"run", "--deny", "Bash(rm *)", "hi"},
 	} {
 		u.hemi(args...).exits(2).says(want).never("goroutine")
 	}

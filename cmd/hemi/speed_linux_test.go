@@ -77,7 +77,7 @@ func newRace(b *testing.B) race {
 	build := func(name, source string) *user {
 		u := r.hemi.with()
 		u.program = filepath.Join(u.home, name)
-		goTool(b, ".", "build", "-trimpath", "-ldflags=-s -w -funcalign=8", "-o", u.program, source)
+		goTool(b, ".", "build", "-trimpath", "-ldflags=-s -w", "-o", u.program, source)
 		return u
 	}
 	r.hemi, r.floor, r.meter = build("hemi", "."), build("floor", "./testdata/floor"), build("meter", "./testdata/meter").program

@@ -68,14 +68,21 @@ func parseRuleLine(line string) (Effect, core.Rule, error) {
 	case strings.Contains(head, "("):
 		closer = ")"
 	}
-	rule, err := core.ParseRule(unquote(withoutComment(rest, closer)))
+	rule, err := ParseRule(unquote(withoutComment(rest, closer)))
+	return effect, rule, err
+}
+
+// ParseRule is [core.ParseRule] for a person's own rule. It also refuses a name
+// that is surely a slip, such as Bash for shell, which would match nothing.
+func ParseRule(text string) (core.Rule, error) {
+	rule, err := core.ParseRule(text)
 	if err == nil && strings.ContainsFunc(rule.Tool, func(r rune) bool { return r > unicode.MaxASCII || strings.ContainsRune(`"';#`, r) }) {
-		err = fmt.Errorf("%+q is not a tool's name", rule.Tool) // it would never match, and so deny nothing
+		err = fmt.Errorf("%+q is not a tool's name", rule.Tool)
 	}
 	if meant := builtinMeantBy(rule.Tool); err == nil && meant != rule.Tool {
 		err = fmt.Errorf("there is no tool %s; write %s", rule.Tool, meant)
 	}
-	return effect, rule, err
+	return rule, err
 }
 
 // builtinMeantBy puts right a built-in tool's name that is spelt as in other programs. Any other name may be a server's or an errand's.
