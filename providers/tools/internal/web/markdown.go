@@ -44,8 +44,11 @@ func markdown(page string, from *url.URL) string {
 // A sheet is Markdown being written. Whatever only parts or opens text is held
 // back until some text comes, so that an empty element leaves no trace.
 type sheet struct {
-	out    strings.Builder
-	base   *url.URL
+	out  strings.Builder
+	base *url.URL
+	// resolved counts the bytes of the base that were read, which each address does again.
+	resolved int
+
 	indent string // starts each line
 	inline bool   // the text must stay on this line
 
@@ -124,7 +127,7 @@ func (s *sheet) element(n *html.Node) {
 		if address := s.address(n, "src"); address != "" {
 			s.words("![" + attribute(n, "alt") + "](" + address + ")")
 		}
-	case "div", "dt", "dd", "li", "tr", "td", "th", "caption", "summary", "figcaption":
+	case "div", "dt", "dd", "li", "tr", "td", "th", "caption", "summary", "figcaption", "center", "legend":
 		s.part(newLine)
 		s.children(n)
 		s.part(newLine)
@@ -210,7 +213,7 @@ func (s *sheet) list(n *html.Node) {
 }
 
 func (s *sheet) code(n *html.Node) {
-	text := strings.Trim(textOf(n), "\n")
+	text := strings.Trim(textOf(n), "\r\n")
 	_, language, _ := strings.Cut(attribute(cmp.Or(firstOf(n, "code"), n), "class"), "language-")
 	language, _, _ = strings.Cut(language, " ")
 	fence := "```"
@@ -270,10 +273,14 @@ func (s *sheet) table(n *html.Node) {
 	}
 }
 
-// address is the whole of the one in an attribute, or "" if it leads to no other page that could be fetched.
+// address is the whole of the one in an attribute, or "" if it leads to no other page that could be fetched,
+// or if the page has too many.
 func (s *sheet) address(n *html.Node, key string) string {
 	ref := strings.TrimSpace(attribute(n, key))
 	if ref == "" || ref[0] == '#' || len(ref) > maxAddress {
+		return ""
+	}
+	if s.resolved += len(s.base.Path); s.resolved > maxMarkdown {
 		return ""
 	}
 	u, err := s.base.Parse(ref)

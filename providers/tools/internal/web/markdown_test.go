@@ -37,6 +37,31 @@ func TestMarkdown(t *testing.T) {
 	}
 }
 
+func TestASlipDoesNotSpoilWhatFollows(t *testing.T) {
+	for page, want := range map[string]string{
+		"<svg><title/><path/></svg><p>a<p>b":                     "a\n\nb",
+		"<svg><defs><style/></defs><script href=x /></svg>a":     "a",
+		"a<iframe src=x /><p>b":                                  "a\n\nb",
+		"<a name=x><pre>a\n <a href=y>b</a>\n c</pre>":           "```\na\n b\n c\n```",
+		"<font><pre>a</font>\n b</pre>":                          "```\na\n b\n```",
+		"<p>a<ul><li>b</p><li>c</ul>":                            "a\n\n- b\n\n- c",
+		"a</p>b</br>c<center>d</center>e":                        "a\n\nb\nc\nd\ne",
+		strings.Repeat("<p><font>", 300) + "<script>a</script>b": "b",
+	} {
+		if got := markdown(page, pageAddress); got != want {
+			t.Errorf("%.80s\n got %q\nwant %q", page, got, want)
+		}
+	}
+}
+
+func TestResolvingAddressesIsBounded(t *testing.T) {
+	const length = maxAddress / 2
+	page := "<base href=/" + strings.Repeat("a", length) + ">" + strings.Repeat("<a href=x></a>", maxMarkdown/length) + "<a href=x>last</a>"
+	if got := markdown(page, pageAddress); got != "last" {
+		t.Errorf("got %.80q", got)
+	}
+}
+
 func TestMarkdownIsBounded(t *testing.T) {
 	got := markdown(strings.Repeat("<blockquote>", 400)+strings.Repeat("a<br>", 100_000), pageAddress)
 	if len(got) > maxMarkdown+1000 || !strings.HasSuffix(got, "left out]") {
