@@ -107,10 +107,15 @@ func TestServerApprovals(t *testing.T) {
 		`"a":{DESK,"risk":{"hang":"read"}},"u":{DESK,"approval":"unless_read_only"},"n":{DESK,"approval":"Never","risk":{"die":"destructive"}}`))
 	standing := scratch.Must(b.Rules()).Join(core.Rules{Deny: rules("*.refund(amount>500)")})
 	for want, options := range map[core.Outcome][]core.Option{
-		core.OutcomeProceed: {call("a.hang"), call("u.env"), rawCall("n.refund", `{"amount":500}`), call("n.fail", "text", "/help with the .env file", "name", "process.env")},
+		core.OutcomeProceed: {
+			call("a.hang"), call("u.env"), rawCall("n.refund", `{"amount":500}`), call("n.fail", "text", "/help with the .env file", "name", "process.env"),
+			call("u.env", "uri", "file://"+b.Folder()+"/notes.txt"),
+		},
 		core.OutcomeNeedsHuman: {
 			call("a.env"), call("u.fail"), call("n.die"),
 			call("u.env", "path", ".env"), call("n.fail", "path", "../home/new"), call("n.fail", "path", "servers.json"),
+			call("u.env", "uri", "file://./.env"), call("u.env", "uri", "file://../home/new"),
+			call("u.env", "uri", "file://"+b.Folder()+"/%2Eenv"), call("u.env", "uri", "file://"+b.Folder()+"/a#/../.env"),
 		},
 		core.OutcomeDenied: {rawCall("n.refund", `{"amount":501}`)},
 	} {

@@ -102,24 +102,31 @@ func (t *Tool) danger(arguments json.RawMessage) string {
 		if err != nil {
 			return ""
 		}
-		name, _ := token.(string)
-		if address, err := url.Parse(name); err == nil && address.Scheme == "file" {
-			name = cmp.Or(address.Path, address.Opaque, address.Host)
+		text, _ := token.(string)
+		// One server decodes a file's address, and another only drops its scheme.
+		danger := t.pathDanger(strings.TrimPrefix(text, "file://"))
+		if address, err := url.Parse(text); danger == "" && err == nil && address.Scheme == "file" {
+			danger = t.pathDanger(cmp.Or(address.Path, address.Opaque, address.Host))
 		}
-		if len(name) > 4096 || name == "" || name == "/" {
-			continue
-		}
-		// Text counts as a path if it names a file, or a new one in a folder that exists.
-		p := t.server.host.Folder.JudgeFrom(t.server.dir, name)
-		parent := filepath.Dir(p.Abs)
-		isPath := exists(p.Abs) || exists(parent) && parent != filepath.Dir(parent) && !strings.ContainsAny(name, " \n")
-		if p.Secret && !exists(p.Abs) && name[0] != '.' && !strings.Contains(name, "/") {
-			continue // more likely a name such as process.env
-		}
-		if danger := p.Danger(t.risk != core.RiskRead); danger != "" && isPath {
+		if danger != "" {
 			return danger
 		}
 	}
+}
+
+// pathDanger takes text for a path if it names a file, or a new one in a folder that exists.
+func (t *Tool) pathDanger(name string) string {
+	if len(name) > 4096 || name == "" || name == "/" {
+		return ""
+	}
+	p := t.server.host.Folder.JudgeFrom(t.server.dir, name)
+	parent := filepath.Dir(p.Abs)
+	isPath := exists(p.Abs) || exists(parent) && parent != filepath.Dir(parent) && !strings.ContainsAny(name, " \n")
+	isWord := p.Secret && !exists(p.Abs) && name[0] != '.' && !strings.Contains(name, "/") // such as process.env
+	if !isPath || isWord {
+		return ""
+	}
+	return p.Danger(t.risk != core.RiskRead)
 }
 
 func exists(path string) bool {
