@@ -72,7 +72,7 @@ func (w *walker) transfer(name string, args []arg, st state) {
 		}
 		if ok && source.known && isFolder(w.Folder.JudgeFrom(st.dir, source.text).Abs) {
 			merged := landing // a folder's files replace those in the one that it lands on
-			if strings.HasSuffix(source.text, "/") || flagged(args, "T", "no-target-directory") {
+			if name != "mv" && strings.HasSuffix(source.text, "/") || flagged(args, "T", "no-target-directory") {
 				merged = dest
 			}
 			w.writeTree(known(merged.Abs), st)
