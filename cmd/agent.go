@@ -56,13 +56,14 @@ func (a *app) baseHarness(ctx context.Context, s *settings.Settings) (h core.Har
 	return h, nil
 }
 
-// equip adds a folder's tools, and reads its rules and guidance afresh.
+// equip adds a folder's tools for a run that is about to start, and reads its rules and guidance afresh.
 func (a *app) equip(h core.Harness, s *settings.Settings, folder string) (core.Harness, error) {
+	a.toolboxes.running.Store(false) // The last run is over, even if its end could not be stored.
 	box, err := a.toolbox(s, folder)
 	if err != nil {
 		return h, err
 	}
-	h.Tools, h.Folder = box, box.Folder()
+	h.Tools, h.Folder, h.Journal = box, box.Folder(), runWatch{&a.toolboxes, h.Journal}
 	if h.Gate.Rules, err = box.Rules(); err != nil {
 		return h, usageError{err}
 	}

@@ -5,16 +5,34 @@ import (
 	"fmt"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/settings"
 	"github.com/hemi/hemi/providers/tools"
 )
 
-// toolboxes are opened once, and closed when hemi ends. The chat asks for them from several goroutines.
+// toolboxes stay open until their settings change or hemi ends. The chat asks for them from several goroutines.
 type toolboxes struct {
 	mu   sync.Mutex
 	open map[toolboxKey]openToolbox
+	// running is set while a run is under way, whose servers must not be closed under it.
+	running atomic.Bool
+}
+
+// runWatch is a journal that tells the toolboxes whether a run is under way.
+type runWatch struct {
+	toolboxes *toolboxes
+	next      core.Journal
+}
+
+func (w runWatch) Append(ctx context.Context, event core.Event) error {
+	_, ended := event.Data.(core.End)
+	if w.toolboxes.running.Store(!ended); w.next == nil {
+		return nil
+	}
+	return w.next.Append(ctx, event)
 }
 
 // toolboxKey keeps an errand's toolbox apart from its folder's own, whose tools the settings may have turned off.
@@ -28,12 +46,12 @@ type openToolbox struct {
 	opts tools.Options
 }
 
-// get returns the toolbox under key. If the settings have changed its options, that is a new one.
+// get returns the toolbox under key. If the settings have changed its options, that is a new one, unless a run is under way.
 func (t *toolboxes) get(key toolboxKey, opts tools.Options) (*tools.Toolbox, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if box, found := t.open[key]; found {
-		if sameTools(box.opts, opts) {
+		if t.running.Load() || sameTools(box.opts, opts) {
 			box.Withhold(opts.Secrets)
 			return box.Toolbox, nil
 		}
