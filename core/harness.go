@@ -14,6 +14,8 @@ import (
 const (
 	// MaxMessageBytes bounds a message, a context and a policy, each.
 	MaxMessageBytes = 4 << 20
+	// MaxImageBytes bounds the images of a message, together.
+	MaxImageBytes = 20 << 20
 	// MaxResultBytes bounds what is kept of an action's output.
 	MaxResultBytes = 256 << 10
 	// HistoryLength is how many earlier exchanges the right sees.
@@ -103,6 +105,13 @@ func (in Input) Validate() error {
 		if len(field.Text) > MaxMessageBytes {
 			return fmt.Errorf("the %s is %d bytes long, and the limit is %d MiB", field.Name, len(field.Text), MaxMessageBytes>>20)
 		}
+	}
+	size := 0
+	for _, image := range in.Images {
+		size += len(image.Data)
+	}
+	if size > MaxImageBytes {
+		return fmt.Errorf("the images are %d bytes in all, and the limit is %d MiB", size, MaxImageBytes>>20)
 	}
 	return nil
 }

@@ -285,6 +285,7 @@ func TestBadInputAndPanicsFailTheRun(t *testing.T) {
 	for want, record := range map[string]core.Record{
 		"message is empty":    start(t, core.Harness{Right: panics}, core.Input{Message: " \n"}),
 		"limit is 4 MiB":      start(t, core.Harness{Right: panics}, core.Input{Context: strings.Repeat("x", core.MaxMessageBytes+1)}),
+		"limit is 20 MiB":     start(t, core.Harness{Right: panics}, core.Input{Images: []core.Image{{Data: make([]byte, core.MaxImageBytes)}, {Data: []byte{1}}}}),
 		"no right hemisphere": start(t, core.Harness{}, core.Input{}),
 		"must be below":       start(t, core.Harness{Right: panics, Gate: core.Gate{Thresholds: core.Thresholds{Commit: 1}}}, core.Input{}),
 		"boom":                start(t, core.Harness{Right: panics}, core.Input{}),
