@@ -24,6 +24,11 @@ const (
 	tooLong     = "it is over the limit of 1 MiB, and only its start is shown"
 )
 
+// endlessRecord is how much of one record is passed over before the file is refused.
+const endlessRecord = 64 << 20
+
+var errEndless = fmt.Errorf("it has no end within %d MiB, so this is not a file of records", endlessRecord>>20)
+
 // Format is how a file divides into records.
 type Format string
 
@@ -132,10 +137,14 @@ func lineRecord(n int, line []byte, format Format) Record {
 
 // readLine returns a line without its end. It stops keeping one soon after the limit.
 func readLine(in *bufio.Reader) (line []byte, err error) {
+	size := 0
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var piece []byte
 		if piece, err = in.ReadSlice('\n'); len(line) <= MaxRecordBytes {
 			line = append(line, piece...)
+		}
+		if size += len(piece); size > endlessRecord {
+			return nil, errEndless
 		}
 	}
 	return bytes.TrimSuffix(line, []byte("\n")), err

@@ -74,7 +74,7 @@ var errOpenQuote = errors.New(`a quote opens a value and does not close it; clos
 // cell reads up to the next separator, or to the end of the row.
 func (r *rowReader) cell() (text []byte, last bool, err error) {
 	for blank := true; ; {
-		b, err := r.in.ReadByte()
+		b, err := r.readByte()
 		switch {
 		case errors.Is(err, io.EOF):
 			return text, true, nil
@@ -99,7 +99,7 @@ func (r *rowReader) cell() (text []byte, last bool, err error) {
 // quoted reads from after an opening quote to after its closing one.
 func (r *rowReader) quoted() (text []byte, err error) {
 	for first := r.lines; ; {
-		b, err := r.in.ReadByte()
+		b, err := r.readByte()
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil, errOpenQuote
@@ -124,8 +124,15 @@ func (r *rowReader) quoted() (text []byte, err error) {
 	}
 }
 
+func (r *rowReader) readByte() (byte, error) {
+	if r.size++; r.size > endlessRecord {
+		return 0, errEndless
+	}
+	return r.in.ReadByte()
+}
+
 func (r *rowReader) keep(text []byte, b byte) []byte {
-	if r.size++; r.size > MaxRecordBytes {
+	if r.size > MaxRecordBytes {
 		return text
 	}
 	return append(text, b)

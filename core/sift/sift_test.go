@@ -1,10 +1,12 @@
 package sift_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"math/rand/v2"
 	"slices"
@@ -199,5 +201,24 @@ func TestASourceThatPanicsKeepsWhatWasRead(t *testing.T) {
 	summary, err := sift.Sifter{Left: oracle{}, Question: "?"}.Sift(t.Context(), records, func([]sift.Result) error { return nil })
 	if err == nil || !strings.Contains(err.Error(), "internal error: boom") || summary.Verdicts[sift.Yes] != 1 {
 		t.Errorf("got %+v, %v", summary, err)
+	}
+}
+
+// endless is a source that repeats one byte for ever.
+type endless byte
+
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, bytes.Repeat([]byte{byte(e)}, len(p))), nil
+}
+
+func TestARecordWithNoEndStopsTheFile(t *testing.T) {
+	table, err := sift.NewTable(io.MultiReader(strings.NewReader("a,b\n1,2\n\""), endless('y')), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, source := range []iter.Seq2[sift.Record, error]{table.Records(), sift.Lines(io.MultiReader(strings.NewReader("\nfirst\n"), endless('y')), sift.Text)} {
+		if records, err := collect(source); len(records) != 1 || err == nil || !strings.Contains(err.Error(), "line 3: it has no end within 64 MiB") {
+			t.Errorf("got %d records, and %v", len(records), err)
+		}
 	}
 }
