@@ -88,7 +88,7 @@ func (c *Conversation) addRun(ctx context.Context, tx *sql.Tx, last runRow, row 
 func (c *Conversation) past(ctx context.Context, position int) (core.Past, error) {
 	past := core.Past{Conversation: c.id}
 	first := max(0, position-core.HistoryLength)
-	records, err := c.Runs(ctx, first, position-first)
+	records, err := c.records(ctx, withoutImages, first, position-first)
 	if err != nil {
 		return past, err
 	}
