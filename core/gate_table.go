@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -34,7 +35,7 @@ func (g Gate) warrant(c Case, o Option) (Warrant, []string) {
 		return WarrantRule, []string{"it is allowed by " + joinRules(rules)}
 	}
 	if lacks := g.autonomyLacks(c, o); len(lacks) > 0 {
-		return "", append([]string{because("it may change something, and no allow rule covers it", o.Assessment.Why)}, lacks...)
+		return "", append([]string{cmp.Or(o.Assessment.Why, "it may change something") + ", and no allow rule covers it"}, lacks...)
 	}
 	permit, _ := c.permit(o.ID)
 	t := g.thresholds(c)
@@ -74,7 +75,7 @@ func (g Gate) holds(c Case, o Option) (holds []string) {
 // autonomyLacks lists why the left cannot stand in for a person.
 func (g Gate) autonomyLacks(c Case, o Option) (lacks []string) {
 	if g.Autonomy != AutonomyPolicy {
-		return []string{"autonomy is ask"}
+		return []string{"autonomy is set to ask"}
 	}
 	permit, ok := c.permit(o.ID)
 	if !ok {
