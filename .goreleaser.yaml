@@ -23,6 +23,7 @@ archives:
     files:
       - LICENSE
       - README.md
+      - CONTRIBUTING.md
       - docs
       - { src: .release/completions/*, dst: completions, strip_parent: true }
       - { src: .release/hemi.1, dst: man, strip_parent: true }

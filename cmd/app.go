@@ -20,6 +20,9 @@ import (
 
 // app is one invocation. It opens things on demand, so that a command pays only for what it uses.
 type app struct {
+	// signalled ends on a signal. It is for reading the files that flags name, any of which may be a pipe that never ends.
+	signalled context.Context
+
 	in          io.Reader
 	out, errOut io.Writer
 
@@ -61,7 +64,7 @@ func (a *app) settings() (*settings.Settings, error) {
 }
 
 func (a *app) load(in settings.Inputs) (*settings.Settings, error) {
-	s, err := settings.Load(in)
+	s, err := unlessCancelled(a.signalled, func() (*settings.Settings, error) { return settings.Load(in) })
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,9 @@ func noCommand(c *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
+	if args[0] == "version" {
+		return usagef("there is no command \"version\"; use hemi --version")
+	}
 	if similar := c.SuggestionsFor(args[0]); len(similar) > 0 {
 		return usagef("there is no command %q; did you mean %q?", args[0], similar[0])
 	}

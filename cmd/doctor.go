@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/hemi/hemi/providers"
 	"github.com/hemi/hemi/providers/settings"
 	"github.com/hemi/hemi/providers/tools"
+	"github.com/hemi/hemi/themes"
 )
 
 // doctorPatience is how long doctor waits for MCP servers, which may be installing themselves.
@@ -86,6 +88,9 @@ func (a *app) diagnose(ctx context.Context) diagnosis {
 	}
 	for _, text := range s.Warnings {
 		d.Checks = append(d.Checks, finding{Name: "settings", Status: warning, Detail: text})
+	}
+	if _, err := themes.Find(s.Screen.Theme, filepath.Join(s.Paths.ConfigDir, "themes")); err != nil {
+		d.Checks = append(d.Checks, a.failure("theme", s.Errorf("HEMI_THEME", "cannot be used: %v", err)))
 	}
 	var right, left finding
 	var probes sync.WaitGroup

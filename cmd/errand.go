@@ -72,7 +72,7 @@ func (a *app) initErrand(path string) error {
 	return a.print(fmt.Sprintf("Wrote %s. Put your own commands in it, then: hemi errand %s --check", path, path))
 }
 
-func (o errandOptions) file(args []string) (*tools.ErrandFile, error) {
+func (o errandOptions) file(ctx context.Context, args []string) (*tools.ErrandFile, error) {
 	switch {
 	case o.terms.Verify != "":
 		return nil, errors.New("an errand takes no --verify; put verify in its file")
@@ -81,11 +81,15 @@ func (o errandOptions) file(args []string) (*tools.ErrandFile, error) {
 	case o.server != "":
 		return tools.ServerErrand(o.server), nil
 	}
-	return tools.ReadErrand(args[0])
+	return readErrand(ctx, args[0])
+}
+
+func readErrand(ctx context.Context, path string) (*tools.ErrandFile, error) {
+	return unlessCancelled(ctx, func() (*tools.ErrandFile, error) { return tools.ReadErrand(path) })
 }
 
 func (a *app) errand(ctx context.Context, opts errandOptions, args []string) error {
-	file, err := opts.file(args)
+	file, err := opts.file(ctx, args)
 	if err != nil {
 		return usageError{err}
 	}

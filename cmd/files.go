@@ -45,9 +45,13 @@ func (a *app) readInput(ctx context.Context, limit int64) (string, error) {
 	return unlessCancelled(ctx, func() (string, error) { return textfile.ReadAll(a.in, limit) })
 }
 
+func readFile(ctx context.Context, path string, limit int64) (string, error) {
+	return unlessCancelled(ctx, func() (string, error) { return textfile.Read(path, limit) })
+}
+
 // parseFile reads a user's file, and blames it for any fault.
-func parseFile[T any](path string, parse func([]byte) (T, error)) (parsed T, err error) {
-	text, err := textfile.Read(path, maxSuiteBytes)
+func parseFile[T any](ctx context.Context, path string, parse func([]byte) (T, error)) (parsed T, err error) {
+	text, err := readFile(ctx, path, maxSuiteBytes)
 	if err != nil {
 		return parsed, usageError{err}
 	}
@@ -81,9 +85,9 @@ func writeNewFile(path, text string, mode fs.FileMode) error {
 }
 
 // textOrFile returns text, or the content of the file if it is @FILE.
-func textOrFile(text string, limit int64) (string, error) {
+func textOrFile(ctx context.Context, text string, limit int64) (string, error) {
 	if path, isFile := strings.CutPrefix(text, "@"); isFile {
-		return textfile.Read(path, limit)
+		return readFile(ctx, path, limit)
 	}
 	return text, nil
 }

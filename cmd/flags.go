@@ -75,7 +75,7 @@ type setupFlags struct {
 func (f *setupFlags) add(a *app, flags *pflag.FlagSet) {
 	a.addPolicyFlag(flags)
 	flags.Func("context", "background for both hemispheres, as `TEXT` or @FILE", func(text string) error {
-		text, err := textOrFile(text, core.MaxMessageBytes)
+		text, err := textOrFile(a.signalled, text, core.MaxMessageBytes)
 		f.context = &text
 		return err
 	})

@@ -60,7 +60,7 @@ func (a *app) hostCommand(host hook.Host, name string) *cobra.Command {
 	flags.SortFlags = false
 	opts.refereeOptions.add(a, flags)
 	flags.BoolVar(&opts.advise, "route", false, "suggest the next tool after a prompt or a result")
-	addToolsFlag(flags, &opts.tools)
+	a.addToolsFlag(flags, &opts.tools)
 	opts.routeOptions.add(flags)
 	return command
 }

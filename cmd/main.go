@@ -9,12 +9,9 @@ package cmd
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -31,14 +28,9 @@ var version string
 func Main() int {
 	tools.EnterSandbox()
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	ctx, stop := untilSignalled()
 	defer stop()
-	// After the first signal, a second ends the process even if cleaning up hangs.
-	context.AfterFunc(ctx, stop)
-	// A closed pipe then fails the write, and hemi can end its children before it goes.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-
-	a := &app{in: os.Stdin, out: os.Stdout, errOut: os.Stderr}
+	a := &app{signalled: ctx, in: os.Stdin, out: os.Stdout, errOut: os.Stderr}
 	err := core.Contain(func() error { return a.root().ExecuteContext(ctx) })
 	err = errors.Join(err, a.close())
 	if err != nil && ctx.Err() != nil {
@@ -52,7 +44,7 @@ func (a *app) root() *cobra.Command {
 	root.Use, root.Version = "hemi", buildVersion()
 	root.Long = "hemi is a chat client whose agent can be left alone with routine work. A generative model\n" +
 		"proposes, a decision model picks and says how sure it is, and plain code decides who may commit.\n\n" +
-		"Exit codes: 0 done, 1 failed, 2 usage or settings, 3 waiting for a person, 4 stopped short, 130 cancelled."
+		exitHeading + "0 done, 1 failed, 2 usage or settings, 3 waiting for a person, 4 stopped short, 130 cancelled."
 	root.Example = "  hemi                      chat, or set up a model\n  hemi demo refund          see the gate at work, offline\n" +
 		"  git diff | hemi run \"Review this.\""
 	root.Args, root.SuggestionsMinimumDistance = noCommand, 2
@@ -72,6 +64,7 @@ func (a *app) root() *cobra.Command {
 	addGroup(root, "setup", "Set-up:",
 		a.providersCommand(), a.modelsCommand(), a.doctorCommand(), a.toolsCommand(), a.trustCommand())
 	root.AddCommand(settingsTopic(), a.manualCommand())
+	a.addCompletions(root)
 	return root
 }
 

@@ -72,7 +72,8 @@ func markdownManual(root *cobra.Command) string {
 			header = ""
 		})
 	}
-	text.WriteString("# Commands\n\nThis page is the output of `hemi manual markdown`. Plain `hemi` is `hemi chat`. Every command takes:\n")
+	text.WriteString("# Commands\n\nThis page is the output of `hemi manual markdown`. Plain `hemi` is `hemi chat`. `hemi help settings` lists every\n" +
+		"variable, and `hemi completion SHELL` prints completions. Every command takes:\n")
 	table(root.PersistentFlags())
 	for _, c := range documented(root) {
 		fmt.Fprintf(&text, "\n## `%s`\n\n%s\n", synopsis(c), strings.TrimSpace(c.Short+".\n\n"+c.Long))
@@ -84,25 +85,36 @@ func markdownManual(root *cobra.Command) string {
 	return strings.TrimSpace(text.String())
 }
 
+// exitHeading opens the last paragraph of the root command's help.
+const exitHeading = "Exit codes: "
+
 func manPage(root *cobra.Command) string {
 	var text strings.Builder
 	// \& keeps a line that starts with a dot or a quote from being read as a request.
-	escape := strings.NewReplacer(`\`, `\e`, "-", `\-`, "`", "", "\n", "\n\\&").Replace
-	add := func(request, body string) { fmt.Fprintf(&text, "%s\n\\&%s\n", request, escape(body)) }
+	escape := strings.NewReplacer(`\`, `\e`, "-", `\-`, "`", "", "\n\n", "\n.PP\n\\&", "\n", "\n\\&").Replace
+	add := func(request, body string) {
+		fmt.Fprintf(&text, "%s\n\\&%s\n", request, escape(strings.TrimSpace(body)))
+	}
 	entry := func(name, usage string) { add(".TP\n.B "+escape(name), usage) }
-
+	about, exits, _ := strings.Cut(root.Long, exitHeading)
 	fmt.Fprintf(&text, ".TH HEMI 1 \"\" \"hemi %s\"\n.SH NAME\nhemi \\- a chat client whose every action passes a gate\n", root.Version)
-	add(".SH DESCRIPTION", root.Long)
+	add(".SH SYNOPSIS\n.B hemi", "[COMMAND] [ARGUMENT...] [FLAG...]")
+	add(".SH DESCRIPTION", about+"Plain hemi is hemi chat. Every command takes:")
 	eachFlag(root.PersistentFlags(), entry)
 	text.WriteString(".SH COMMANDS\n")
 	for _, c := range documented(root) {
-		add(".SS "+escape(synopsis(c)), strings.TrimSpace(c.Short+".\n"+c.Long))
+		add(".SS "+escape(synopsis(c)), c.Short+".\n\n"+c.Long)
 		eachFlag(c.NonInheritedFlags(), entry)
 	}
+	add(".SH EXIT STATUS", exits)
 	text.WriteString(".SH ENVIRONMENT\n")
 	for _, v := range settings.Variables() {
 		entry(v.Name, v.Help)
 	}
+	text.WriteString(".SH FILES\n")
+	entry("$XDG_CONFIG_HOME/hemi", "Settings (env), rules, themes and trust. By default ~/.config/hemi.")
+	entry("$XDG_DATA_HOME/hemi", "Conversations, notes, calibrations and undo. By default ~/.local/share/hemi.")
+	entry("./.env", "A folder's own settings, once you have trusted them.")
 	return strings.TrimSpace(text.String())
 }
 

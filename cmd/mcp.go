@@ -28,23 +28,18 @@ type mcpServer struct {
 
 func (a *app) mcpCommand() *cobra.Command {
 	m := &mcpServer{app: a}
-	var errandPath string
 	command := &cobra.Command{
 		Use:     "mcp [ERRAND]",
 		Short:   "Serve routing, sifting, the gate and an errand over MCP",
-		Long:    "Mcp serves route, route_mcts, sift and check on standard input and output. Given an errand's file, it serves that too.",
+		Long:    "This serves route, route_mcts, sift and check on standard input and output. Given an errand's file, it serves that too.",
 		Example: "  claude mcp add hemi -- hemi mcp",
 		Args:    arguments(0, 1),
 		RunE: func(c *cobra.Command, args []string) error {
-			if len(args) > 0 && errandPath != "" {
-				return usagef("give one errand's file")
-			}
-			return m.serve(c.Context(), errandPath+strings.Join(args, ""))
+			return m.serve(c.Context(), strings.Join(args, ""))
 		},
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&errandPath, "errand", "", "serve the errand in `FILE` too")
 	m.refereeOptions.add(a, flags)
 	m.routeOptions.add(flags)
 	return command

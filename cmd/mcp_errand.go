@@ -43,7 +43,7 @@ type errandReply struct {
 }
 
 func (m *mcpServer) addErrand(ctx context.Context, server *mcp.Server, path string) error {
-	file, err := tools.ReadErrand(path)
+	file, err := readErrand(ctx, path)
 	if err != nil {
 		return err
 	}

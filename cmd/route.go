@@ -22,16 +22,16 @@ type routeOptions struct {
 
 func (o *routeOptions) add(flags *pflag.FlagSet) {
 	d := route.DefaultSettings()
-	flags.StringVar((*string)(&o.Mode), "mode", string(d.Mode), "`hybrid`, jev_only or planner_only")
+	flags.StringVar((*string)(&o.Mode), "mode", string(d.Mode), "the `MODE`: hybrid, jev_only or planner_only")
 	flags.Float64Var(&o.DirectThreshold, "direct-threshold", d.DirectThreshold, "the probability `P` that a pick needs in hybrid mode")
 	flags.Float64Var(&o.FallbackThreshold, "fallback-threshold", d.FallbackThreshold, "the probability `P` that a pick needs in jev_only mode")
 	flags.IntVar(&o.HierarchicalThreshold, "hierarchical-threshold", d.HierarchicalThreshold, "pick the category first above `N` tools")
 	flags.BoolVar(&o.noCache, "no-cache", false, "neither use nor keep cached picks")
 }
 
-func addToolsFlag(flags *pflag.FlagSet, tools *[]route.Tool) {
+func (a *app) addToolsFlag(flags *pflag.FlagSet, tools *[]route.Tool) {
 	flags.Func("tools-json", "the tools, as `JSON` or @FILE: a list of {name, description, category, risk}", func(text string) error {
-		text, err := textOrFile(text, maxJSONInput)
+		text, err := textOrFile(a.signalled, text, maxJSONInput)
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func (a *app) routeCommand() *cobra.Command {
 	flags.StringVar(&request.Goal, "goal", "", "what the agent is to do, as `TEXT`")
 	flags.StringVar(&request.Observation, "observation", "", "what it last saw, as `TEXT`")
 	flags.StringVar(&request.LastAction, "last-action", "", "the `NAME` of the tool that it last used")
-	addToolsFlag(flags, &request.Tools)
+	a.addToolsFlag(flags, &request.Tools)
 	opts.add(flags)
 	return command
 }

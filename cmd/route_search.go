@@ -21,7 +21,7 @@ func (a *app) searchCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "route-mcts",
 		Short: "Look ahead over a graph of tools, and pick the first",
-		Long: "Route-mcts reads a JSON object on standard input: root_state, states of {id, goal, tools}, transitions of\n" +
+		Long: "This reads a JSON object on standard input: root_state, states of {id, goal, tools}, transitions of\n" +
 			"{from_state, tool, to_state, reward, terminal}, and optionally simulations, max_depth and use_jev_prior.",
 		Example: "  hemi route-mcts < graph.json",
 		Args:    arguments(0, 0),

@@ -46,7 +46,7 @@ func (a *app) siftCommand() *cobra.Command {
 	flags.StringSliceVar(&opts.choices, "choices", nil, "answers in place of yes and no, as a `LIST` of label or label=description")
 	flags.StringSliceVar(&opts.only, "only", nil, "print only the records with a verdict in this `LIST`")
 	flags.Float64Var(&opts.threshold, "threshold", 0, "the probability `P` that a verdict needs (default: the gate's thresholds)")
-	flags.StringVar(&opts.format, "format", "", "`text`, jsonl or csv (default: from the file's name)")
+	flags.StringVar(&opts.format, "format", "", "the `FORMAT`: text, jsonl or csv (default: from the file's name)")
 	flags.IntVar(&opts.header, "header", sift.FindHeader, "the `LINE` of a CSV file's header (default: found)")
 	flags.BoolVar(&opts.noHeader, "no-header", false, "the CSV file has no header")
 	flags.IntVar(&opts.parallel, "parallel", 4, "send `N` requests side by side")

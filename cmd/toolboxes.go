@@ -47,7 +47,7 @@ type openToolbox struct {
 }
 
 // get returns the toolbox under key. If the settings have changed its options, that is a new one, unless a run is under way.
-func (t *toolboxes) get(key toolboxKey, opts tools.Options) (*tools.Toolbox, error) {
+func (t *toolboxes) get(ctx context.Context, key toolboxKey, opts tools.Options) (*tools.Toolbox, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if box, found := t.open[key]; found {
@@ -59,7 +59,7 @@ func (t *toolboxes) get(key toolboxKey, opts tools.Options) (*tools.Toolbox, err
 		box.Close()
 		delete(t.open, key)
 	}
-	box, err := tools.Open(opts)
+	box, err := unlessCancelled(ctx, func() (*tools.Toolbox, error) { return tools.Open(opts) })
 	if err != nil {
 		return nil, usageError{err}
 	}
@@ -94,7 +94,7 @@ func (a *app) toolbox(s *settings.Settings, folder string) (*tools.Toolbox, erro
 		_, err := a.store.Remember(ctx, text)
 		return err
 	}
-	return a.toolboxes.get(toolboxKey{folder: realPath(folder)}, opts)
+	return a.toolboxes.get(a.signalled, toolboxKey{folder: realPath(folder)}, opts)
 }
 
 func (a *app) errandToolbox(withServers bool) (*tools.Toolbox, error) {
@@ -106,7 +106,7 @@ func (a *app) errandToolbox(withServers bool) (*tools.Toolbox, error) {
 	if opts.Groups, opts.Notify = nil, a.notify; withServers {
 		opts.Groups = []string{"mcp"}
 	}
-	return a.toolboxes.get(toolboxKey{errand: true, errandServers: withServers}, opts)
+	return a.toolboxes.get(a.signalled, toolboxKey{errand: true, errandServers: withServers}, opts)
 }
 
 // serverPatience is how long a headless run lets MCP servers list their tools before it starts.

@@ -6,11 +6,15 @@ import (
 	"fmt"
 	"io"
 	"sync/atomic"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/hemi/hemi/core"
 )
+
+// quitPatience outlasts the time that an editor is given to end.
+const quitPatience = 6 * time.Second
 
 // show runs a model on the terminal until it quits or panics, or ctx ends. Each of these puts the terminal back.
 func show(ctx context.Context, model tea.Model, in io.Reader, out io.Writer) error {
@@ -25,8 +29,18 @@ func show(ctx context.Context, model tea.Model, in io.Reader, out io.Writer) err
 	// The caller owns the signals, and ends ctx on one. The program is then asked to quit, since
 	// one that is killed just after an editor leaves the keyboard's modes set.
 	program := tea.NewProgram(guard, tea.WithInput(in), tea.WithOutput(out), tea.WithoutSignalHandler())
-	defer context.AfterFunc(running, func() { program.Send(tea.Quit()) })()
+	finished := make(chan struct{})
+	defer context.AfterFunc(running, func() {
+		go program.Send(tea.Quit())
+		select {
+		case <-finished:
+		case <-time.After(quitPatience): // The model is stuck, so the terminal is put back without it.
+			program.Kill()
+			fmt.Fprint(out, popTitle)
+		}
+	})()
 	_, err := program.Run()
+	close(finished)
 	if fault := guard.fault.Load(); fault != nil {
 		return *fault
 	}

@@ -21,7 +21,7 @@ func TestTheCommandReferenceIsUpToDate(t *testing.T) {
 	if written, _ := os.ReadFile(path); string(written) != manual {
 		t.Error("docs/commands.md is stale; run go test ./cmd/hemi -run Reference -update")
 	}
-	u.hemi("manual", "man").exits(0).prints(".TH HEMI 1", ".SS hemi run MESSAGE", `.B \-\-max\-steps N`, ".B RIGHT_MODEL")
+	u.hemi("manual", "man").exits(0).prints(".TH HEMI 1", ".SS hemi run MESSAGE", `.B \-\-max\-steps N`, ".B RIGHT_MODEL", ".SH EXIT STATUS\n\\&0 done")
 }
 
 func docPages(t *testing.T) []string {

@@ -60,3 +60,19 @@ func TestDoctor(t *testing.T) {
 	equal(t, "checks", strings.Join(statuses, ", "), "right ok, left failed, store ok, mcp broken failed")
 	u.with("HARNESS_MAX_STEPS=many").hemi("doctor").exits(1).prints("HARNESS_MAX_STEPS")
 }
+
+func TestDoctorNamesABadTheme(t *testing.T) {
+	u, _ := connected(t, "HEMI_THEME=nosuch")
+	u.hemi("doctor").exits(1).prints("HEMI_THEME (environment) cannot be used")
+}
+
+func TestAShellIsOfferedIDsAndWords(t *testing.T) {
+	u := reader(t)
+	request := waitingRequest(u)
+	for want, args := range map[string][]string{
+		request + "\tRefund the boiler.\n:": {"approve", ""}, latest(u).ID + "\tRefund": {"show", ""}, latest(u).ID: {"--resume", ""},
+		"markdown\njson\n:": {"export", "--format", ""}, "jsonl": {"sift", "--format", ""}, "jev_only": {"hook", "claude", "--mode", ""},
+	} {
+		u.hemi(append([]string{"__complete"}, args...)...).exits(0).prints(want)
+	}
+}
