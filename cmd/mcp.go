@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
 	"strings"
@@ -70,8 +71,11 @@ func (m *mcpServer) serve(ctx context.Context, errandPath string) error {
 	// A call that is still ending has the store open.
 	m.busy.Lock()
 	defer m.busy.Unlock()
-	if errors.Is(err, io.EOF) {
+	switch {
+	case errors.Is(err, io.EOF):
 		return nil
+	case err != nil && strings.Contains(err.Error(), "maximum line length"): // The SDK has no value for this error.
+		return fmt.Errorf("a request is over the limit of %d MiB; give sift a path in place of so many records", mcp.DefaultMaxLineLength>>20)
 	}
 	return err
 }

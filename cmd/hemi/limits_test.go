@@ -35,6 +35,7 @@ func TestInputPastItsLimitIsRefusedByName(t *testing.T) {
 	} {
 		u.hemi(args...).exits(2).says(want)
 	}
+	u.pipe(`{"a":"`+strings.Repeat("x", 17<<20), "mcp").exits(1).says("limit of 16 MiB")
 	equal(t, "requests", len(server.ChatRequests()), 0)
 
 	for _, depth := range []int{100, 20_000} {
