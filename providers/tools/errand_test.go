@@ -80,3 +80,12 @@ func TestAServersToolsBecomeActions(t *testing.T) {
 	_, err := b.Errand(t.Context(), tools.ServerErrand("depo"), nil)
 	wantText(t, fmt.Sprint(err), "the MCP file has depot")
 }
+
+func TestTheErrandToolSaysWhyItCannotReadAPath(t *testing.T) {
+	b := newBench(t, scratch.Files{"dir/a": ""})
+	b.do(sh("mkfifo pipe"))
+	for path, want := range map[string]string{"pipe": "pipe is not a plain file", "dir": "dir is a folder", "gone": "gone: no such file"} {
+		record := b.start(b.harness(core.Gate{}, call("errand", "path", path)), "Go.")
+		wantText(t, record.Steps[0].Act.Error, want)
+	}
+}

@@ -6,10 +6,10 @@ import (
 	_ "embed" // the starter is a file, so that it can be checked as one
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/files"
 	"github.com/hemi/hemi/providers/tools/internal/schema"
 	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
@@ -54,8 +54,8 @@ func (h errandHandler) Assess(_ context.Context, args errandArguments) (core.Ass
 
 func (h errandHandler) read(path string) (*ErrandFile, error) {
 	p := h.box.folder.Judge(path)
-	if info, err := os.Stat(p.Abs); err != nil || !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("there is no file %s", p.Name)
+	if _, err := files.Stat(p); err != nil {
+		return nil, err
 	}
 	return ReadErrand(p.Abs)
 }

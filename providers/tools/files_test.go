@@ -100,6 +100,25 @@ func TestSearch(t *testing.T) {
 	wantText(t, b.do(call("search_files", "pattern", "x", "path", "gone")), "error: gone: no such")
 }
 
+func TestASearchSaysWhatItSkipped(t *testing.T) {
+	filler := strings.Repeat(strings.Repeat("x", 1<<10)+"\n", 1<<14)
+	b := newBench(t, scratch.Files{"big": filler + "needle", "blob": "\x00\x00\x01" + filler, "line": strings.Repeat("x", 17<<20) + "\nneedle", "shut/a": "needle"})
+	wantText(t, b.do(call("search_files", "pattern", "needle")), "shut/a:1", "[skipped big: it is over 16 MiB, so give it as the path", "!blob")
+	wantText(t, b.do(call("search_files", "pattern", "needle", "path", "big")), "big:16385: needle")
+	wantText(t, b.do(call("search_files", "pattern", "needle", "path", "line")), "line:2: needle", "[skipped line:1: all but the first 16 MiB")
+	wantText(t, b.do(call("search_files", "pattern", "needle", "path", "blob")), "error: blob: not text")
+	wantText(t, b.do(call("search_files", "pattern", "hay", "path", "shut")), "[no matches]", "binary files and what git ignores are not searched")
+	wantText(t, b.do(call("search_files", "pattern", "needle", "glob", "{a,b}")), "leaves no file to search")
+
+	if os.Geteuid() == 0 {
+		return // nothing is closed to root
+	}
+	b.do(sh("chmod 0 shut big"))
+	defer b.do(sh("chmod 700 shut"))
+	wantText(t, b.do(call("search_files", "pattern", "needle")), "[skipped shut: permission denied]", "[skipped big: permission denied]")
+	wantText(t, b.do(call("list_files")), "[skipped shut: permission denied]")
+}
+
 func TestEditKeepsHowAFileWasSaved(t *testing.T) {
 	for before, want := range map[string]string{
 		"a\nb\nc":                          "é\nf\nc",

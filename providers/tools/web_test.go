@@ -215,3 +215,21 @@ func TestWebhook(t *testing.T) {
 	hook.Network.LocalOnly = true
 	wantText(t, fmt.Sprint(hook.Notify(t.Context(), waiting)), "HARNESS_LOCAL_ONLY", "!credential")
 }
+
+func TestTheWebToolsSayWhatTheyCut(t *testing.T) {
+	network := newFakeNet(t, nil, func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/short":
+			fmt.Fprint(w, "text")
+		case "/failed":
+			http.Error(w, strings.Repeat("x", 600), http.StatusNotFound)
+		default:
+			fmt.Fprint(w, strings.Repeat(" ", 5<<20))
+		}
+	})
+	b := newBench(t, nil, network.use)
+	wantText(t, b.do(rawCall("fetch_url", `{"url":"http://site.test/short","offset":9}`)), "only 4 characters")
+	wantText(t, b.do(call("fetch_url", "url", "http://site.test/failed")), "x…")
+	b.opts.Web.WikipediaURL = "http://wiki.test"
+	wantText(t, b.reopen().do(call("web_search", "query", "a")), "limit of 4 MiB")
+}

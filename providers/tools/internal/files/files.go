@@ -17,7 +17,7 @@ import (
 
 const (
 	maxOutput = 48 << 10 // what one call returns
-	maxFile   = 16 << 20 // a file that is searched, written or edited
+	maxFile   = 16 << 20 // a file that is written, edited or searched with its folder
 )
 
 const editTool = "edit_file"
@@ -61,8 +61,8 @@ func assessReading(folder *workspace.Folder, tool string, names ...string) core.
 	return a
 }
 
-// statFile refuses whatever is not a plain file: opening a pipe or a device could block for ever.
-func statFile(p workspace.Path) (fs.FileInfo, error) {
+// Stat refuses whatever is not a plain file: opening a pipe or a device could block for ever.
+func Stat(p workspace.Path) (fs.FileInfo, error) {
 	info, err := os.Stat(p.Abs)
 	switch {
 	case err != nil:

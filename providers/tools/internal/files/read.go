@@ -66,7 +66,7 @@ func (r reader) Run(ctx context.Context, args readArgs, _ core.Invocation) (core
 
 // readLines returns count lines from the first, or as many as fit, in memory that does not grow with the file.
 func readLines(ctx context.Context, p workspace.Path, first, count, room int) (string, error) {
-	if _, err := statFile(p); err != nil {
+	if _, err := Stat(p); err != nil {
 		return "", err
 	}
 	file, err := os.Open(p.Abs)

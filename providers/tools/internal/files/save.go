@@ -43,7 +43,7 @@ type plan struct {
 func makePlan(p workspace.Path, apply rewrite) (plan, error) {
 	pl := plan{Change: undo.Change{Path: p.Abs}, fingerprint: "absent"}
 	var doc document
-	if info, err := statFile(p); !errors.Is(err, fs.ErrNotExist) {
+	if info, err := Stat(p); !errors.Is(err, fs.ErrNotExist) {
 		switch {
 		case err != nil:
 			return pl, err

@@ -1,11 +1,13 @@
 package files
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"regexp"
@@ -30,9 +32,10 @@ type searcher struct{ folder *workspace.Folder }
 
 // findings are the result of one search.
 type findings struct {
-	lines []string
-	files []workspace.Path
-	note  string
+	lines  []string
+	files  []workspace.Path
+	note   string
+	missed skipped
 }
 
 // Assess runs the search, since the files that it would show are what the rules must see.
@@ -62,7 +65,8 @@ func (s searcher) Run(ctx context.Context, args searchArgs, _ core.Invocation) (
 	if err != nil {
 		return core.Result{}, err
 	}
-	return core.Result{Output: cmp.Or(strings.Join(found.lines, "\n"), "[no matches]") + found.note, Trusted: len(found.lines) == 0}, nil
+	output := cmp.Or(strings.Join(found.lines, "\n"), "[no matches]") + found.note + found.missed.note()
+	return core.Result{Output: output, Trusted: len(found.lines)+len(found.missed.reasons) == 0}, nil
 }
 
 func (s searcher) search(ctx context.Context, args searchArgs) (findings, error) {
@@ -72,65 +76,121 @@ func (s searcher) search(ctx context.Context, args searchArgs) (findings, error)
 		pattern = regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(args.Pattern, "")))
 		found.note = "\n[the pattern is not a valid regexp, so it was taken as plain text]"
 	}
-	start := s.folder.Judge(args.Path)
-	if _, err := statFile(start); err == nil {
-		found.scan(start, pattern)
-		return found, nil
-	}
-	glob, narrowed := parseIgnoreRule(start.Abs, args.Glob)
 	tooSlow := fmt.Errorf("the search took over %s; give a narrower path", searchLimit)
 	ctx, cancel := context.WithTimeoutCause(ctx, searchLimit, tooSlow)
 	defer cancel()
-	err = walk(ctx, s.folder, start, func(p workspace.Path, entry fs.DirEntry) bool {
-		if p.Secret || !entry.Type().IsRegular() || narrowed && glob.matches(p.Abs) == glob.negated {
-			return true
-		}
-		return found.scan(p, pattern)
-	})
+	start := s.folder.Judge(args.Path)
+	if _, err = Stat(start); err == nil {
+		err = found.inFile(ctx, start, pattern)
+	} else {
+		err = found.inFolder(ctx, s.folder, start, pattern, args.Glob)
+	}
 	if err != nil {
 		return findings{}, err
 	}
 	return found, nil
 }
 
-// scan adds a file's matching lines, and reports whether there is room for more.
-func (f *findings) scan(p workspace.Path, pattern *regexp.Regexp) bool {
-	text := searchable(p.Abs)
-	if prefix, _ := pattern.LiteralPrefix(); !strings.Contains(text, prefix) {
+// inFile searches a file of any size, a line at a time.
+func (f *findings) inFile(ctx context.Context, p workspace.Path, pattern *regexp.Regexp) error {
+	file, err := os.Open(p.Abs)
+	if err != nil {
+		return explain(p, err)
+	}
+	defer file.Close()
+	lines := bufio.NewReader(textfile.NewReader(file))
+	for n := 1; ctx.Err() == nil; n++ {
+		line, err := nextLine(lines, maxFile)
+		if err != nil {
+			return explain(p, err)
+		}
+		if len(line) > maxFile {
+			f.missed.add(fmt.Errorf("%s:%d: all but the first %d MiB of the line", p.Name, n, maxFile>>20))
+			line = line[:maxFile]
+		}
+		if line == "" || !f.match(p, n, line, pattern) {
+			return nil
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (f *findings) inFolder(ctx context.Context, folder *workspace.Folder, start workspace.Path, pattern *regexp.Regexp, only string) error {
+	glob, narrowed := parseIgnoreRule(start.Abs, only)
+	prefix, _ := pattern.LiteralPrefix()
+	anyFile := false
+	err := walk(ctx, folder, start, &f.missed, func(p workspace.Path, entry fs.DirEntry) bool {
+		if p.Secret || !entry.Type().IsRegular() || narrowed && glob.matches(p.Abs) == glob.negated {
+			return true
+		}
+		anyFile = true
+		text, err := searchable(p.Abs)
+		if err != nil && !errors.Is(err, textfile.ErrNotText) {
+			f.missed.add(explain(p, err))
+		}
+		if !strings.Contains(text, prefix) {
+			return true
+		}
+		n := 0
+		for line := range strings.Lines(text) {
+			if n++; !f.match(p, n, line, pattern) {
+				return false
+			}
+		}
+		return true
+	})
+	switch {
+	case narrowed && !anyFile:
+		f.note += "\n[the glob, which is read as a line of .gitignore, leaves no file to search]"
+	case len(f.lines) == 0:
+		f.note += "\n[secrets, links, binary files and what git ignores are not searched]"
+	}
+	return err
+}
+
+// match adds line n of a file if it matches, and reports whether there is room for more.
+func (f *findings) match(p workspace.Path, n int, line string, pattern *regexp.Regexp) bool {
+	line = strings.TrimRight(line, "\r\n")
+	match := pattern.FindStringIndex(line)
+	if match == nil {
 		return true
 	}
-	n, before := 0, len(f.lines)
-	for line := range strings.Lines(text) {
-		n++
-		line = strings.TrimRight(line, "\r\n")
-		match := pattern.FindStringIndex(line)
-		if match == nil {
-			continue
-		}
-		if len(f.lines) == maxMatches {
-			f.note += fmt.Sprintf("\n[only the first %d matches are shown; narrow the search]", maxMatches)
-			return false
-		}
-		if len(f.lines) == before {
-			f.files = append(f.files, p)
-		}
-		if from := match[0] - maxMatchLine/2; from > 0 && len(line) > maxMatchLine {
-			line = "…" + line[from:]
-		}
-		f.lines = append(f.lines, fmt.Sprintf("%s:%d: %s", p.Name, n, cut(line, maxMatchLine)))
+	if len(f.lines) == maxMatches {
+		f.note += fmt.Sprintf("\n[only the first %d matches are shown; narrow the search]", maxMatches)
+		return false
 	}
+	if len(f.files) == 0 || f.files[len(f.files)-1].Abs != p.Abs {
+		f.files = append(f.files, p)
+	}
+	if from := match[0] - maxMatchLine/2; from > 0 && len(line) > maxMatchLine {
+		line = "…" + line[from:]
+	}
+	f.lines = append(f.lines, fmt.Sprintf("%s:%d: %s", p.Name, n, cut(line, maxMatchLine)))
 	return true
 }
 
-// searchable returns a file's text, or "" if it is binary, too large or unreadable.
-func searchable(abs string) string {
-	if info, err := os.Stat(abs); err != nil || info.Size() > maxFile {
-		return ""
+// searchable returns the text of a file in a folder. It refuses a huge one, which could use up the whole search's time.
+func searchable(abs string) (string, error) {
+	if info, err := os.Stat(abs); err == nil && info.Size() > maxFile {
+		return "", cmp.Or(sniff(abs), fmt.Errorf("it is over %d MiB, so give it as the path to search it", maxFile>>20))
 	}
-	data, _ := os.ReadFile(abs)
+	data, err := os.ReadFile(abs)
+	if err != nil {
+		return "", err
+	}
 	if bytes.IndexByte(data, 0) < 0 && utf8.Valid(data) {
-		return strings.TrimPrefix(string(data), byteOrderMark)
+		return strings.TrimPrefix(string(data), byteOrderMark), nil
 	}
-	text, _ := textfile.ReadAll(bytes.NewReader(data), maxFile)
-	return text
+	return textfile.ReadAll(bytes.NewReader(data), maxFile)
+}
+
+// sniff fails unless a file starts as text.
+func sniff(abs string) error {
+	file, err := os.Open(abs)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.CopyN(io.Discard, textfile.NewReader(file), 8<<10)
+	return err
 }

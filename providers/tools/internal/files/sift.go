@@ -52,7 +52,7 @@ func (s sifter) Run(ctx context.Context, args siftArgs, call core.Invocation) (c
 		return core.Result{Trusted: true}, errors.New("there is no decision model to sift with; read the file instead")
 	}
 	p := s.folder.Judge(args.Path)
-	if _, err := statFile(p); err != nil {
+	if _, err := Stat(p); err != nil {
 		return core.Result{}, err
 	}
 	file, err := os.Open(p.Abs)

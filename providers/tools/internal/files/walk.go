@@ -17,8 +17,8 @@ import (
 const maxListed = 500
 
 // walk visits what git would not ignore below start, nearest first, until visit
-// returns false. It follows no link, and enters no secret folder.
-func walk(ctx context.Context, folder *workspace.Folder, start workspace.Path, visit func(workspace.Path, fs.DirEntry) bool) error {
+// returns false. It follows no link, and enters no secret folder. A folder that cannot be read is added to missed.
+func walk(ctx context.Context, folder *workspace.Folder, start workspace.Path, missed *skipped, visit func(workspace.Path, fs.DirEntry) bool) error {
 	type pending struct {
 		dir   string
 		rules ignoreRules
@@ -28,6 +28,8 @@ func walk(ctx context.Context, folder *workspace.Folder, start workspace.Path, v
 		entries, err := os.ReadDir(dir)
 		if err != nil && dir == start.Abs {
 			return explain(start, err)
+		} else if err != nil {
+			missed.add(explain(folder.Classify(dir), err))
 		}
 		rules := queue[0].rules.with(dir, ".git/info/exclude").with(dir, ".gitignore")
 		for _, entry := range entries {
@@ -71,12 +73,13 @@ func (l lister) Assess(_ context.Context, args listArgs) (core.Assessment, error
 
 func (l lister) Run(ctx context.Context, args listArgs, _ core.Invocation) (core.Result, error) {
 	start := l.folder.Judge(args.Path)
-	if _, err := statFile(start); err == nil {
+	if _, err := Stat(start); err == nil {
 		return core.Result{Output: start.Name}, nil
 	}
 	var names []string
+	var missed skipped
 	note := ""
-	err := walk(ctx, l.folder, start, func(p workspace.Path, entry fs.DirEntry) bool {
+	err := walk(ctx, l.folder, start, &missed, func(p workspace.Path, entry fs.DirEntry) bool {
 		if len(names) == maxListed {
 			note = fmt.Sprintf("\n[only the nearest %d are listed; list a folder to see more]", maxListed)
 			return false
@@ -91,5 +94,5 @@ func (l lister) Run(ctx context.Context, args listArgs, _ core.Invocation) (core
 		return core.Result{}, err
 	}
 	slices.Sort(names)
-	return core.Result{Output: cmp.Or(strings.Join(names, "\n"), "[no files]") + note}, nil
+	return core.Result{Output: cmp.Or(strings.Join(names, "\n"), "[no files]") + note + missed.note()}, nil
 }

@@ -3,6 +3,7 @@ package schema
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"sync"
 
 	"github.com/hemi/hemi/core"
@@ -82,4 +83,12 @@ func (t *tool) bind(arguments json.RawMessage) (bound, error) {
 		return bound{}, err
 	}
 	return t.decode(OrEmpty(arguments))
+}
+
+// Shorten keeps the first characters of a text for a model, and marks a cut.
+func Shorten(text string, characters int) string {
+	if kept := fmt.Sprintf("%.*s", characters, text); len(kept) < len(text) {
+		return kept + "…"
+	}
+	return text
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hemi/hemi/providers/tools/internal/charset"
+	"github.com/hemi/hemi/providers/tools/internal/schema"
 )
 
 const (
@@ -62,7 +63,7 @@ func fetch(ctx context.Context, client *http.Client, u *url.URL) (string, error)
 	}
 	text, err := r.text()
 	if r.status >= http.StatusMultipleChoices {
-		return fmt.Sprintf("%.500s", text), fmt.Errorf("%s answered %d %s", u.Host, r.status, http.StatusText(r.status))
+		return schema.Shorten(text, 500), fmt.Errorf("%s answered %d %s", u.Host, r.status, http.StatusText(r.status))
 	}
 	if err == nil && len(r.body) == maxBody {
 		text += fmt.Sprintf("\n[the page was cut at the limit of %d MiB]", maxBody>>20)
@@ -90,6 +91,9 @@ func excerpt(text string, offset int) string {
 	all := []rune(text)
 	from := min(max(offset, 0), len(all))
 	to := min(from+maxExcerpt, len(all))
+	if from > 0 && from == to {
+		return fmt.Sprintf("[the page has only %d characters]", len(all))
+	}
 	if to == len(all) {
 		return string(all[from:])
 	}

@@ -74,6 +74,8 @@ func ask[T any](ctx context.Context, s service, query url.Values) (answer T, err
 		return answer, fmt.Errorf("%s answered %d; %s", s.name, r.status, s.refusal)
 	case r.status != http.StatusOK:
 		return answer, fmt.Errorf("%s answered %d; try again later", s.name, r.status)
+	case len(r.body) == maxBody:
+		return answer, fmt.Errorf("%s sent more than the limit of %d MiB; check its address", s.name, maxBody>>20)
 	case json.Unmarshal(r.body, &answer) != nil:
 		return answer, fmt.Errorf("%s did not answer with the JSON that was expected; check its address", s.name)
 	}

@@ -83,7 +83,7 @@ func (t searchTool) Run(ctx context.Context, args searchArgs, _ core.Invocation)
 	var out strings.Builder
 	for i, source := range sources {
 		t.found.add(source.URL)
-		fmt.Fprintf(&out, "%d. %.200s\n%s\n%.*s\n\n", i+1, source.Title, source.URL, maxSnippet, source.Text)
+		fmt.Fprintf(&out, "%d. %s\n%s\n%s\n\n", i+1, schema.Shorten(source.Title, 200), source.URL, schema.Shorten(source.Text, maxSnippet))
 	}
 	return core.Result{Output: strings.TrimSpace(out.String())}, nil
 }
