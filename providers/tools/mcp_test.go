@@ -25,6 +25,8 @@ func actAs(role string, args []string) {
 	switch role {
 	case "server":
 		_ = deskServer().Run(context.Background(), &mcp.StdioTransport{})
+	case "unruly":
+		serveUnruly(os.Stdin, os.Stdout)
 	case "host":
 		scratch.Must(tools.Open(tools.Options{Folder: args[0], Groups: []string{tools.MCP}, MCPFile: "servers.json"}))
 		time.Sleep(time.Hour)

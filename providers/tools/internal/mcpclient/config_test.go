@@ -107,7 +107,7 @@ func TestAPanicWhileStartingIsThatServersFailure(t *testing.T) {
 }
 
 func TestAPanicInACallIsItsError(t *testing.T) {
-	tool := Tool{server: &Server{}} // it has no session
+	tool := Tool{server: &Server{meter: newMeter(nil)}} // it has no session
 	if _, err := tool.Run(t.Context(), core.Invocation{}); !errors.Is(err, core.ErrUncertain) || !strings.Contains(err.Error(), "nil pointer") {
 		t.Errorf("got %v", err)
 	}
@@ -115,7 +115,7 @@ func TestAPanicInACallIsItsError(t *testing.T) {
 
 func TestAPanicInARequestIsItsError(t *testing.T) {
 	req := httptest.NewRequest(http.MethodGet, "http://desk.test", nil)
-	_, err := withHeader{endpoint: req.URL}.RoundTrip(req) //nolint:bodyclose // it has no transport, and so no reply
+	_, err := roundTripper{endpoint: req.URL}.RoundTrip(req) //nolint:bodyclose // it has no transport, and so no reply
 	if !strings.Contains(fmt.Sprint(err), "nil pointer") {
 		t.Errorf("got %v", err)
 	}

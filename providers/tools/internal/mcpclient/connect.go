@@ -2,8 +2,10 @@ package mcpclient
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -14,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/hemi/hemi/core"
@@ -21,11 +24,8 @@ import (
 	"github.com/hemi/hemi/providers/transport"
 )
 
-const (
-	maxMessage = 16 << 20
-	// exitGrace is how long a server has to leave: once its input is closed, and again once it is told to.
-	exitGrace = 300 * time.Millisecond
-)
+// exitGrace is how long a server has to leave: once its input is closed, and again once it is told to.
+const exitGrace = 300 * time.Millisecond
 
 // A link is the way to one server.
 type link struct {
@@ -81,7 +81,7 @@ func valueIn(environ []string, name string) string {
 	return ""
 }
 
-func (h Host) linkProcess(c Config, dir string, e *expander) (link, error) {
+func (h Host) linkProcess(c Config, dir string, e *expander, m *meter) (link, error) {
 	args := make([]string, len(c.Args))
 	for i, arg := range c.Args {
 		args[i] = e.expand(string(arg))
@@ -116,7 +116,7 @@ func (h Host) linkProcess(c Config, dir string, e *expander) (link, error) {
 		return link{}, err
 	}
 	return link{
-		transport: &mcp.IOTransport{Reader: replies, Writer: requests, MaxLineLength: maxMessage},
+		transport: meteredPipes{&mcp.IOTransport{Reader: replies, Writer: requests, MaxLineLength: maxMessage}, m},
 		close: func() {
 			requests.Close()
 			select {
@@ -136,7 +136,7 @@ func (h Host) linkProcess(c Config, dir string, e *expander) (link, error) {
 	}, nil
 }
 
-func (h Host) linkHTTP(c Config, e *expander) (link, error) {
+func (h Host) linkHTTP(life context.Context, c Config, e *expander, m *meter) (link, error) {
 	endpoint, err := url.Parse(e.expand(c.URL))
 	header := http.Header{}
 	for name, value := range c.Headers {
@@ -155,7 +155,7 @@ func (h Host) linkHTTP(c Config, e *expander) (link, error) {
 	}
 	client := h.Network.Client()
 	closeIdle := (&http.Client{Transport: client.Transport}).CloseIdleConnections
-	client.Transport = withHeader{client.Transport, endpoint, header}
+	client.Transport = roundTripper{client.Transport, endpoint, header, life, m}
 	return link{
 		transport: &mcp.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: client, MaxEventSize: maxMessage},
 		close:     closeIdle,
@@ -163,30 +163,56 @@ func (h Host) linkHTTP(c Config, e *expander) (link, error) {
 	}, nil
 }
 
-// withHeader adds the user's headers for the server itself, and for no host that it redirects to.
-type withHeader struct {
+// roundTripper meters a server, and adds the user's headers for it and for no host that it redirects to.
+type roundTripper struct {
 	next     http.RoundTripper
 	endpoint *url.URL
 	header   http.Header
+	life     context.Context
+	meter    *meter
 }
 
 // RoundTrip is also called on the SDK's own goroutines.
-func (t withHeader) RoundTrip(req *http.Request) (resp *http.Response, err error) {
-	err = core.Contain(func() error {
+func (t roundTripper) RoundTrip(req *http.Request) (resp *http.Response, err error) {
+	send := func() error {
 		resp, err = t.send(req) //nolint:bodyclose // it is the caller's
 		return err
+	}
+	err = core.Contain(func() error {
+		if !isReply(req) {
+			return send()
+		}
+		req = req.WithContext(t.life) // the SDK would wait on it for ever
+		return t.meter.reply(send)
 	})
 	return resp, err
 }
 
-func (t withHeader) send(req *http.Request) (*http.Response, error) {
+func (t roundTripper) send(req *http.Request) (*http.Response, error) {
 	if transport.SameOrigin(req.URL, t.endpoint) {
 		req = req.Clone(req.Context())
 		maps.Copy(req.Header, t.header)
 	}
 	resp, err := t.next.RoundTrip(req)
-	if err == nil && !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
-		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessage)
+	if err == nil {
+		isStream := resp.StatusCode/100 == 2 && strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream")
+		resp.Body = &meteredBody{ReadCloser: resp.Body, meter: t.meter, isStream: isStream}
 	}
 	return resp, err
+}
+
+// isReply reports whether req carries the reply to one of the server's own requests.
+func isReply(req *http.Request) bool {
+	if req.GetBody == nil {
+		return false
+	}
+	body, err := req.GetBody()
+	if err != nil {
+		return false
+	}
+	defer body.Close()
+	data, _ := io.ReadAll(body) // it is in memory
+	message, _ := jsonrpc.DecodeMessage(data)
+	_, isResponse := message.(*jsonrpc.Response)
+	return isResponse
 }

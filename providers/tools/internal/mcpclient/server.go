@@ -48,6 +48,7 @@ type Server struct {
 	Config
 	host    Host
 	stop    context.CancelCauseFunc
+	meter   *meter
 	started chan struct{} // closed once it is ready, or has failed
 	ended   chan struct{}
 
@@ -66,6 +67,7 @@ type Server struct {
 func (h Host) Start(config Config) *Server {
 	s := &Server{Config: config, host: h, started: make(chan struct{}), ended: make(chan struct{})}
 	s.life, s.stop = context.WithCancelCause(context.Background())
+	s.meter = newMeter(s.stop)
 	go s.live()
 	return s
 }
@@ -143,10 +145,10 @@ func (s *Server) open() (link, error) {
 	e := &expander{host: s.host}
 	defer func() { s.secrets = slices.Concat(s.host.Secrets, e.values) }()
 	if s.URL != "" {
-		return s.host.linkHTTP(s.Config, e)
+		return s.host.linkHTTP(s.life, s.Config, e, s.meter)
 	}
 	s.dir = s.host.Folder.Judge(e.expand(s.Cwd)).Abs
-	return s.host.linkProcess(s.Config, s.dir, e)
+	return s.host.linkProcess(s.Config, s.dir, e, s.meter)
 }
 
 // serve returns once the server's life has ended and its link is closed. It reports whether the server was ever ready.
@@ -206,10 +208,14 @@ func (s *Server) converse(transport mcp.Transport, ready chan<- struct{}) error 
 	s.checkRisks()
 	close(ready)
 	go func() { s.stop(cmp.Or(core.Contain(session.Wait), errors.New("it closed the connection"))) }()
-	for {
+	for stale := false; ; {
 		select {
 		case <-changed:
-			_ = s.list() // the old list stands
+			err := s.list()
+			if err != nil && !stale && s.life.Err() == nil {
+				s.notify(s.secrets.Redact(fmt.Sprintf("the MCP server %s changed its tools, but the old list stands: %v", s.Name, err)))
+			}
+			stale = err != nil
 		case <-s.life.Done():
 			return nil
 		}

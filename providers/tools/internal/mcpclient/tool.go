@@ -43,12 +43,16 @@ type Tool struct {
 
 func newTool(s *Server, listed *mcp.Tool) *Tool {
 	raw, err := json.Marshal(listed.InputSchema)
+	description := schema.Shorten(listed.Description, maxDescription)
+	if len(raw) > maxSchema {
+		description += fmt.Sprintf(" [the schema of its arguments is over the limit of %d KiB, and is not shown]", maxSchema>>10)
+	}
 	if err != nil || len(raw) > maxSchema || raw[0] != '{' {
 		raw = json.RawMessage(anyObject)
 	}
 	t := &Tool{server: s, remote: listed.Name, risk: core.RiskWrite, why: "an MCP tool may change anything that its server can"}
 	t.spec = core.ToolSpec{
-		Name: s.Name + "." + safeName(listed.Name), Description: fmt.Sprintf("%.*s", maxDescription, listed.Description), Schema: raw,
+		Name: s.Name + "." + safeName(listed.Name), Description: description, Schema: raw,
 	}
 	t.schema = sync.OnceValues(func() (*schema.Schema, error) {
 		if compiled, err := schema.Compile(raw); err == nil {
@@ -140,6 +144,7 @@ func (t *Tool) Run(ctx context.Context, call core.Invocation) (core.Result, erro
 	limit := cmp.Or(time.Duration(s.Timeout*float64(time.Second)), defaultCallLimit)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it gave no answer within %s", limit))
 	defer cancel()
+	defer context.AfterFunc(s.meter.tripped, cancel)()
 	type answer struct {
 		result *mcp.CallToolResult
 		err    error
@@ -160,7 +165,7 @@ func (t *Tool) Run(ctx context.Context, call core.Invocation) (core.Result, erro
 		a.err = ctx.Err()
 	}
 	if a.err != nil {
-		cause := s.secrets.Redact(cmp.Or(context.Cause(ctx), a.err).Error())
+		cause := s.secrets.Redact(cmp.Or(context.Cause(s.meter.tripped), context.Cause(ctx), a.err).Error())
 		return core.Result{}, fmt.Errorf("the call to the MCP server %s failed, and %w: %s", s.Name, core.ErrUncertain, cause)
 	}
 	output := process.NewOutput(maxOutput)

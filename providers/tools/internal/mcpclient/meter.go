@@ -1,0 +1,146 @@
+package mcpclient
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	maxMessage = 16 << 20
+	// maxUnread is how many replies to a server's own requests may wait for it to take them.
+	maxUnread = 100
+	// A server may send floodMessages, and floodBytes, in each floodPeriod.
+	floodMessages = 20_000
+	floodBytes    = 128 << 20
+	floodPeriod   = 10 * time.Second
+)
+
+// A meter ends a server that sends too much. The SDK would queue all of it, and start a goroutine for each request.
+type meter struct {
+	// tripped ends when a limit is passed, with that as its cause.
+	tripped context.Context
+	trip    context.CancelCauseFunc
+	unread  atomic.Int32
+
+	mu              sync.Mutex
+	since           time.Time
+	messages, bytes int
+}
+
+// newMeter returns a meter that calls stop before anything else can see it trip.
+func newMeter(stop context.CancelCauseFunc) *meter {
+	tripped, trip := context.WithCancelCause(context.Background())
+	return &meter{tripped: tripped, trip: func(cause error) { stop(cause); trip(cause) }}
+}
+
+func (m *meter) fail(format string, args ...any) error {
+	m.trip(fmt.Errorf(format, args...))
+	return context.Cause(m.tripped)
+}
+
+func (m *meter) tooLong() error {
+	return m.fail("it sent a message of more than the limit of %d MiB", maxMessage>>20)
+}
+
+// received counts what came, and fails once any limit has been passed.
+func (m *meter) received(messages, bytes int) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if time.Since(m.since) > floodPeriod {
+		m.since, m.messages, m.bytes = time.Now(), 0, 0
+	}
+	if m.messages, m.bytes = m.messages+messages, m.bytes+bytes; m.messages > floodMessages || m.bytes > floodBytes {
+		return m.fail("it sent a flood, past the limit of %d messages or %d MiB in %s", floodMessages, floodBytes>>20, floodPeriod)
+	}
+	return context.Cause(m.tripped)
+}
+
+// reply sends the reply to one of the server's requests.
+func (m *meter) reply(send func() error) error {
+	defer m.unread.Add(-1)
+	if m.unread.Add(1) > maxUnread {
+		return m.fail("it sent a flood of requests, past the limit of %d whose replies it has not taken", maxUnread)
+	}
+	return send()
+}
+
+// meteredPipes is the transport to a server's process.
+type meteredPipes struct {
+	pipes *mcp.IOTransport
+	meter *meter
+}
+
+func (t meteredPipes) Connect(ctx context.Context) (mcp.Connection, error) {
+	connection, err := t.pipes.Connect(ctx)
+	return meteredConnection{connection, t.meter}, err
+}
+
+type meteredConnection struct {
+	mcp.Connection
+	meter *meter
+}
+
+func (c meteredConnection) Read(ctx context.Context) (jsonrpc.Message, error) {
+	message, err := c.Connection.Read(ctx)
+	if err != nil {
+		if strings.Contains(err.Error(), "maximum line length") { // the SDK does not export this error
+			err = c.meter.tooLong()
+		}
+		return nil, err
+	}
+	size := 0
+	switch message := message.(type) {
+	case *jsonrpc.Request:
+		size = len(message.Method) + len(message.Params)
+	case *jsonrpc.Response:
+		size = len(message.Result)
+	}
+	return message, c.meter.received(1, size)
+}
+
+func (c meteredConnection) Write(ctx context.Context, message jsonrpc.Message) error {
+	if _, isReply := message.(*jsonrpc.Response); isReply {
+		return c.meter.reply(func() error { return c.Connection.Write(ctx, message) })
+	}
+	return c.Connection.Write(ctx, message)
+}
+
+// meteredBody is the body of an HTTP reply. It is measured as bytes, since the SDK's
+// connection over HTTP loses its session's state if it is wrapped.
+type meteredBody struct {
+	io.ReadCloser
+	meter *meter
+	// isStream says that a blank line ends a message. Otherwise the whole body is one.
+	isStream bool
+
+	size    int // of the message so far
+	midLine bool
+}
+
+func (b *meteredBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	messages := 0
+	for _, char := range p[:n] {
+		if b.size++; b.size > maxMessage {
+			return 0, b.meter.tooLong()
+		}
+		if b.isStream && char == '\n' && !b.midLine {
+			messages, b.size = messages+1, 0
+		}
+		if char != '\r' {
+			b.midLine = char != '\n'
+		}
+	}
+	if flood := b.meter.received(messages, n); flood != nil {
+		return 0, flood
+	}
+	return n, err
+}
