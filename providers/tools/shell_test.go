@@ -82,6 +82,17 @@ func TestSandboxedCommandKeepsItsFolders(t *testing.T) {
 	}
 }
 
+func TestAHomeThatIsTheTemporaryFolderStaysReadOnly(t *testing.T) {
+	b := newBench(t, nil, func(o *tools.Options) { o.Environ = append(o.Environ, "TMPDIR="+o.Home) })
+	b.needSandbox()
+	for _, warrant := range []core.Warrant{core.WarrantPolicy, core.WarrantRead} {
+		line := sh("f=$(mktemp) && echo usable > $f && cat $f; echo changed > ~/notes")
+		result, _ := b.invoke(t.Context(), line, core.Invocation{Warrant: warrant})
+		wantText(t, result.Output, "usable")
+		wantText(t, b.do(sh("cat ~/notes; ls ~")), "!changed", "!hemi-")
+	}
+}
+
 func TestSandboxedCommandCannotChangeTheGate(t *testing.T) {
 	b := newBench(t, scratch.Files{"team/policy.txt": "strict"}, func(o *tools.Options) {
 		o.ConfigDir, o.ProtectedPaths = "settings/hemi", []string{"team/policy.txt"}

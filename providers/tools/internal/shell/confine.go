@@ -15,14 +15,26 @@ import (
 
 var errTooManyFiles = errors.New("the working folder has too many files for the sandbox to find its secrets, so nothing ran")
 
+// temporaryFolder is where a sandboxed line keeps its scratch files. The home folder must
+// stay read-only, so if the usual one is that, the line gets one of its own inside it.
+func (s *Shell) temporaryFolder() (dir string, own bool) {
+	dir = s.Folder.Judge(cmp.Or(s.getenv("TMPDIR"), "/tmp")).Abs
+	if dir == s.Folder.Home() && dir != s.Folder.Root() {
+		if inside, err := os.MkdirTemp(dir, "hemi-"); err == nil {
+			return inside, true
+		}
+	}
+	return dir, false
+}
+
 // policy is the sandbox for a line that no person or rule vouched for.
-func (s *Shell) policy(reads bool) (*sandbox.Policy, error) {
+func (s *Shell) policy(reads bool, temporary string) (*sandbox.Policy, error) {
 	root, home := s.Folder.Root(), s.Folder.Home()
 	for _, dir := range s.OwnFolders {
 		_ = os.MkdirAll(dir, 0o700) // only what exists can be hidden; if we cannot make it, the command cannot
 	}
 	policy := &sandbox.Policy{
-		Writable: []string{s.Folder.Judge(cmp.Or(s.getenv("TMPDIR"), "/tmp")).Abs},
+		Writable: []string{temporary},
 		ReadOnly: slices.Clone(s.Folder.KnownProtected()),
 		Hidden:   s.Folder.KnownSecrets(),
 	}

@@ -85,8 +85,13 @@ func (h handler) confined(ctx context.Context, call core.Invocation, execute fun
 		reads := call.Warrant == core.WarrantRead
 		// A read is safe by its grade, and is confined as well where that is possible.
 		if level, _ := h.Sandbox.Level(); !reads || level != sandbox.None {
+			temporary, own := h.temporaryFolder()
+			if own {
+				defer os.RemoveAll(temporary)
+				environ = append(slices.Clip(environ), "TMPDIR="+temporary)
+			}
 			var err error
-			if policy, err = h.policy(reads); err != nil {
+			if policy, err = h.policy(reads, temporary); err != nil {
 				return core.Result{Blocked: true, Trusted: true}, fmt.Errorf("%w. %s", err, askAgain)
 			}
 		}
