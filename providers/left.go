@@ -9,6 +9,7 @@ import (
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/internal/catalog"
 	"github.com/hemi/hemi/providers/internal/chatapi"
+	"github.com/hemi/hemi/providers/internal/spelling"
 	"github.com/hemi/hemi/providers/settings"
 )
 
@@ -75,7 +76,7 @@ type leftPlan struct {
 
 func leftService(name string) (LeftService, bool) {
 	services := LeftServices()
-	i := slices.IndexFunc(services, func(service LeftService) bool { return sameName(service.Name, name) })
+	i := slices.IndexFunc(services, func(service LeftService) bool { return spelling.Same(service.Name, name) })
 	if i < 0 {
 		return LeftService{}, false
 	}

@@ -13,11 +13,11 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/hemi/hemi/providers/chat"
 	"github.com/hemi/hemi/providers/internal/chatapi"
+	"github.com/hemi/hemi/providers/internal/spelling"
 	"github.com/hemi/hemi/providers/settings"
 )
 
@@ -114,14 +114,9 @@ func (s Service) names() []string { return append([]string{s.Name}, s.Aliases...
 // named finds a service however its name is written: LM Studio, llama.cpp, openai_compatible.
 func named(services []Service, name string) (Service, bool) {
 	for _, service := range services {
-		if slices.ContainsFunc(service.names(), func(known string) bool { return sameName(known, name) }) {
+		if slices.ContainsFunc(service.names(), func(known string) bool { return spelling.Same(known, name) }) {
 			return service, true
 		}
 	}
 	return Service{}, false
-}
-
-func sameName(a, b string) bool {
-	bare := strings.NewReplacer("-", "", "_", "", ".", "", " ", "")
-	return strings.EqualFold(bare.Replace(a), bare.Replace(b))
 }

@@ -195,3 +195,15 @@ func TestDiscoverOffersKeysAndLocalServers(t *testing.T) {
 		}
 	}
 }
+
+func TestDiscoveryKnowsEachBuiltInProviderAndNoOther(t *testing.T) {
+	for _, service := range providers.Services() {
+		for _, name := range append(service.Aliases, service.Name) {
+			// The examples register services of their own.
+			if err := settings.Check("HEMI_DISCOVER", name+"=http://localhost:1"); err != nil && service.Connect == nil && name != "acme" {
+				t.Error(err)
+			}
+		}
+	}
+	wantError(t, settings.Check("HEMI_DISCOVER", "llama.cpp=http://localhost:1,olama=http://localhost:2"), `"olama"`, "did you mean ollama")
+}

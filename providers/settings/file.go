@@ -45,7 +45,7 @@ func faultIn(entry envfile.Entry, declared []string) string {
 	switch {
 	case entry.Fault != "":
 		return entry.Fault
-	case entry.Quote != "'" && startsWithExpansion(entry.Value):
+	case !entry.Literal && startsWithExpansion(entry.Value):
 		return "starts with $, which is never expanded. Write the value itself, with ~ for your home folder, or put it in single quotes"
 	case entry.Quote != "":
 	case slices.ContainsFunc(strings.Fields(entry.Value), assigns):

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -189,13 +190,28 @@ func places(field *[]string) Variable {
 	v.store = func(text string) error {
 		err := store(text)
 		for _, item := range *field {
-			if item != "auto" && !strings.Contains(item, "=http") {
-				return errors.New("must be auto, none, or items such as ollama=http://localhost:11500")
-			}
+			err = cmp.Or(err, checkPlace(item))
 		}
 		return err
 	}
 	return v
+}
+
+func checkPlace(item string) error {
+	if item == "auto" {
+		return nil
+	}
+	name, address, _ := strings.Cut(item, "=")
+	u, err := url.Parse(address)
+	switch providers := builtInProviders(); {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https":
+		return errors.New("must be auto, none, or items such as ollama=http://localhost:11500")
+	case !slices.ContainsFunc(providers, func(known string) bool { return spelling.Same(known, name) }):
+		return fmt.Errorf("names %.24q, which is not a provider%s", name, cmp.Or(spelling.Hint(name, providers), "; `hemi providers` lists them"))
+	case !transport.IsLocal(u.Hostname()):
+		return errors.New("may name only addresses at localhost; for a server elsewhere, set RIGHT_BASE_URL")
+	}
+	return nil
 }
 
 func list(field *[]string, choices ...string) Variable {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -192,8 +193,13 @@ func (in Inputs) fileNamedBy(value Value) string {
 }
 
 func (s *Settings) readPolicy(pinned map[string]string) error {
-	path := s.inputs.fileNamedBy(s.Value(policyVariable))
+	value := s.Value(policyVariable)
+	path := s.inputs.fileNamedBy(value)
 	if path == "" {
+		// The file's name would stand as the policy, and forbid nothing.
+		if info, err := os.Stat(s.inputs.absolute(value.Text, value.Source)); err == nil && !info.IsDir() {
+			return s.Errorf(policyVariable, "is the name of a file; to read the policy from it, write @%s", value.Text)
+		}
 		return nil
 	}
 	text, isPinned := pinned[path]

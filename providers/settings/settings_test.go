@@ -105,7 +105,8 @@ func TestBadValuesAreRefusedByNameAndSource(t *testing.T) {
 	for _, line := range []string{
 		"HARNESS_COMMIT_THRESHOLD=80", "HARNESS_COMMIT_THRESHOLD=NaN", "HARNESS_PERMIT_NO_THRESHOLD=0.7",
 		"HARNESS_MAX_STEPS=0", "RIGHT_TIMEOUT_S=1,500", "HARNESS_AUTONOMY=yolo", "HARNESS_TOOLS=files,shel",
-		"HARNESS_LOCAL_ONLY=maybe", "HEMI_DISCOVER=ollama", "RIGHT_BASE_URL=ftp://user:hunter2@host", "HARNESS_POLICY=@absent",
+		"HARNESS_LOCAL_ONLY=maybe", "HEMI_DISCOVER=ollama", "HEMI_DISCOVER=ollama=http://far.test",
+		"RIGHT_BASE_URL=ftp://user:hunter2@host", "HARNESS_POLICY=@absent",
 		`RIGHT_API_KEY="hunter2`, "RIGHT_API_KEY: hunter2", "HARNESS_POLICY=Refund anything\nbelow $5.",
 	} {
 		in := inputs(t)
@@ -258,5 +259,29 @@ func TestSave(t *testing.T) {
 	}
 	if info, err := os.Stat(userFile(in)); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("got %v, %v", info, err)
+	}
+}
+
+func TestAValueThatLooksLikeAnExpansionIsSaved(t *testing.T) {
+	s := load(t, inputs(t))
+	for _, policy := range []string{"$USD is the limit", "$USD isn't free", `${a}'s "b"`, `\$A'`} {
+		if saved, _, err := s.Save(map[string]string{"HARNESS_POLICY": policy}); err != nil || saved.Harness.Policy != policy {
+			t.Errorf("%s: got %v", policy, err)
+		}
+	}
+}
+
+func TestAFilesNameIsNoPolicy(t *testing.T) {
+	in := inputs(t)
+	for _, name := range []string{"policy.txt", "my policy.txt", "careful/a"} {
+		write(t, filepath.Join(in.WorkDir, name), "Ask first.")
+		in.Flags = []settings.Flag{{Name: "--policy", Variable: "HARNESS_POLICY", Value: name}}
+		if got := fault(t, in).Error(); !strings.Contains(got, "(--policy)") || !strings.Contains(got, "write @"+name) {
+			t.Errorf("got %q", got)
+		}
+	}
+	in.Flags[0].Value = "careful"
+	if got := load(t, in).Harness.Policy; got != "careful" {
+		t.Errorf("a folder's name: got %q", got)
 	}
 }

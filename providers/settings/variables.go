@@ -102,7 +102,7 @@ func (r *Right) variables() []Variable {
 		key(&r.APIKey).called("RIGHT_API_KEY", "Key", "",
 			"Goes to whichever endpoint is in use, in place of the provider's own key."),
 		seconds(&r.Timeout).called("RIGHT_TIMEOUT_S", "Timeout", "120",
-			"Seconds that the server may stay silent. A long answer never times out."),
+			"Seconds that the server may stay silent. It may send only keep-alives for 5 times as long, and one reply may take 100 times as long."),
 		optional(&r.Temperature, 2).called("RIGHT_TEMPERATURE", "Temperature", "",
 			"From 0 to 2. Unset, the model's own applies."),
 		jsonMode(&r.JSONMode).called("RIGHT_JSON_MODE", "JSON mode", "false",
@@ -146,6 +146,11 @@ func (l *Left) variables(jev *Jev) []Variable {
 		seconds(&jev.Timeout).called("JEV_TIMEOUT_S", "Jev timeout", "10",
 			"Seconds for one request to Jev."),
 	}
+}
+
+// builtInProviders repeats the names in the registry, which imports this package. A test holds the two together.
+func builtInProviders() []string {
+	return []string{"openai", "anthropic", "gemini", "openrouter", "xai", "grok", "nvidia", "ollama", "lmstudio", "vllm", "llamacpp", "openai-compatible"}
 }
 
 // providerKeys have no field, since the registry asks for them by name.

@@ -19,6 +19,8 @@ type Entry struct {
 	Fault string
 	// Quote is the mark that closes the value, and Comment what follows it, from the #.
 	Quote, Comment string
+	// Literal says that no shell would expand a $ at the value's start, as it is in single quotes or escaped.
+	Literal bool
 
 	keyword string
 }
@@ -113,6 +115,7 @@ func (e Entry) withQuoted(line, quote string, following []string) (Entry, int) {
 		return e, 0
 	}
 	e.Value, e.Quote, e.Comment, e.Fault = strings.Join(append(parts, line[:end]), "\n"), quote, after, ""
+	e.Literal = quote == "'" || quote == `"` && strings.HasPrefix(e.Value, `\$`)
 	if quote == `"` {
 		e.Value = unescape(e.Value)
 	}

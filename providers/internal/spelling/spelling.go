@@ -45,3 +45,9 @@ func distance(a, b string) int {
 	}
 	return row[len(b)]
 }
+
+// Same reports whether two names differ only in letter case and punctuation.
+func Same(a, b string) bool {
+	bare := strings.NewReplacer("-", "", "_", "", ".", "", " ", "")
+	return strings.EqualFold(bare.Replace(a), bare.Replace(b))
+}
