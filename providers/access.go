@@ -17,6 +17,7 @@ type access struct {
 	key                      settings.Secret
 	timeout                  time.Duration
 	advice                   endpoint.Advice
+	noRetry                  bool
 }
 
 func adviceFor(side string) endpoint.Advice {
@@ -49,7 +50,7 @@ func (a *access) checkKey(s *settings.Settings) error {
 func (a access) endpoint(s *settings.Settings) *endpoint.Endpoint {
 	return &endpoint.Endpoint{
 		Provider: a.provider, URL: a.url, Alternate: a.alternate, Key: string(a.key),
-		Client: s.Network.Client(), Timeout: a.timeout, Redact: s.Redact, Advice: a.advice,
+		Client: s.Network.Client(), Timeout: a.timeout, Redact: s.Redact, Advice: a.advice, NoRetry: a.noRetry,
 	}
 }
 

@@ -216,6 +216,7 @@ func TestStreamsAsTheyReallyCome(t *testing.T) {
 		"an event that never ends": {reply: providertest.Forever("data: ", strings.Repeat("x", 1<<20)), failure: "limit of 8 MiB"},
 		"a body that never ends":   {reply: providertest.Forever(`{"a":"`, strings.Repeat("x", 1<<20)), failure: "limit of 8 MiB"},
 		"comments that never end":  {reply: providertest.Forever("", strings.Repeat(":"+strings.Repeat("x", 4000)+"\n\n", 100)), failure: "limit of 64 MiB"},
+		"huge headers":             {reply: providertest.Status(200, "", "X-Long", strings.Repeat("x", 2<<20)), failure: "limit of 1 MiB of headers"},
 		"a wait of an hour":        {reply: providertest.Status(429, "", "Retry-After", "3600"), failure: "a wait of 1h0m0s"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -263,6 +264,25 @@ func TestTheTimeoutIsForSilence(t *testing.T) {
 	c.script(providertest.Text("one two").HeldAfter("one", providertest.NewHold()))
 	_, _, err := say(t.Context(), c.client("RIGHT_TIMEOUT_S=0.1"), hello())
 	wantError(t, err, "no answer for 100ms", "RIGHT_TIMEOUT_S")
+}
+
+func TestAProbeGivesUpWithinTheTimeout(t *testing.T) {
+	t.Parallel()
+	c := newChatCase(t, "vllm")
+	c.script(providertest.Fail(func(w http.ResponseWriter, r *http.Request) {
+		for ; r.Context().Err() == nil; time.Sleep(5 * time.Millisecond) {
+			providertest.Stream(": ping\n\n")(w, r)
+		}
+	}))
+	_, err := providers.ProbeRight(t.Context(), load(t, c.server, c.env("RIGHT_TIMEOUT_S=0.2")...))
+	wantError(t, err, "vllm gave no answer for 200ms", "RIGHT_TIMEOUT_S")
+}
+
+func TestEndlessRedirectsAreNotRetried(t *testing.T) {
+	c := newChatCase(t, "vllm")
+	c.script(providertest.Fail(providertest.Status(http.StatusTemporaryRedirect, "", "Location", "/v1/chat/completions")))
+	_ = c.fails("limit of 10 redirects", "RIGHT_BASE_URL")
+	c.wantRequests(11)
 }
 
 func TestAServerThatIsDownNamesTheFix(t *testing.T) {

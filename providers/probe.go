@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -22,13 +23,20 @@ type Probe struct {
 }
 
 // ProbeRight asks the right's model for a word, and hangs up when it comes.
-// Its error names the cause and the fix.
+// It tries once, for RIGHT_TIMEOUT_S at most. Its error names the cause and the fix.
 func ProbeRight(ctx context.Context, s *settings.Settings) (Probe, error) {
 	probe := Probe{Provider: s.Right.Provider, Model: s.Right.Model}
-	client, err := NewChat(s)
+	service, a, err := planRight(s)
 	if err != nil {
 		return probe, err
 	}
+	a.noRetry = true
+	client, err := service.client(s, a)
+	if err != nil {
+		return probe, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, a.timeout, a.endpoint(s).NoAnswer())
+	defer cancel()
 	heard := errors.New("the model has begun to answer")
 	request := chat.Request{Messages: []chat.Message{{Role: chat.User, Text: "Reply with the word OK."}}}
 	began := time.Now()
@@ -37,16 +45,20 @@ func ProbeRight(ctx context.Context, s *settings.Settings) (Probe, error) {
 	if errors.Is(err, heard) || endpoint.Is(err, endpoint.CutOff) {
 		return probe, nil
 	}
+	if errors.Is(err, context.DeadlineExceeded) { // A registered client need not look for the cause.
+		err = cmp.Or(context.Cause(ctx), err)
+	}
 	return probe, err
 }
 
-// ProbeLeft asks the left one question. Its error names the cause and the fix.
+// ProbeLeft asks the left one question, once. Its error names the cause and the fix.
 func ProbeLeft(ctx context.Context, s *settings.Settings) (Probe, error) {
 	plan, err := planLeft(ctx, s)
 	if err != nil {
 		return Probe{Provider: s.Left.Provider, Model: s.Left.Model}, err
 	}
 	probe := Probe{Provider: plan.provider, Model: plan.model}
+	plan.noRetry = true
 	left, err := plan.build(ctx, s)
 	if err != nil {
 		return probe, err

@@ -27,18 +27,22 @@ func NewRight(s *settings.Settings) (core.Right, error) {
 
 // NewChat returns the chat model behind the right hemisphere, for a program with prompts of its own.
 func NewChat(s *settings.Settings) (chat.Client, error) {
-	service, err := rightService(s)
-	if err != nil {
-		return nil, err
-	}
-	if s.Right.Model == "" {
-		return nil, s.Errorf("RIGHT_MODEL", "is not set. Set it to one from `hemi models right`, or run `hemi` and use /settings")
-	}
-	a, err := service.access(s)
+	service, a, err := planRight(s)
 	if err != nil {
 		return nil, err
 	}
 	return service.client(s, a)
+}
+
+func planRight(s *settings.Settings) (service Service, a access, err error) {
+	if service, err = rightService(s); err != nil {
+		return service, a, err
+	}
+	if s.Right.Model == "" {
+		return service, a, s.Errorf("RIGHT_MODEL", "is not set. Set it to one from `hemi models right`, or run `hemi` and use /settings")
+	}
+	a, err = service.access(s)
+	return service, a, err
 }
 
 // RightModels lists the chat models at the right's endpoint. RIGHT_MODEL need not be set.

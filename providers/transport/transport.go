@@ -18,14 +18,14 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/httplimit"
 )
 
 const (
 	// userAgent is sent with each request that sets none of its own.
-	userAgent    = "hemi/1 (https://github.com/hemi/hemi)"
-	maxRedirects = 10
-	pingAfter    = 30 * time.Second
-	dialTimeout  = 10 * time.Second
+	userAgent   = "hemi/1 (https://github.com/hemi/hemi)"
+	pingAfter   = 30 * time.Second
+	dialTimeout = 10 * time.Second
 )
 
 // ErrLocalOnly is wrapped by the error for an address that local-only mode refused.
@@ -94,11 +94,12 @@ func pool(dial func(context.Context, string, string) (net.Conn, error)) *http.Tr
 			return conn, err
 		},
 		// Without pings, each retry would go down a connection that died while the machine slept.
-		HTTP2:               &http.HTTP2Config{SendPingTimeout: pingAfter},
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: 16,
-		IdleConnTimeout:     90 * time.Second,
-		TLSHandshakeTimeout: dialTimeout,
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: pingAfter},
+		ForceAttemptHTTP2:      true,
+		MaxIdleConnsPerHost:    16,
+		MaxResponseHeaderBytes: httplimit.HeaderBytes,
+		IdleConnTimeout:        90 * time.Second,
+		TLSHandshakeTimeout:    dialTimeout,
 	}
 }
 
@@ -121,7 +122,8 @@ func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		return nil, err
 	}
-	return next.RoundTrip(req)
+	resp, err := next.RoundTrip(req)
+	return resp, httplimit.Explain(err)
 }
 
 func (r *router) route(req *http.Request) (*http.Transport, error) {
@@ -213,8 +215,8 @@ func (p Policy) resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 
 // checkRedirect lists the headers that may travel, since a key can be in any other.
 func checkRedirect(req *http.Request, via []*http.Request) error {
-	if len(via) > maxRedirects {
-		return fmt.Errorf("stopped after %d redirects", maxRedirects)
+	if len(via) > httplimit.Redirects {
+		return httplimit.TooManyRedirects()
 	}
 	if !slices.ContainsFunc(via, func(earlier *http.Request) bool { return !SameOrigin(earlier.URL, req.URL) }) {
 		return nil

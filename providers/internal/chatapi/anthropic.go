@@ -90,7 +90,7 @@ func (c *Anthropic) Chat(ctx context.Context, request chat.Request, emit func(ch
 	if err != nil {
 		return core.Usage{}, err
 	}
-	return c.stream(ctx, endpoint.Call{Path: "messages", Body: body}, emit, c.decode)
+	return c.stream(ctx, endpoint.Call{Path: "messages", Body: body, Streams: true}, emit, c.decode)
 }
 
 func (c *Anthropic) body(request chat.Request) (json.RawMessage, error) {

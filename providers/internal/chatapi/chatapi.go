@@ -35,7 +35,7 @@ type decoder func(event []byte, p *progress) (chat.Delta, error)
 // stream makes the call and feeds each event to decode. It succeeds only if the reply is whole.
 func (m Model) stream(ctx context.Context, call endpoint.Call, emit func(chat.Delta) error, decode decoder) (core.Usage, error) {
 	var p progress
-	err := m.Endpoint.Stream(ctx, call, func(events endpoint.Events) (passedOn bool, err error) {
+	err := m.Endpoint.Stream(ctx, call, func(events endpoint.Events, passOn func()) error {
 		p = progress{}
 		for data, err := range events {
 			if err != nil && p.finished && (endpoint.Is(err, endpoint.Broken) || endpoint.Is(err, endpoint.Silent)) {
@@ -46,16 +46,17 @@ func (m Model) stream(ctx context.Context, call endpoint.Call, emit func(chat.De
 				delta, err = decode(data, &p)
 			}
 			if err == nil && delta != (chat.Delta{}) {
-				passedOn, err = true, emit(delta)
+				passOn()
+				err = emit(delta)
 			}
 			if err != nil {
-				return passedOn, err
+				return err
 			}
 			if p.closed {
 				break
 			}
 		}
-		return passedOn, m.judgeEnd(p)
+		return m.judgeEnd(p)
 	})
 	return p.usage, err
 }

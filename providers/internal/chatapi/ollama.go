@@ -55,7 +55,7 @@ func (c *Ollama) Chat(ctx context.Context, request chat.Request, emit func(chat.
 	if err != nil {
 		return core.Usage{}, err
 	}
-	return c.stream(ctx, endpoint.Call{Path: "api/chat", Body: encoded}, emit, c.decode)
+	return c.stream(ctx, endpoint.Call{Path: "api/chat", Body: encoded, Streams: true}, emit, c.decode)
 }
 
 func toOllama(message chat.Message, _ bool) any {

@@ -183,7 +183,7 @@ func (c *OpenAI) send(ctx context.Context, body openAIRequest, request chat.Requ
 	if err != nil {
 		return core.Usage{}, err
 	}
-	return c.stream(ctx, endpoint.Call{Path: "chat/completions", Body: encoded}, emit, decode)
+	return c.stream(ctx, endpoint.Call{Path: "chat/completions", Body: encoded, Streams: body.Stream}, emit, decode)
 }
 
 func toOpenAI(message chat.Message, _ bool) any {

@@ -42,7 +42,7 @@ type Endpoint struct {
 	// Header holds the headers that carry the key. Nil means a bearer token.
 	Header http.Header
 	Client *http.Client
-	// Timeout limits each silence of a stream, and the whole of any other call.
+	// Timeout limits each silence of a stream, and the whole of any other call. A stream's other limits are multiples of it.
 	Timeout time.Duration
 	// Redact masks the user's other secrets in what a server says.
 	Redact func(string) string
@@ -70,11 +70,16 @@ type Call struct {
 	// Body is encoded as JSON. A [json.RawMessage] is sent as it is.
 	Body   any
 	Header http.Header
+	// Streams says that the reply is asked for piece by piece, so that it may outlast the timeout.
+	Streams bool
 }
+
+// A bodyReader consumes a reply, and calls heardWords each time that the model has written more.
+type bodyReader func(body io.Reader, heardWords func()) error
 
 // JSON makes a call and decodes its reply into result.
 func (e *Endpoint) JSON(ctx context.Context, call Call, result any) error {
-	return e.retrying(ctx, call, false, func(body io.Reader) error {
+	return e.retrying(ctx, call, func(body io.Reader, _ func()) error {
 		data, err := io.ReadAll(io.LimitReader(body, maxEventBytes+1))
 		switch {
 		case err != nil:
@@ -97,16 +102,16 @@ func (e *Endpoint) Decode(data []byte, result any) error {
 	return nil
 }
 
-func (e *Endpoint) retrying(ctx context.Context, call Call, stream bool, read func(io.Reader) error) error {
+func (e *Endpoint) retrying(ctx context.Context, call Call, read bodyReader) error {
 	payload, err := Encode(call.Body)
 	if err != nil {
 		return err
 	}
 	for attempt := 0; ; attempt++ {
 		alternate := e.useAlternate.Load()
-		err := e.attempt(ctx, call, alternate, payload, stream, read)
+		err := e.attempt(ctx, call, alternate, payload, read)
 		if Is(err, Unreachable) && e.Alternate != "" {
-			if other := e.attempt(ctx, call, !alternate, payload, stream, read); !Is(other, Unreachable) {
+			if other := e.attempt(ctx, call, !alternate, payload, read); !Is(other, Unreachable) {
 				e.useAlternate.Store(!alternate)
 				err = other
 			}
@@ -144,11 +149,11 @@ func Encode(body any) ([]byte, error) {
 	return payload.Bytes(), err
 }
 
-func (e *Endpoint) attempt(ctx context.Context, call Call, alternate bool, payload []byte, stream bool, read func(io.Reader) error) error {
+func (e *Endpoint) attempt(ctx context.Context, call Call, alternate bool, payload []byte, read bodyReader) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(e.Timeout, func() { cancel(e.Errorf(Silent, "gave no answer for %s", e.Timeout)) })
-	defer watchdog.Stop()
+	watchdog := e.watch(cancel)
+	defer watchdog.stop()
 
 	request, err := e.newRequest(ctx, call, alternate, payload)
 	if err != nil {
@@ -170,8 +175,8 @@ func (e *Endpoint) attempt(ctx context.Context, call Call, alternate bool, paylo
 	body, left := response.Body, maxStreamBytes
 	err = read(readerFunc(func(p []byte) (int, error) {
 		n, err := body.Read(p)
-		if stream && n > 0 {
-			watchdog.Reset(e.Timeout)
+		if call.Streams && n > 0 {
+			watchdog.heardBytes()
 		}
 		switch left -= n; {
 		case left < 0:
@@ -180,10 +185,10 @@ func (e *Endpoint) attempt(ctx context.Context, call Call, alternate bool, paylo
 			return n, cmp.Or[error](context.Cause(ctx), e.BrokeOff())
 		}
 		return n, err
-	}))
+	}), watchdog.heardWords)
 	if err == nil && response.ProtoMajor == 1 {
 		// A stream's last event comes just before its end, and only a body that was read to the end leaves its connection open.
-		watchdog.Reset(lastBytesWait)
+		watchdog.silence.Reset(lastBytesWait)
 		_, _ = io.CopyN(io.Discard, body, maxErrorBytes)
 	}
 	return err

@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/httplimit"
 	"github.com/hemi/hemi/providers/transport"
 )
 
@@ -83,6 +84,11 @@ func (e *Endpoint) BrokeOff() *Error {
 	return e.Errorf(Broken, "broke off before its reply was complete")
 }
 
+// NoAnswer is the failure of a server that let the timeout pass.
+func (e *Endpoint) NoAnswer() *Error {
+	return e.Errorf(Silent, "gave no answer for %s", e.Timeout)
+}
+
 func (e *Endpoint) tooLarge(limit int) *Error {
 	return e.Errorf(TooLarge, "sent more than the limit of %d MiB", limit>>20)
 }
@@ -127,6 +133,9 @@ func (e *Endpoint) dialFailure(address *url.URL, err error) error {
 		failure := e.Errorf(Rejected, "was not called: %v", err)
 		failure.fix, failure.wrapped = "Use a local provider, or unset HARNESS_LOCAL_ONLY.", transport.ErrLocalOnly
 		return failure
+	}
+	if limit, passed := errors.AsType[*httplimit.Error](err); passed {
+		return e.Errorf(TooLarge, "%s", limit.Did)
 	}
 	cause := e.Quote(innermost(err).Error())
 	op, isOp := errors.AsType[*net.OpError](err)

@@ -16,11 +16,16 @@ import (
 type Events = iter.Seq2[[]byte, error]
 
 // Stream makes a call and has read consume the reply, which may be an event
-// stream, JSON lines or one JSON body, whatever its content type says. A failed
-// attempt is retried only while read reports that it passed nothing on.
-func (e *Endpoint) Stream(ctx context.Context, call Call, read func(Events) (passedOn bool, err error)) error {
-	return e.retrying(ctx, call, true, func(body io.Reader) error {
-		passedOn, err := read(e.events(&gatherer{source: body}))
+// stream, JSON lines or one JSON body, whatever its content type says. read calls
+// passOn with each piece of the reply that it passes on: all else counts as a
+// keep-alive, and a failed attempt is retried only before the first piece.
+func (e *Endpoint) Stream(ctx context.Context, call Call, read func(events Events, passOn func()) error) error {
+	return e.retrying(ctx, call, func(body io.Reader, heardWords func()) error {
+		passedOn := false
+		err := read(e.events(&gatherer{source: body}), func() {
+			passedOn = true
+			heardWords()
+		})
 		if failure, ours := errors.AsType[*Error](err); ours && passedOn {
 			failure.retry = false
 		}
@@ -97,7 +102,8 @@ func (e *Endpoint) serverSentEvents(r io.Reader) Events {
 				yield(nil, e.refusal(0, nil, data))
 			case event.Type == "ping": // Its data may be anything.
 				continue
-			case len(data) > 0 && data[0] == '{' && data[len(data)-1] != '}':
+			case len(data) > 0 && data[0] == '{' && data[len(data)-1] != '}',
+				len(data) > 0 && failure != nil && data[len(data)-1] != '}' && data[len(data)-1] != ']':
 				yield(nil, e.readFailure(failure))
 			case len(data) == 0 || yield(data, nil):
 				continue

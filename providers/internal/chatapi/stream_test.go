@@ -1,0 +1,90 @@
+package chatapi_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/hemi/hemi/providers/chat"
+	"github.com/hemi/hemi/providers/internal/chatapi"
+	"github.com/hemi/hemi/providers/internal/endpoint"
+)
+
+const timeout = 2 * time.Minute
+
+// A slowServer sends one piece every 45 seconds, and its last one again for ever.
+type slowServer []string
+
+func (pieces slowServer) RoundTrip(request *http.Request) (*http.Response, error) {
+	body, w := io.Pipe()
+	go func() {
+		for i := 0; ; i++ {
+			select {
+			case <-time.After(45 * time.Second):
+				_, _ = io.WriteString(w, pieces[min(i, len(pieces)-1)])
+			case <-request.Context().Done():
+				w.CloseWithError(request.Context().Err())
+				return
+			}
+		}
+	}()
+	return &http.Response{StatusCode: http.StatusOK, Body: body, Request: request}, nil
+}
+
+func (pieces slowServer) model() chatapi.Model {
+	return chatapi.Model{Endpoint: &endpoint.Endpoint{URL: "http://model.test", Client: &http.Client{Transport: pieces}, Timeout: timeout}}
+}
+
+func openAI(pieces ...string) *chatapi.OpenAI {
+	return &chatapi.OpenAI{Model: slowServer(pieces).model()}
+}
+
+func TestNoStreamLastsForEver(t *testing.T) {
+	const (
+		idle    = "no text or reasoning for 10m0s"
+		ping    = ": ping\n\n"
+		word    = `data: {"choices":[{"delta":{"content":"a"}}]}` + "\n\n"
+		thought = `data: {"choices":[{"delta":{"reasoning":"a"}}]}` + "\n\n"
+		finish  = `data: {"choices":[{"delta":{},"finish_reason":"stop"}]}` + "\n\n"
+	)
+	nineMinutes := strings.SplitAfter(strings.Repeat(ping, 12), "\n\n")[:12]
+	for name, test := range map[string]struct {
+		client chat.Client
+		want   string
+		after  time.Duration
+	}{
+		"comments":               {openAI(ping), idle, 5 * timeout},
+		"blank lines":            {openAI("\n"), idle, 5 * timeout},
+		"empty deltas":           {openAI(strings.Replace(word, `"a"`, `""`, 1)), idle, 5 * timeout},
+		"one endless event":      {openAI("data: ", "x"), idle, 5 * timeout},
+		"Anthropic's pings":      {&chatapi.Anthropic{Model: slowServer{"event: ping\ndata: {}\n\n"}.model()}, idle, 5 * timeout},
+		"Ollama's empty lines":   {&chatapi.Ollama{Model: slowServer{`{"message":{"content":""}}` + "\n"}.model()}, idle, 5 * timeout},
+		"comments after a word":  {openAI(word, ping), idle, 45*time.Second + 5*timeout},
+		"comments after the end": {openAI(word, finish, ping), "<nil>", 45*time.Second + 5*timeout},
+		"a trickle":              {openAI(word), "not finished its reply after 3h20m0s", 100 * timeout},
+		"a model that thinks":    {openAI(append(append(append(nineMinutes, thought), nineMinutes...), word, "data: [DONE]\n\n")...), "<nil>", 27 * 45 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				began := time.Now()
+				_, err := test.client.Chat(t.Context(), chat.Request{}, func(chat.Delta) error { return nil })
+				if took := time.Since(began); !strings.Contains(fmt.Sprint(err), test.want) || took != test.after {
+					t.Errorf("got %v after %s, want %s after %s", err, took, test.want, test.after)
+				}
+			})
+		})
+	}
+}
+
+func TestKeepAlivesDoNotStretchAQuestionToTheLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, _, err := openAI(": ping\n\n").FirstTokens(t.Context(), chat.Request{}, "")
+		if !strings.Contains(fmt.Sprint(err), "no answer for 2m0s") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
