@@ -27,7 +27,7 @@ type Theme struct {
 	Match lipgloss.Style
 	// Surface is the background of code, or nil where the terminal has too few colours for one.
 	Surface color.Color
-	// Markdown styles inline Markdown and tables.
+	// Markdown styles inline Markdown.
 	Markdown glamour.StyleConfig
 }
 

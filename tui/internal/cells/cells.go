@@ -3,6 +3,7 @@ package cells
 
 import (
 	"image/color"
+	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -65,7 +66,17 @@ func Break(text string, width int) []string {
 	if !strings.Contains(text, "\n") && Width(text) <= width {
 		return []string{text}
 	}
-	return selfContained(ansi.Hardwrap(text, width, true))
+	tooWide := func(line string) bool { return strings.Contains(line, "\uFE0F") && Width(line) > width }
+	var lines []string
+	for _, line := range selfContained(ansi.Hardwrap(text, width, true)) {
+		// Hardwrap takes an emoji that begins with a digit, a keycap, for one cell.
+		parts := []string{line}
+		for narrower := width - 1; narrower > 0 && slices.ContainsFunc(parts, tooWide); narrower-- {
+			parts = selfContained(ansi.Hardwrap(line, narrower, true))
+		}
+		lines = append(lines, parts...)
+	}
+	return lines
 }
 
 func selfContained(text string) []string {

@@ -30,7 +30,7 @@ func protect(text string) string {
 			b.WriteString(rest[:ticks])
 			i += ticks - 1
 		case codeTicks == 0 && strings.HasPrefix(rest, `\<`):
-		case c == '<' && (codeTicks > 0 || !strings.HasPrefix(rest, "<http")):
+		case c == '<' && (codeTicks > 0 || !startsWithAutolink(rest)):
 			b.WriteString(lessThan)
 		case c == '&' && (codeTicks > 0 || !startsWithEntity(rest)):
 			b.WriteString(ampersand)
@@ -39,6 +39,10 @@ func protect(text string) string {
 		}
 	}
 	return b.String()
+}
+
+func startsWithAutolink(text string) bool {
+	return strings.HasPrefix(text, "<http://") || strings.HasPrefix(text, "<https://")
 }
 
 func startsWithEntity(text string) bool {

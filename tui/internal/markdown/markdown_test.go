@@ -117,6 +117,8 @@ func BenchmarkChunk(b *testing.B) {
 		{"paragraph", "", "some **more** words "},
 		{"list", "", "- one `more` item\n"},
 		{"fence", "```go\n", "\tx = f(x, \"more\")\n"},
+		{"table", "| a | b | c |\n|---|---|---|\n", "| `more` | some **more** words | 12 |\n"},
+		{"plain-table", "| a | b | c |\n|---|---|---|\n", "| more | some more words | 12 |\n"},
 		{"unknown-fence", "```nosuch\n", "\tx = f(x, \"more\")\n"},
 	} {
 		for _, before := range []int{100, 10_000} {

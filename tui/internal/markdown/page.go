@@ -207,6 +207,9 @@ func (p *page) emit(lines ...string) {
 		return
 	}
 	p.payGap()
+	if p.marker != "" && p.frame(p.marker) == p.frame("") { // the indent has no room for it
+		lines = append(cells.Break(p.marker, p.room()), lines...)
+	}
 	p.lines = append(p.lines, cells.Prefix(p.frame(p.marker), p.frame(""), lines)...)
 	p.marker = ""
 }

@@ -1,7 +1,7 @@
 // Package markdown draws an answer as it streams, at a cost that does not grow with its length.
 //
 // Text is read a line at a time. What is finished is drawn once and kept, and only the open end is
-// drawn again. Glamour styles inline Markdown and tables; the frame around them (lists, quotes,
+// drawn again. Glamour styles inline Markdown; the frame around it (lists, quotes, tables,
 // fences) is drawn here, because that is what lets a long list or fence be cut into small pieces.
 package markdown
 
