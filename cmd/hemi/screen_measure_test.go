@@ -22,7 +22,7 @@ func TestScreenReviewHidesTheLeftUntilAnswered(t *testing.T) {
 	choosing(server)
 	server.Decide("select", providertest.Pick("water", 0.91))
 	s := u.open().send("/review").shows("nothing to review").press(esc)
-	s.send("The basil droops.").answers("Seen to.", "water by the left")
+	s.send("The basil droops.").answers("Seen to.", "1 step · by the left", "○ water · simulated")
 	s.send("/review").shows("The basil droops.", "1  water", "2  wait", "0  none of them", "1 of 1").hides("by the left")
 	equal(t, "the left's answer is on screen", strings.Contains(s.text(), "0.91"), false)
 	s.press("x", "2").shows("you said wait, and the left water 0.91", "1 decision labelled")
@@ -61,6 +61,6 @@ func TestScreenShowsTheBound(t *testing.T) {
 	server.Decide("select", providertest.Pick("water", 0.75))
 	u.write("labels.jsonl", strings.Repeat(`{"kind":"choice","probabilities":{"a":0.71,"b":0.29},"label":"a"}`+"\n", 100))
 	u.hemi("calibrate", "labels.jsonl", "--apply").exits(0)
-	s := u.open().send("The basil droops.").answers("water by the left").press(ctrl('o')).shows("commit 0.71 · error ≤ 5%")
+	s := u.open().send("The basil droops.").answers("1 step · by the left").press(ctrl('o')).shows("commit 0.71 · error ≤ 5%")
 	s.press(right).shows("commit 0.72").hides("error ≤").press(left).shows("error ≤ 5%")
 }

@@ -186,6 +186,6 @@ func TestScreenDrawsAnErrandsSteps(t *testing.T) {
 	t.Parallel()
 	u, server := shipper(t)
 	handDown(server)
-	s := u.openIn(vt.NewEmulator(120, 50), "--allow", "shell(./ship *)").send("Ship.").answers("┆ Step 1.2", "carrier=post", "┆ Step 1.3 · verify", "with 3 inner steps")
+	s := u.openIn(vt.NewEmulator(120, 50), "--allow", "shell(./ship *)").send("Ship.").answers("┆ Step 1.2", "carrier=post", "┆ Step 1.3 · verify", "┆ ✓ shell ./ship")
 	s.press(ctrl('o'), enter, "\x1b[F").shows("Step 1.3")
 }

@@ -166,6 +166,8 @@ func (s *sheet) act(step core.Step, running bool) {
 	}
 }
 
+const outcomeDone, outcomeFailed = "done", "failed"
+
 // result says how a step's action went.
 func result(theme *themes.Theme, step core.Step, running bool) (mark, outcome string, style lipgloss.Style) {
 	switch act := step.Act; {
@@ -176,11 +178,11 @@ func result(theme *themes.Theme, step core.Step, running bool) (mark, outcome st
 	case act.Blocked:
 		return "✗", "blocked by the sandbox", theme.Warn
 	case act.Error != "":
-		return "✗", "failed", theme.Bad
+		return "✗", outcomeFailed, theme.Bad
 	case act.Simulated:
 		return "○", "simulated", theme.Muted
 	}
-	return "✓", "done", theme.Good
+	return "✓", outcomeDone, theme.Good
 }
 
 func (s *sheet) screen(step core.Step) {

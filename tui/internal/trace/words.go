@@ -5,7 +5,6 @@ package trace
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -24,42 +23,33 @@ func Count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// Summary is a run's work in one line: each step and who settled it or, where that is too long, a tally.
+// Summary is a run's work in one line: how many steps it took, and who settled them.
 func Summary(theme *themes.Theme, run *core.Record, width int) string {
-	const mostNamed, longestDeed = 6, 32
-	dot := theme.Muted.Render(" · ")
-	var named, settlers []string
-	tally, simulated := map[string]int{}, ""
+	var settlers []string
+	tally, styles := map[string]int{}, map[string]lipgloss.Style{}
+	simulated := false
 	for _, step := range run.Steps {
 		who, style := settler(theme, step)
 		if who == "" {
 			continue
 		}
 		if tally[who]++; tally[who] == 1 {
-			settlers = append(settlers, who)
+			settlers, styles[who] = append(settlers, who), style
 		}
-		if len(run.Steps) <= mostNamed {
-			name := style.Render(who)
-			if option, chosen := step.Proposal.Option(step.Verdict().Option); chosen {
-				name = theme.Muted.Render(cells.Clip(Deed(option), longestDeed)) + " " + name
-			}
-			if n := len(step.Inner); n > 0 {
-				name += theme.Muted.Render(", with " + Count(n, "inner step"))
-			}
-			named = append(named, name)
+		simulated = simulated || step.Intent != nil && step.Intent.Simulated
+	}
+	parts := []string{theme.Muted.Render(Count(len(run.Steps), "step"))}
+	for _, who := range settlers {
+		count := ""
+		if len(run.Steps) > 1 {
+			count = theme.Muted.Render(fmt.Sprint(tally[who], " "))
 		}
-		if step.Intent != nil && step.Intent.Simulated {
-			simulated = dot + theme.Muted.Render("simulated")
-		}
+		parts = append(parts, count+styles[who].Render(who))
 	}
-	count := theme.Muted.Render(Count(len(run.Steps), "step"))
-	if line := strings.Join(slices.Insert(named, 0, count), dot) + simulated; len(named) > 0 && cells.Width(line) <= width {
-		return line
+	if simulated {
+		parts = append(parts, theme.Muted.Render("simulated"))
 	}
-	for i, who := range settlers {
-		settlers[i] = theme.Muted.Render(fmt.Sprint(tally[who], " ", who))
-	}
-	return cells.Clip(strings.Join(slices.Insert(settlers, 0, count), dot)+simulated, width)
+	return cells.Clip(strings.Join(parts, theme.Muted.Render(" · ")), width)
 }
 
 // settler says what became of a step, or nothing while it is still open.

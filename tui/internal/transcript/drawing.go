@@ -131,7 +131,7 @@ func (d *drawing) reasoningFold() []string {
 	return []string{margin + d.Theme.Muted.Render(cells.Clip(label, d.Width-2))}
 }
 
-// work is the one line that sums up the steps, and whatever about them must not be missed.
+// work is the one line that sums up the steps, their calls, and whatever about them must not be missed.
 func (d *drawing) work() (lines []string) {
 	theme, record := d.Theme, &d.run.Record
 	if n := len(record.Notes); n > 0 {
@@ -139,6 +139,7 @@ func (d *drawing) work() (lines []string) {
 	}
 	if len(record.Steps) > 0 {
 		lines = append(lines, margin+theme.Muted.Render("▸ ")+trace.Summary(theme, record, d.Width-4))
+		lines = append(lines, cells.Indent(margin+"  ", trace.Calls(theme, record, d.run.Running, d.Width-4))...)
 	}
 	for i, step := range record.Steps {
 		if step.Flagged() {

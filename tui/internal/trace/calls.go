@@ -1,0 +1,134 @@
+package trace
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/themes"
+	"github.com/hemi/hemi/tui/internal/cells"
+	"github.com/hemi/hemi/tui/safetext"
+)
+
+// mostCalls is how many calls of a run are listed.
+const mostCalls = 8
+
+// call is a step whose action began, or was refused.
+type call struct {
+	step           *core.Step
+	option         *core.Option
+	inner, running bool
+}
+
+// Calls lists what a run did and what it was refused, a line for each call. Of a long run it keeps
+// the last call, and before it the latest changes rather than reads.
+func Calls(theme *themes.Theme, run *core.Record, running bool, width int) (lines []string) {
+	calls := collectCalls(nil, run.Steps, false, running)
+	if spare := len(calls) - mostCalls; spare > 1 { // a line that counts one call might as well name it
+		var heaviest int
+		calls, heaviest = leaveOut(calls, spare)
+		note := fmt.Sprintf("… %d earlier", spare)
+		if heaviest == 0 {
+			note += " reads"
+		}
+		lines = []string{theme.Muted.Render(cells.Clip(note+" · ctrl+o", width))}
+	}
+	for _, c := range calls {
+		lines = append(lines, c.line(theme, width))
+	}
+	return lines
+}
+
+// leaveOut drops so many calls, the lightest and oldest first and never the last, and returns the most that one weighed.
+func leaveOut(calls []call, count int) (kept []call, heaviest int) {
+	for ; ; heaviest++ {
+		kept = nil
+		for i, c := range calls {
+			if count > 0 && i < len(calls)-1 && c.weight() == heaviest {
+				count--
+			} else {
+				kept = append(kept, c)
+			}
+		}
+		if calls = kept; count == 0 {
+			return kept, heaviest
+		}
+	}
+}
+
+func collectCalls(calls []call, steps []core.Step, inner, running bool) []call {
+	for i := range steps {
+		step := &steps[i]
+		underWay := running && i == len(steps)-1 && step.Act == nil
+		id := ""
+		switch {
+		case step.Intent != nil && underWay && len(step.Inner) == 0: // the spinner's line names it
+		case step.Intent != nil:
+			id = step.Intent.Option
+		case refusal(step) != "":
+			id = step.Verdict().Option
+		}
+		options := step.Proposal.Options
+		if at := slices.IndexFunc(options, func(o core.Option) bool { return o.ID == id }); at >= 0 {
+			calls = append(calls, call{step, &options[at], inner, underWay})
+		}
+		calls = collectCalls(calls, step.Inner, true, underWay)
+	}
+	return calls
+}
+
+// refusal says why a step's call was not allowed to run, if it was not.
+func refusal(step *core.Step) string {
+	switch {
+	case step.Verdict().Outcome == core.OutcomeDenied:
+		return "denied"
+	case step.Signoff != nil && !step.Signoff.Approved:
+		return "rejected"
+	}
+	return ""
+}
+
+// weight is 0 for a read, and more for what a person would sooner hear of.
+func (c call) weight() int {
+	switch risk := c.option.Assessment.Risk; {
+	case c.step.Unknown():
+		return 2
+	case risk == core.RiskRead || risk == core.RiskWebRead:
+		return 0
+	}
+	return 1
+}
+
+// line is the call and its outcome. Where both do not fit, the call gives way.
+func (c call) line(theme *themes.Theme, width int) string {
+	mark, outcome, style := "⊘", refusal(c.step), theme.Bad
+	if c.step.Intent != nil {
+		mark, outcome, style = result(theme, *c.step, c.running)
+	}
+	dot := theme.Muted.Render(" · ")
+	tail := dot + style.Render(outcome)
+	switch act := c.step.Act; {
+	case outcome == outcomeFailed:
+		cause, _, _ := strings.Cut(act.Error, "\n")
+		tail = dot + style.Render(cells.Clip(outcome+": "+safetext.Line(cause), max(width/2, width-cells.Width(Deed(*c.option))-7)))
+	case outcome != outcomeDone:
+	case c.option.Assessment.Preview != "":
+		added, removed := countChanges(c.option.Assessment.Preview)
+		tail = dot + theme.Good.Render(fmt.Sprint("+", added)) + " " + theme.Bad.Render(fmt.Sprint("−", removed))
+	default:
+		tail = ""
+	}
+	head := style.Render(mark) + " "
+	if c.inner {
+		head = theme.Border.Render("┆ ") + head
+	}
+	deed := cells.Clip(Deed(*c.option), width-cells.Width(head+tail))
+	return cells.Clip(head+theme.Muted.Render(deed)+tail, width)
+}
+
+// countChanges counts the lines that a unified diff adds and removes.
+func countChanges(diff string) (added, removed int) {
+	_, hunks, _ := strings.Cut("\n"+diff, "\n@@")
+	return strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")
+}
