@@ -44,6 +44,7 @@ type app struct {
 	trace      tracePane
 	composer   *composer.Composer
 	completion completion
+	paths      pathIndex
 	finder     searchLine
 	welcome    welcome
 	dialog     *signoff.Dialog // nil unless a sign-off is waiting
@@ -54,7 +55,7 @@ type app struct {
 	feed  *feed // nil unless a run is under way
 	queue []input
 	draft draftKeeper
-	// quitting is set for a moment after ctrl+c, while another would quit.
+	// quitting is set for a moment after a key that quits when it is pressed again.
 	quitting *quitOffer
 }
 
@@ -138,7 +139,7 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if !a.dialogShown() {
 		a.disarm()
 	}
-	return a, tea.Batch(cmd, a.watchLink(), a.countEarlier())
+	return a, tea.Batch(cmd, a.watchLink(), a.countEarlier(), a.indexPaths())
 }
 
 // moveFocus gives a pane the keyboard, and tidies up the one that had it.

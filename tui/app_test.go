@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -199,6 +200,26 @@ func TestANarrowStatusLineKeepsTheModels(t *testing.T) {
 			t.Errorf("in %d columns: %s", width, got)
 		}
 	}
+}
+
+func TestTheStatusLineNamesTheModelThatAnswered(t *testing.T) {
+	a := openApp(t, testOptions(t, 0))
+	a.submit(plainInput("hello"))
+	expect := func(data core.Payload, want string) {
+		t.Helper()
+		a.receive(runEvents{events: []core.Event{{Data: data}}})
+		if got := ansi.Strip(a.statusLine(118)); !strings.Contains(got, "left "+want+" ·") {
+			t.Errorf("want %s in: %s", want, got)
+		}
+	}
+	from := func(model string) core.Provenance { return core.Provenance{Model: model} }
+	expect(core.Decision{Provenance: from("exact-1")}, "exact-1")
+	expect(core.Decision{Provenance: from("alias"), Error: "it is down"}, "exact-1")
+	expect(core.Check{Provenance: from("alias")}, "exact-1")
+	expect(core.Check{Provenance: from("exact-2"), Claims: make([]core.Claim, 1)}, "exact-2")
+	a.report(errors.Join(a.override("LEFT_MODEL", "another"), a.settle()))
+	expect(core.Decision{Provenance: from("exact-2")}, "a-decision-model")
+	step(a, nil)
 }
 
 func TestSearchingAndScrollingNeedNoFrame(t *testing.T) {

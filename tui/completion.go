@@ -1,11 +1,14 @@
 package tui
 
 import (
+	"context"
 	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/hemi/hemi/tui/internal/attach"
 	"github.com/hemi/hemi/tui/internal/panel"
 )
 
@@ -18,6 +21,42 @@ type completion struct {
 	moved bool
 	// draft is the text that the rows are for.
 	draft string
+	// mention says that the rows are for an @path, and that the user has not closed them.
+	mention bool
+}
+
+// pathIndex is what is known of the files below the working folder.
+type pathIndex struct {
+	index attach.Index
+	// fresh says that a walk has begun for the mention that is being typed.
+	fresh, walking bool
+}
+
+// indexPaths walks the working folder once for each mention, in the background, so that no key waits for it.
+func (a *app) indexPaths() tea.Cmd {
+	const patience = time.Second
+	if !a.completion.mention {
+		a.paths.fresh = false
+		return nil
+	}
+	if a.paths.fresh || a.paths.walking {
+		return nil
+	}
+	a.paths.fresh, a.paths.walking = true, true
+	ctx, place := a.ctx, a.place()
+	return func() tea.Msg {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		index := place.Index(ctx)
+		return followUp(func() tea.Cmd {
+			a.paths.index, a.paths.walking = index, false
+			// Rows that the user is moving through hold still.
+			if c := &a.completion; c.mention && !c.moved && c.draft == a.composer.Typed() {
+				c.rows = a.offers(c.draft, a.composer.Word())
+			}
+			return nil
+		})
+	}
 }
 
 // complete brings the list into line with the draft.
@@ -26,6 +65,7 @@ func (a *app) complete() {
 		a.completion = completion{draft: draft}
 		if !a.composer.Recalling() {
 			a.completion.rows = a.offers(draft, a.composer.Word())
+			a.completion.mention = strings.HasPrefix(a.composer.Word(), "@")
 		}
 	}
 }
@@ -34,7 +74,7 @@ func (a *app) offers(draft, word string) (rows []panel.Row) {
 	name, _, isCommand := parseCommand(draft)
 	switch c, _ := findCommand(name); {
 	case strings.HasPrefix(word, "@"):
-		for _, mention := range a.place().Complete(word) {
+		for _, mention := range a.place().Complete(word, a.paths.index) {
 			rows = append(rows, panel.Row{ID: mention, Label: mention})
 		}
 	case isCommand && draft == word:
@@ -79,23 +119,48 @@ func (a *app) pressCompletion(key string) (cmd tea.Cmd, handled bool) {
 	case "down":
 		c.selected, c.moved = (c.selected+1)%n, true
 	case "esc":
-		c.rows = nil
+		c.rows, c.mention = nil, false
 	case "tab":
 		a.accept(word)
 	case "enter":
-		_, err := findCommand(strings.TrimPrefix(c.draft, "/"))
-		if unfinished := err != nil && word[0] == '/'; !c.moved && !unfinished {
+		if !c.takesEnter() {
 			return nil, false
 		}
 		a.accept(word)
-		// Only a command that merely opens a screen is run on a guess at its name.
-		if command, _ := findCommand(word[1:]); word[0] == '/' && command.open != nil {
+		if opensScreen(word) {
 			return a.submitDraft(), true
 		}
 	default:
 		return nil, false
 	}
 	return nil, true
+}
+
+// takesEnter reports whether enter completes the word, rather than sending the draft as it is.
+func (c *completion) takesEnter() bool {
+	_, err := findCommand(strings.TrimPrefix(c.draft, "/"))
+	return c.moved || err != nil && c.rows[c.selected].ID[0] == '/'
+}
+
+// opensScreen reports whether word is a command that merely opens a screen. Only those are run on a guess at their name.
+func opensScreen(word string) bool {
+	command, _ := findCommand(word[1:])
+	return word[0] == '/' && command.open != nil
+}
+
+// enterDoes says what enter would do while the list is open.
+func (a *app) enterDoes() string {
+	c := &a.completion
+	_, _, isCommand := parseCommand(c.draft)
+	switch {
+	case c.takesEnter() && !opensScreen(c.rows[c.selected].ID):
+		return "complete"
+	case isCommand || c.takesEnter():
+		return "run"
+	case a.feed != nil:
+		return "queue"
+	}
+	return "send"
 }
 
 func (a *app) accept(word string) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/settings"
 	"github.com/hemi/hemi/tui/internal/transcript"
 )
 
@@ -28,6 +29,8 @@ type feed struct {
 	shown *transcript.Run
 	began time.Time
 	pause time.Duration // before the latest frame
+	// settings are those that the run began under.
+	settings *settings.Settings
 }
 
 // runEvents is the events since the last frame. It is empty when only time has passed.
@@ -115,7 +118,7 @@ func (a *app) follow(run *activeRun) tea.Cmd {
 		}
 		a.transcript.Append(transcript.NewRun(core.Record{}))
 	}
-	a.feed = &feed{activeRun: run, shown: a.transcript.Last(), began: time.Now()}
+	a.feed = &feed{activeRun: run, shown: a.transcript.Last(), began: time.Now(), settings: a.settings}
 	a.feed.shown.Running = true
 	a.dismissDialog()
 	a.transcript.Follow()
@@ -130,6 +133,9 @@ func (a *app) receive(batch runEvents) tea.Cmd {
 	for _, event := range batch.events {
 		if event.Transient() || event.Seq > feed.shown.Record.Seq {
 			feed.shown.Apply(event)
+		}
+		if model := leftModel(event); model != "" && feed.settings == a.settings {
+			a.connection.Left = model
 		}
 		if _, ends := event.Data.(core.End); ends {
 			batch.ended = true

@@ -36,6 +36,7 @@ func shortcuts() []shortcut {
 		{keys("tab"), "Complete, or move to the sign-off", nil},
 		{keys("esc"), "Cancel the run, or set the sign-off aside", nil},
 		{keys("ctrl+c"), "Clear the draft or cancel; twice, quit", nil},
+		{keys("ctrl+d"), "With no draft, quit; during a run, twice", nil},
 		{keys("ctrl+g"), "Write in `$EDITOR`", (*app).editDraft},
 		{keys("ctrl+p"), "Command palette", (*app).openPalette},
 		{keys("ctrl+l"), "Conversations", command("resume")},
@@ -60,6 +61,9 @@ func (a *app) press(msg tea.KeyPressMsg) tea.Cmd {
 	if key == "ctrl+c" {
 		return a.interrupt()
 	}
+	if key == "ctrl+d" && a.nothingWritten() {
+		return a.endInput()
+	}
 	a.quitting = nil
 	// The key that opened a pane means something else inside it.
 	ownKey := key == "ctrl+o" && a.focus == onTrace || key == "ctrl+f" && a.focus == onSearch
@@ -73,19 +77,35 @@ func (a *app) press(msg tea.KeyPressMsg) tea.Cmd {
 	return a.route(msg)
 }
 
-// quitOffer is a first ctrl+c. It holds the draft that it cleared, which quitting must not lose.
-type quitOffer struct{ draft string }
+// quitOffer is the first press of a key that quits. It holds the draft that it cleared, which quitting must not lose.
+type quitOffer struct{ key, draft string }
+
+// nothingWritten reports whether the keyboard is with an empty draft, or with a sign-off that has no note.
+func (a *app) nothingWritten() bool {
+	return a.panels.Top() == nil && a.composer.Empty() && (a.focus == onComposer || a.focus == onDialog && a.dialog.Note.Text() == "")
+}
+
+// endInput quits, as it does in a shell, but asks again before it cuts a run short.
+func (a *app) endInput() tea.Cmd {
+	if a.feed == nil || a.quitting != nil {
+		return a.quit()
+	}
+	return a.offerToQuit(&quitOffer{key: "ctrl+d"})
+}
+
+func (a *app) quit() tea.Cmd {
+	if a.quitting != nil && a.quitting.draft != "" {
+		a.composer.SetText(a.quitting.draft)
+	}
+	return tea.Quit
+}
 
 // interrupt undoes the nearest thing, and quits the second time in a row.
 func (a *app) interrupt() tea.Cmd {
-	const offerLasts = 3 * time.Second
-	if a.quitting != nil {
-		if a.quitting.draft != "" {
-			a.composer.SetText(a.quitting.draft)
-		}
-		return tea.Quit
+	if a.quitting != nil && a.quitting.key == "ctrl+c" {
+		return a.quit()
 	}
-	offer := &quitOffer{}
+	offer := &quitOffer{key: "ctrl+c"}
 	switch {
 	case a.panels.Top() != nil:
 		a.panels.Clear()
@@ -97,6 +117,11 @@ func (a *app) interrupt() tea.Cmd {
 	case a.feed != nil:
 		a.feed.cancel()
 	}
+	return a.offerToQuit(offer)
+}
+
+func (a *app) offerToQuit(offer *quitOffer) tea.Cmd {
+	const offerLasts = 3 * time.Second
 	a.quitting = offer
 	return after(offerLasts, func() {
 		if a.quitting == offer {
@@ -155,7 +180,7 @@ func (a *app) hints() []panel.Hint {
 	case a.focus == onSearch:
 		pairs = []string{"enter", "earlier", "↓", "later", "esc", "close"}
 	case a.completing():
-		pairs = []string{"↑↓", "move", "tab", "complete", "enter", "run", "esc", "close"}
+		pairs = []string{"↑↓", "move", "tab", "complete", "enter", a.enterDoes(), "esc", "close"}
 	case a.dialog != nil && a.composer.Empty():
 		pairs = []string{"tab", "to the sign-off", "ctrl+t", "trace", "/", "commands", "f1", "help"}
 	case a.dialog != nil:

@@ -73,7 +73,7 @@ func (a *app) screen() block {
 	foot, hints := a.foot(width)
 	hintLine := panel.Hints(a.theme, hints, width)
 	if a.quitting != nil {
-		hintLine = a.theme.Warn.Render("Press ctrl+c again to quit.")
+		hintLine = a.theme.Warn.Render("Press " + a.quitting.key + " again to quit.")
 	}
 	screen := stack(text(a.statusLine(width)), a.body(width, max(a.height-len(foot.lines)-2, 0)), foot, text(hintLine))
 	screen.lines = cells.Indent(" ", screen.lines)
@@ -178,8 +178,11 @@ func (a *app) body(width, height int) block {
 	}
 	var dialog block
 	if a.dialogShown() {
-		const mostGlimpsed = 3 // lines of the chat that show, if the dialog can spare them
+		const leastGlimpsed, mostGlimpsed = 1, 3 // lines of the chat that show, if the dialog can spare them
 		glimpse := min(max(height-signoff.MinHeight, 0), mostGlimpsed)
+		if spare := height - a.dialog.Height(a.theme, min(width, maxTextWidth)); spare >= leastGlimpsed && a.transcript.Following() {
+			glimpse = min(glimpse, spare)
+		}
 		dialog.lines, dialog.cursor = a.dialog.View(a.theme, a.focus == onDialog, min(width, maxTextWidth), height-glimpse)
 		if len(dialog.lines) < height-glimpse {
 			dialog = stack(text(""), dialog)

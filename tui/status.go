@@ -50,6 +50,22 @@ func (a *app) modelNames(width int) string {
 	return theme.Right.Render("right ") + theme.Muted.Render(right+" · ") + theme.Left.Render("left ") + theme.Muted.Render(left)
 }
 
+// leftModel is the model that an event's reading came from, if it has one. The settings may name
+// only a service, or an alias such as jev-latest.
+func leftModel(event core.Event) string {
+	switch data := event.Data.(type) {
+	case core.Decision:
+		if data.Error == "" {
+			return data.Model
+		}
+	case core.Check:
+		if len(data.Claims) > 0 {
+			return data.Model
+		}
+	}
+	return ""
+}
+
 // earlierUsage is that of the runs before the one that was last when the conversation was opened.
 type earlierUsage struct {
 	uncounted int // how many there are, until the store has been asked

@@ -128,3 +128,21 @@ func TestScreenCtrlC(t *testing.T) {
 	s.press("for later", ctrl('c'), ctrl('c')).ends(0)
 	u.open("-c").shows("❯ for later")
 }
+
+func TestScreenCtrlD(t *testing.T) {
+	t.Parallel()
+	u, server := connected(t)
+	u.open().press("ab", left, ctrl('d')).shows("❯ a").hides("❯ ab").press(backspace, ctrl('d')).ends(0)
+	server.On("turn", providertest.Answer("Begun, never ended.").HeldAfter("Begun,", providertest.NewHold()))
+	s := u.open().send("one").shows("Begun,").press(ctrl('d')).shows("Press ctrl+d again to quit.").press("x").shows("esc cancel")
+	s.press(backspace, ctrl('d'), ctrl('d')).ends(0)
+}
+
+func TestScreenFindsAFileByPartOfItsName(t *testing.T) {
+	t.Parallel()
+	u, _ := connected(t)
+	u.write("src/main.go", "")
+	s := u.open().press("See @mai").shows("▸ @src/main.go", "enter send").press(down).shows("enter complete").press(enter).shows("❯ See @src/main.go").hides("▸ @")
+	u.write("src/newer.go", "")
+	s.press("@ewe").shows("▸ @src/newer.go")
+}

@@ -14,7 +14,7 @@ import (
 const (
 	toReject  = left
 	toAlways  = left + left
-	toApprove = left + left + left
+	toApprove = right
 )
 
 func running(command string) providertest.Reply {
@@ -28,7 +28,7 @@ func TestScreenRefundDemoFromTheWelcomeScreen(t *testing.T) {
 	s.press(enter).shows("a sign-off is waiting").hides("Sign-off needed")
 	s.press(ctrl('p'), "/approve", enter).shows("[ Later ]").press(esc).hides("Sign-off needed")
 	s.press(tab, down, "meet halfway", toApprove).shows("▸ partial_refund", "[ Approve ]").press(enter)
-	s.answers("partial_refund by you · simulated").press(ctrl('o'), pageDown).shows("approved partial_refund", "meet halfway")
+	s.answers("1 step · by you", "○ partial_refund · simulated").press(ctrl('o'), pageDown).shows("approved partial_refund", "meet halfway")
 }
 
 func TestScreenTypingThroughASignoffApprovesNothing(t *testing.T) {
@@ -39,7 +39,7 @@ func TestScreenTypingThroughASignoffApprovesNothing(t *testing.T) {
 	s := u.open().send("make it").shows("esc cancel").press(blur, "yes, and").shows("❯ yes, and")
 	hold.Release()
 	s.shows("Sign-off needed", "tab moves here").writes("\x1b]9;hemi: a sign-off needs you")
-	s.press(toApprove, right, right, right, " also y", paste("\ra\r")).shows("❯ yes, and also y")
+	s.press(left, toApprove, toApprove, " also y", paste("\ra\r")).shows("❯ yes, and also y")
 	s.press(enter).answers("Very well.", "withdrawn")
 	equal(t, "the file", u.read("made"), "")
 }
@@ -120,6 +120,19 @@ func TestScreenDiffApproveAndUndo(t *testing.T) {
 	s := u.open("-c").shows("Sign-off needed").press(toApprove, enter).answers("Fixed.")
 	equal(t, "the file", u.read("a.txt"), "one\nthree\n")
 	s.send("/undo").until("the file is back", func(string) bool { return u.read("a.txt") == "one\ntwo\n" })
+}
+
+func TestScreenFitsASmallEditAndListsWhatRan(t *testing.T) {
+	t.Parallel()
+	u, server := connected(t)
+	u.write("src/list.txt", listOf(20))
+	server.On("turn", calling("read", "read_file", `{"path":"src/list.txt"}`),
+		calling("fix", "edit_file", `{"path":"src/list.txt","old":"item 10.","new":"ten"}`), running("rm src/list.txt"), running("exit 3"), providertest.Answer("Fixed."))
+	s := u.open("--deny", "shell(rm *)", "--allow", "shell(exit *)").send("fix it").shows("Sign-off needed", "item 7.", "item 13.", "✓ read_file").hides("more line")
+	s.press(pageUp).shows("↓ more below", "Sign-off needed").press(ctrlEnd).hides("more line").press(right, enter)
+	calls := []string{"4 steps", "✓ read_file src/list.txt", "✓ edit_file src/list.txt · +1 −1", "⊘ shell rm src/list.txt · denied", "✗ shell exit 3 · failed: exit status 3"}
+	s.answers("Fixed.").shows(calls...).quit()
+	u.open("-c").shows(calls...)
 }
 
 func TestScreenGrantsAKindOfCall(t *testing.T) {

@@ -2,7 +2,7 @@
 package attach
 
 import (
-	"bytes"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -22,7 +22,6 @@ const (
 	maxTextBytes  = 1 << 20
 	maxImageBytes = 10 << 20
 	maxFiles      = 20
-	maxOffers     = 50
 
 	opening, closing = "\n\n<attached_file path=", "\n</attached_file>"
 )
@@ -83,23 +82,40 @@ func (f *Files) add(name, path string) error {
 		return err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxImageBytes+1))
-	if err != nil {
-		return err
+	const sniffed = 512
+	reader := bufio.NewReader(file)
+	head, _ := reader.Peek(sniffed) // an error comes again with the reading
+	if kind := http.DetectContentType(head); slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
+		return f.addImage(core.Image{Name: name, MediaType: kind}, reader)
 	}
-	if kind := http.DetectContentType(data); slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
-		if len(data) > maxImageBytes {
-			return fmt.Errorf("an image may have at most %d MiB", maxImageBytes>>20)
-		}
-		f.Images = append(f.Images, core.Image{Name: name, MediaType: kind, Data: data})
-		return nil
-	}
-	text, err := textfile.ReadAll(bytes.NewReader(data), maxTextBytes)
+	text, err := textfile.ReadAll(reader, maxTextBytes)
 	if errors.Is(err, textfile.ErrNotText) {
 		return errors.New("it is neither text nor a PNG, JPEG, GIF or WebP image")
 	}
 	f.Text += opening + strconv.Quote(name) + ">\n" + strings.TrimSuffix(text, "\n") + closing
+	if err == nil && len(f.Text) > core.MaxMessageBytes {
+		return fmt.Errorf("a message and its text files may have at most %d MiB together; attach fewer", core.MaxMessageBytes>>20)
+	}
 	return err
+}
+
+// addImage reads no further than the limits allow.
+func (f *Files) addImage(image core.Image, from io.Reader) (err error) {
+	room := core.MaxImageBytes
+	for _, earlier := range f.Images {
+		room -= len(earlier.Data)
+	}
+	image.Data, err = io.ReadAll(io.LimitReader(from, int64(min(room, maxImageBytes))+1))
+	switch {
+	case err != nil:
+		return err
+	case len(image.Data) > maxImageBytes:
+		return fmt.Errorf("an image may have at most %d MiB", maxImageBytes>>20)
+	case len(image.Data) > room:
+		return fmt.Errorf("a message's images may have at most %d MiB together; attach fewer or smaller ones", core.MaxImageBytes>>20)
+	}
+	f.Images = append(f.Images, image)
+	return nil
 }
 
 // Split divides a message into what its author wrote, and the names of the text files added to it.
@@ -115,28 +131,6 @@ func Split(message string) (written string, names []string) {
 		}
 	}
 	return parts[0], names
-}
-
-// Complete lists the mentions that begin with the given one. Those of folders end in a slash.
-func (p Place) Complete(mention string) (offers []string) {
-	dir, start := filepath.Split(strings.Trim(strings.TrimPrefix(mention, "@"), `"`))
-	entries, _ := os.ReadDir(p.resolve(dir)) // a folder that cannot be read has nothing to offer
-	for _, entry := range entries {
-		name := entry.Name()
-		if !strings.HasPrefix(strings.ToLower(name), strings.ToLower(start)) || start == "" && name[0] == '.' {
-			continue
-		}
-		if name = dir + name; entry.IsDir() {
-			name += "/"
-		}
-		if strings.Contains(name, " ") {
-			name = `"` + name + `"`
-		}
-		if offers = append(offers, "@"+name); len(offers) == maxOffers {
-			break
-		}
-	}
-	return offers
 }
 
 func (p Place) resolve(path string) string {

@@ -1,6 +1,8 @@
 package attach
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,7 +14,8 @@ func placeWith(t *testing.T, files map[string]string) Place {
 	t.Helper()
 	dir := t.TempDir()
 	for name, content := range files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -44,12 +47,57 @@ func TestRefusalsNameTheFile(t *testing.T) {
 	}
 }
 
-func TestComplete(t *testing.T) {
-	place := placeWith(t, map[string]string{"README.md": "", "read me": "", ".hidden": "", "main.go": ""})
-	if got := place.Complete("@re"); !slices.Equal(got, []string{"@README.md", `@"read me"`}) {
-		t.Errorf("got %q", got)
+func TestReadingStopsAtAMessagesLimits(t *testing.T) {
+	const png = "\x89PNG\r\n\x1a\n"
+	place := placeWith(t, map[string]string{"large": png + strings.Repeat("x", maxImageBytes-len(png)), "small": png, "text": strings.Repeat("x", maxTextBytes)})
+	if _, err := place.ReadFiles([]string{"large", "large"}); err != nil {
+		t.Errorf("images that just fit give %v", err)
 	}
-	if got := place.Complete("@"); len(got) != 3 {
-		t.Errorf("got %q", got)
+	for names, want := range map[string]string{
+		"large large small unread":   "attach small: a message's images may have at most 20 MiB together",
+		"text text text text unread": "attach text: a message and its text files may have at most 4 MiB together",
+	} {
+		if _, err := place.ReadFiles(strings.Fields(names)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v", names, err)
+		}
+	}
+}
+
+func TestComplete(t *testing.T) {
+	place := placeWith(t, map[string]string{
+		"README.md": "", "read me": "", ".hidden": "", "main.go": "", "domain/a.go": "", "src/cmd/Main.go": "", "src/remain.go": "",
+		".git/main": "", "node_modules/main.js": "", "src/node_modules/main.js": "",
+	})
+	index := place.Index(t.Context())
+	for mention, want := range map[string]string{
+		"@rea":            `@README.md @"read me"`,
+		"@":               `@README.md @domain/ @main.go @node_modules/ @"read me" @src/`,
+		"@mai":            "@main.go @src/cmd/Main.go @domain/ @src/remain.go @domain/a.go",
+		"@cmd/ma":         "@src/cmd/Main.go",
+		"@src/":           "@src/cmd/ @src/node_modules/ @src/remain.go",
+		"@node_modules/m": "@node_modules/main.js",
+		"@.h":             "@.hidden",
+		"@main.go/":       "",
+	} {
+		if got := strings.Join(place.Complete(mention, index), " "); got != want {
+			t.Errorf("%s offers %s, want %s", mention, got, want)
+		}
+	}
+}
+
+func TestIndexingEndsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if index := placeWith(t, map[string]string{"a": ""}).Index(ctx); len(index) > 0 {
+		t.Errorf("got %v", index)
+	}
+}
+
+// BenchmarkComplete is the work of one key with a full index.
+func BenchmarkComplete(b *testing.B) {
+	const path = "some/rather/deep/folder/main.go"
+	index, place := slices.Repeat(Index{{path, path, "main.go"}}, maxIndexed), Place{Folder: b.TempDir()}
+	for b.Loop() {
+		place.Complete("@ain", index)
 	}
 }

@@ -30,10 +30,17 @@ func Details(theme *themes.Theme, request core.Request, option core.Option, widt
 	} else {
 		lines = cells.Hang(theme.Accent.Render(safetext.Reveal(option.Tool))+" ", risk(theme, assessment), width)
 	}
+	var texts []string
 	if assessment.Preview == "" {
 		lines = append(lines, arguments(theme, option, width)...)
 	} else {
-		lines = append(lines, exact(theme, theme.Strong, assessment.Summary, width)...)
+		path := exact(theme, theme.Strong, assessment.Summary, width)
+		if len(lines) == 1 && len(path) == 1 && cells.Width(lines[0]+" "+path[0]) <= width {
+			lines, path = []string{lines[0] + " " + path[0]}, nil
+		}
+		var others []string
+		others, texts = beyondPreview(option)
+		lines = slices.Concat(lines, path, exact(theme, theme.Strong, strings.Join(others, "\n"), width))
 	}
 	callLines = len(lines)
 
@@ -51,11 +58,50 @@ func Details(theme *themes.Theme, request core.Request, option core.Option, widt
 		say("right", theme.Muted, e.Reason)
 	}
 	if assessment.Preview != "" {
-		lines = slices.Concat(lines, []string{""}, diff(theme, assessment.Preview, width))
-		callLines, lines = len(lines), append(lines, "")
-		say("call", theme.Muted, option.Call())
+		lines = append(lines, diff(theme, assessment.Preview, width)...)
+		callLines = len(lines)
+		say("call", theme.Muted, strings.Join(texts, "\n"))
 	}
 	return lines, callLines
+}
+
+// beyondPreview returns the arguments that the path and the diff do not spell out, each as its name
+// and JSON. Texts are those that hold a file's text, of which the diff has all that changes.
+func beyondPreview(option core.Option) (others, texts []string) {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(option.Arguments, &fields) != nil {
+		return []string{string(option.Arguments)}, nil
+	}
+	before, after := side(option.Assessment.Preview, '-'), side(option.Assessment.Preview, '+')
+	sides := map[string]string{"old": before, "new": after, "content": after}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		var value string
+		isString := json.Unmarshal(fields[name], &value) == nil
+		shown, holdsText := sides[name]
+		switch argument := name + ": " + string(fields[name]); {
+		case isString && name == "path" && value == option.Assessment.Summary:
+		case !isString || !holdsText:
+			others = append(others, argument)
+		case !strings.Contains(shown, value):
+			texts = append(texts, argument)
+		}
+	}
+	return others, texts
+}
+
+// side is the text that a unified diff shows of the file before (-) or after (+) the change.
+func side(unified string, sign byte) string {
+	var text strings.Builder
+	_, hunks, _ := strings.Cut("\n"+unified, "\n@@")
+	for line := range strings.Lines("@@" + hunks) {
+		switch line[0] {
+		case '@':
+			text.WriteString(line) // so that nothing is found across a gap
+		case ' ', sign:
+			text.WriteString(line[1:])
+		}
+	}
+	return text.String()
 }
 
 func risk(theme *themes.Theme, a core.Assessment) string {

@@ -35,6 +35,9 @@ const (
 // MinHeight is the height in which any dialog fits.
 const MinHeight = 10
 
+// frameAndControls is the lines that a dialog takes besides its options and details.
+const frameAndControls = 5
+
 // Dialog shows one request.
 type Dialog struct {
 	Request core.Request
@@ -116,7 +119,8 @@ func (d *Dialog) Update(msg tea.Msg) Button {
 	at, n := slices.Index(buttons, d.button), len(buttons)
 	choose := func(i int) {
 		d.button, d.chosenFirst, d.asksAgain = buttons[i], d.Note.Text() == "", false
-		d.attended = d.attended || d.chosenFirst
+		// Approve is one key from Later, and one stray key shows nothing.
+		d.attended = d.attended || d.chosenFirst && (at != n-1 || d.button != Approve)
 	}
 	switch panel.KeyName(msg) {
 	case "esc":
@@ -128,11 +132,11 @@ func (d *Dialog) Update(msg tea.Msg) Button {
 	case "down":
 		d.choose(d.selected + 1)
 	case "left":
-		choose(max(at-1, 0))
+		choose((at + n - 1) % n)
 	case "right":
-		choose(min(at+1, n-1))
+		choose((at + 1) % n)
 	default:
-		if d.Note.Update(msg) && !d.chosenFirst {
+		if d.Note.Update(msg) && (!d.chosenFirst || d.asksAgain) {
 			d.Disarm()
 		}
 	}
@@ -146,7 +150,7 @@ func (d *Dialog) press() Button {
 	case d.drawnFor.theme == nil || d.drawnFor.selected != d.selected || d.seen < d.callLines:
 		d.Scroll(d.room)
 		return ""
-	case !d.attended && !d.asksAgain:
+	case !d.attended && !d.asksAgain && d.Note.Text() != "":
 		d.asksAgain = true
 		return ""
 	}
@@ -172,14 +176,24 @@ func (d *Dialog) Scroll(lines int) bool {
 	return d.top != before
 }
 
+// Height is the fewest lines in which the dialog shows all its details at once.
+func (d *Dialog) Height(theme *themes.Theme, width int) int {
+	d.layOut(theme, width-4)
+	return len(d.options(theme, width-4, len(d.Request.Step.Proposal.Options))) + len(d.details) + frameAndControls
+}
+
+func (d *Dialog) layOut(theme *themes.Theme, width int) {
+	if now := (look{theme, width, d.selected}); now != d.drawnFor {
+		d.details, d.callLines = Details(theme, d.Request, d.Option(), width)
+		d.drawnFor, d.top, d.seen = now, 0, 0
+	}
+}
+
 // View draws the dialog in at most height lines, or says that they are too few.
 func (d *Dialog) View(theme *themes.Theme, focused bool, width, height int) ([]string, *tea.Cursor) {
 	inner := width - 4
-	if now := (look{theme, inner, d.selected}); now != d.drawnFor {
-		d.details, d.callLines = Details(theme, d.Request, d.Option(), inner)
-		d.drawnFor, d.top, d.seen = now, 0, 0
-	}
-	const frameAndControls, roomy = 5, 24
+	d.layOut(theme, inner)
+	const roomy = 24
 	var air []string
 	if height >= roomy {
 		air = []string{""}

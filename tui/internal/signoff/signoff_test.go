@@ -47,18 +47,25 @@ func play(d *Dialog, keys string) (pressed Button, seen string) {
 
 func TestOnlyAChosenButtonDecides(t *testing.T) {
 	for keys, want := range map[string]Button{
-		"\n":             Later,
-		"y a 1 yes\n":    Later,
-		"helo<<l\n":      Later,
-		"<\n":            Reject,
-		"<<\n":           Approve,
-		"<<go ahead\n":   Approve,
-		"not today<\n":   Reject,
-		"a typo<<<<\n":   "",
-		"a note<<\n\n":   Approve,
-		"<<⇊\n":          Later,
-		"⇤⇤⇤\n":          Later,
-		"<<<<>>>>>>>>\n": Later,
+		"\n":           Later,
+		"y a 1 yes\n":  Later,
+		"helo<<l\n":    Later,
+		"<\n":          Reject,
+		"<<\n":         Approve,
+		"<<go ahead\n": Approve,
+		"not today<\n": Reject,
+		"a typo<<\n":   "",
+		"a note<<\n\n": Approve,
+		"<<⇊\n":        Later,
+		"⇤⇤⇤\n":        Later,
+		">\n":          Approve,
+		">>\n":         Reject,
+		"<<<\n":        Later,
+		"a typo>\n":    "",
+		"a typo>s\n":   Later,
+		">a message\n": "",
+		">a note\n\n":  Approve,
+		">one\ntwo\n":  Later,
 	} {
 		if got, _ := play(shellDialog(t, "touch a"), keys); got != want {
 			t.Errorf("%q pressed %q, want %q", keys, got, want)
@@ -135,6 +142,29 @@ func TestEveryButtonShowsAtAnyWidth(t *testing.T) {
 	for width := 38; width < 70; width++ {
 		if lines, _ := d.View(theme, true, width, 17); !buttons.MatchString(ansi.Strip(strings.Join(lines, "\n"))) {
 			t.Errorf("in %d columns:\n%s", width, strings.Join(lines, "\n"))
+		}
+	}
+}
+
+func TestADiffStandsInOnlyForWhatItShows(t *testing.T) {
+	const preview = "--- a/a.go\n+++ b/a.go\n@@ -1,2 +1,2 @@\n first\n-helo\n+hello\n@@ -9 +9 @@\n last\n"
+	for _, c := range []struct {
+		arguments, want string
+		mustBeRead      bool
+	}{
+		{`{"path":"a.go","old":"first\nhelo","new":"first\nhello"}`, "", false},
+		{`{"path":"link","old":"helo","new":"hello"}`, `path: "link"`, true},
+		{`{"path":"a.go","new":"hello","mode":"first"}`, `mode: "first"`, true},
+		{`{"path":"a.go","new":7}`, `new: 7`, true},
+		{`["a.go"]`, `["a.go"]`, true},
+		{`{"path":"a.go","old":"helo","new":"helo"}`, `new: "helo"`, false},
+		{`{"path":"a.go","content":"first\nhello\nlast\n"}`, `content: "first\nhello\nlast\n"`, false},
+	} {
+		option := core.Option{Tool: "edit_file", Arguments: json.RawMessage(c.arguments), Assessment: core.Assessment{Summary: "a.go", Preview: preview}}
+		lines, callLines := Details(theme, core.Request{}, option, 74)
+		text := ansi.Strip(strings.Join(lines, "\n"))
+		if !strings.Contains(text, c.want) || strings.Contains(text, `"`) && c.want == "" || c.mustBeRead && callLines < len(lines) {
+			t.Errorf("%s is shown as:\n%s", c.arguments, text)
 		}
 	}
 }
