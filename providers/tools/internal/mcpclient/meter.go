@@ -19,8 +19,8 @@ const (
 	maxUnread = 100
 	// A server may send floodMessages, and floodBytes, in each floodPeriod.
 	floodMessages = 20_000
-	floodBytes    = 128 << 20
-	floodPeriod   = 10 * time.Second
+	floodBytes    = 256 << 20
+	floodPeriod   = time.Minute
 )
 
 // A meter ends a server that sends too much. The SDK would queue all of it, and start a goroutine for each request.
@@ -58,7 +58,7 @@ func (m *meter) received(messages, bytes int) error {
 		m.since, m.messages, m.bytes = time.Now(), 0, 0
 	}
 	if m.messages, m.bytes = m.messages+messages, m.bytes+bytes; m.messages > floodMessages || m.bytes > floodBytes {
-		return m.fail("it sent a flood, past the limit of %d messages or %d MiB in %s", floodMessages, floodBytes>>20, floodPeriod)
+		return m.fail("it sent a flood, past the limit of %d messages or %d MiB in a minute", floodMessages, floodBytes>>20)
 	}
 	return context.Cause(m.tripped)
 }
