@@ -62,9 +62,10 @@ func BenchmarkPeers(b *testing.B) {
 	info, err := os.Stat(r.hemi.program)
 	check(b, err)
 	row("Binary", "MB", float64(info.Size())/1e6, "", 0, "30 MB")
-	early, late := r.steps()
-	row("A step, with its requests and storing: steps 10 to 60", "ms", early, "", 0, "5 ms")
-	row("The same, steps 475 to 525", "ms", late, "", 0, "")
+	var late float64
+	steps := medians(5, func() (early float64) { early, late = r.steps(); return early }, func() float64 { return late })
+	row("A step, with its requests and storing: steps 10 to 60", "ms", steps[0], "", 0, "5 ms")
+	row("The same, steps 475 to 525", "ms", steps[1], "", 0, "as flat as the prompt allows")
 }
 
 func newRace(b *testing.B) race {
