@@ -205,7 +205,7 @@ func (r *Record) Waiting() (Request, bool) {
 }
 
 // Flagged reports whether the run holds output that was flagged as an injection and not cleared.
-func (r *Record) Flagged() bool { return anyStep(r.Steps, (*Step).flagged) }
+func (r *Record) Flagged() bool { return anyStep(r.Steps, (*Step).Flagged) }
 
 // Unscreened reports whether the run holds outside text that no real decision model has read.
 func (r *Record) Unscreened() bool { return anyStep(r.Steps, (*Step).unscreened) }
@@ -268,9 +268,7 @@ func (s Step) Verdict() Verdict {
 }
 
 // Flagged reports whether the step's output is flagged as an injection and not cleared.
-func (s Step) Flagged() bool { return s.flagged() }
-
-func (s *Step) flagged() bool { return s.Screen != nil && s.Screen.Flagged && !s.Cleared }
+func (s Step) Flagged() bool { return s.Screen != nil && s.Screen.Flagged && !s.Cleared }
 
 // Unknown reports whether the step's action began and was not seen to finish.
 func (s Step) Unknown() bool { return s.Intent != nil && (s.Act == nil || s.Act.Interrupted) }

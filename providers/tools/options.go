@@ -101,5 +101,5 @@ func (o Options) workspace() (*workspace.Folder, error) {
 	if o.ConfigDir != "" {
 		secrets = append(secrets, filepath.Join(o.ConfigDir, rulesName)) // it may be a link into the working folder
 	}
-	return workspace.New(o.Folder, home, secrets, o.everGuarded(plain, "protected", append(slices.Clone(o.ProtectedPaths), o.MCPFile)))
+	return plain.Guarding(secrets, o.everGuarded(plain, "protected", append(slices.Clone(o.ProtectedPaths), o.MCPFile))), nil
 }

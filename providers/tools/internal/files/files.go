@@ -75,6 +75,18 @@ func Stat(p workspace.Path) (fs.FileInfo, error) {
 	return info, nil
 }
 
+// openPlain opens a file that [Stat] accepts.
+func openPlain(p workspace.Path) (*os.File, error) {
+	if _, err := Stat(p); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(p.Abs)
+	if err != nil {
+		return nil, explain(p, err)
+	}
+	return file, nil
+}
+
 // explain names the path as the model knows it.
 func explain(p workspace.Path, err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -66,12 +65,9 @@ func (r reader) Run(ctx context.Context, args readArgs, _ core.Invocation) (core
 
 // readLines returns count lines from the first, or as many as fit, in memory that does not grow with the file.
 func readLines(ctx context.Context, p workspace.Path, first, count, room int) (string, error) {
-	if _, err := Stat(p); err != nil {
-		return "", err
-	}
-	file, err := os.Open(p.Abs)
+	file, err := openPlain(p)
 	if err != nil {
-		return "", explain(p, err)
+		return "", err
 	}
 	defer file.Close()
 	lines := bufio.NewReader(textfile.NewReader(file))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 
@@ -52,12 +51,9 @@ func (s sifter) Run(ctx context.Context, args siftArgs, call core.Invocation) (c
 		return core.Result{Trusted: true}, errors.New("there is no decision model to sift with; read the file instead")
 	}
 	p := s.folder.Judge(args.Path)
-	if _, err := Stat(p); err != nil {
-		return core.Result{}, err
-	}
-	file, err := os.Open(p.Abs)
+	file, err := openPlain(p)
 	if err != nil {
-		return core.Result{}, explain(p, err)
+		return core.Result{}, err
 	}
 	defer file.Close()
 	text, format := textfile.NewReader(file), sift.FormatOf(args.Path)

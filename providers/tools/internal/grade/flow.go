@@ -262,9 +262,7 @@ func (w *walker) variable(name string, exported bool) bool {
 }
 
 func (w *walker) redirect(redirect *syntax.Redirect, st state) {
-	outer := w.current
-	w.current = -1
-	defer func() { w.current = outer }()
+	defer w.leaveCommand()()
 	// A file that is put behind another descriptor can be opened again for writing, as /dev/stdout.
 	usual := "1 2"
 	if redirect.Op == syntax.RdrIn {

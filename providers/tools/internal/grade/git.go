@@ -3,6 +3,8 @@ package grade
 import (
 	"slices"
 	"strings"
+
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 // gitHistory are the harmless options of the subcommands that show commits and changes.
@@ -164,7 +166,7 @@ func (w *walker) gitWrite(sub string, args []arg, st state) {
 		w.raise(Destructive, "git "+sub+" can lose work or change what git runs")
 	}
 	if sub == "checkout" && slices.ContainsFunc(operands(args), func(a arg) bool {
-		return !a.known || strings.ContainsAny(a.text, "*?") || exists(w.Folder.JudgeFrom(st.dir, a.text).Abs)
+		return !a.known || strings.ContainsAny(a.text, "*?") || workspace.Exists(w.Folder.JudgeFrom(st.dir, a.text).Abs)
 	}) {
 		w.raise(Destructive, "git checkout would discard changes to files")
 	}

@@ -206,6 +206,13 @@ func (w *walker) record(text string) (done func()) {
 	return func() { w.current = outer }
 }
 
+// leaveCommand charges no command with what is raised until back is called.
+func (w *walker) leaveCommand() (back func()) {
+	outer := w.current
+	w.current = -1
+	return func() { w.current = outer }
+}
+
 // spell adds a plain spelling to the command that is being graded.
 func (w *walker) spell(args []arg) {
 	command := &w.line.Commands[w.current]

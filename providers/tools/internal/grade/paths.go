@@ -24,11 +24,11 @@ func (w *walker) access(a arg, st state, file File) (workspace.Path, bool) {
 		w.mention(a, st)
 		return file.Path, false
 	}
-	if strings.HasPrefix(a.text, "~") && exists(filepath.Join(st.dir, "~")) { // in quotes, it is a name like any other
+	if strings.HasPrefix(a.text, "~") && workspace.Exists(filepath.Join(st.dir, "~")) { // in quotes, it is a name like any other
 		w.access(known("./"+a.text), st, file)
 	}
 	file.Path = w.Folder.JudgeFrom(st.dir, a.text)
-	if strings.HasPrefix(a.text, "~") && !exists(file.Abs) && !file.Outside {
+	if strings.HasPrefix(a.text, "~") && !workspace.Exists(file.Abs) && !file.Outside {
 		file.Name, file.Outside = a.text, true // another user's home, or ~-
 	}
 	file.Tree = file.Tree && isFolder(file.Abs)
@@ -66,10 +66,7 @@ func (w *walker) readTree(a arg, st state, followLinks bool, only []string) {
 	if !ok || root.Danger(false) != "" || !isFolder(root.Abs) {
 		return
 	}
-	survey := w.survey(root.Abs)
-	if survey.Partial {
-		w.raise(Destructive, root.Name+" is too large to check for secrets")
-	}
+	survey := w.surveyAll(root)
 	for _, secret := range survey.Secrets {
 		matches := func(glob string) bool {
 			ok, err := path.Match(glob, path.Base(secret.Name))
@@ -94,13 +91,19 @@ func (w *walker) writeTree(a arg, st state) {
 	if !ok || root.Danger(true) != "" || !isFolder(root.Abs) {
 		return
 	}
+	survey := w.surveyAll(root)
+	for _, p := range slices.Concat(survey.Secrets, survey.Protected) {
+		w.raise(Destructive, p.Danger(true))
+	}
+}
+
+// surveyAll fails closed on a folder of which only a part could be seen.
+func (w *walker) surveyAll(root workspace.Path) workspace.Survey {
 	survey := w.survey(root.Abs)
 	if survey.Partial {
 		w.raise(Destructive, root.Name+" is too large to check for secrets")
 	}
-	for _, p := range slices.Concat(survey.Secrets, survey.Protected) {
-		w.raise(Destructive, p.Danger(true))
-	}
+	return survey
 }
 
 func (w *walker) survey(dir string) workspace.Survey {
@@ -126,7 +129,7 @@ func (w *walker) mention(a arg, st state) {
 		if !strings.ContainsAny(token, "./_") || !w.spend() {
 			continue
 		}
-		if p := w.Folder.JudgeFrom(st.dir, strings.Replace(token, "$HOME", "~", 1)); p.Secret && exists(p.Abs) {
+		if p := w.Folder.JudgeFrom(st.dir, strings.Replace(token, "$HOME", "~", 1)); p.Secret && workspace.Exists(p.Abs) {
 			w.raise(Destructive, p.Danger(false))
 		}
 	}
@@ -149,7 +152,7 @@ func plausible(name string, p workspace.Path) bool {
 	switch parent := filepath.Dir(p.Abs); {
 	case name == "" || strings.Contains(name, "://"):
 		return false
-	case exists(p.Abs):
+	case workspace.Exists(p.Abs):
 		return true
 	case p.Outside:
 		return isFolder(parent) && filepath.Dir(parent) != parent || !strings.HasPrefix(name, "/")
@@ -168,11 +171,6 @@ func (w *walker) stray(a arg, st state) {
 	if info, err := os.Stat(p.Abs); err == nil && info.Mode().IsRegular() && p.Danger(false) != "" {
 		w.raise(Destructive, p.Danger(false))
 	}
-}
-
-func exists(abs string) bool {
-	_, err := os.Lstat(abs)
-	return err == nil
 }
 
 func isFolder(abs string) bool {

@@ -38,13 +38,13 @@ func repositoriesAt(dir string) (repos []repository) {
 	add := func(state string) {
 		repos = append(repos, repository{top: dir, state: state, settings: leadsTo(state, string(readSmall(filepath.Join(state, "commondir"))))})
 	}
-	if state := filepath.Join(dir, ".git"); exists(state) {
+	if state := filepath.Join(dir, ".git"); workspace.Exists(state) {
 		if target, ok := strings.CutPrefix(string(readSmall(state)), "gitdir:"); ok {
 			state = leadsTo(dir, target)
 		}
 		add(state)
 	}
-	if exists(filepath.Join(dir, "HEAD")) { // a bare repository, which any archive can hold
+	if workspace.Exists(filepath.Join(dir, "HEAD")) { // a bare repository, which any archive can hold
 		add(dir)
 	}
 	return repos
@@ -126,7 +126,7 @@ func (w *walker) programsOf(repo repository) []indexEntry {
 			}
 		}
 	}
-	if slices.ContainsFunc(hooks, func(dir string) bool { return exists(filepath.Join(dir, indexHook)) }) {
+	if slices.ContainsFunc(hooks, func(dir string) bool { return workspace.Exists(filepath.Join(dir, indexHook)) }) {
 		w.raise(Write, "the repository's "+indexHook+" hook could run")
 	}
 	entries, ok := readIndex(w.gitFile(filepath.Join(repo.state, "index")))

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -62,7 +63,7 @@ func (w *walker) words(words []*syntax.Word, st state) []arg {
 // matched grades the listing of the folder in which a glob found a name, which even echo would show.
 func (w *walker) matched(name string, st state) {
 	dir, _ := path.Split(strings.TrimRight(name, "/"))
-	if dir == "" || !exists(w.Folder.JudgeFrom(st.dir, name).Abs) {
+	if dir == "" || !workspace.Exists(w.Folder.JudgeFrom(st.dir, name).Abs) {
 		return
 	}
 	if danger := w.Folder.JudgeFrom(st.dir, dir).Danger(false); danger != "" {
@@ -175,10 +176,8 @@ func hasPlainDefault(text, name string) bool {
 }
 
 func (w *walker) substitute(stmts []*syntax.Stmt, st state) {
-	outer := w.current
-	w.current = -1
+	defer w.leaveCommand()()
 	w.list(stmts, states{st})
-	w.current = outer
 }
 
 // unquoted is the part of a static word in which the shell looks for patterns.

@@ -161,10 +161,8 @@ func (w *walker) shell(name string, args []arg, st state) {
 		w.unreadable("what " + name + " runs cannot be told")
 	}
 	w.mentionAll(p.operands[1:], st)
-	outer := w.current
-	w.current = -1
+	defer w.leaveCommand()()
 	w.script(p.operands[0].text, name != "bash" && name != "zsh", state{dir: st.dir, vars: map[string]string{}})
-	w.current = outer
 }
 
 func (w *walker) scriptFile(name string, args []arg, st state) {

@@ -3,6 +3,8 @@ package grade
 import (
 	"path/filepath"
 	"strings"
+
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 // writer grades a program whose ways of changing files are known, and reports whether name is one.
@@ -18,7 +20,7 @@ func (w *walker) writer(name string, args []arg, st state) bool {
 		for _, a := range operands(args) {
 			if flagged(args, "R", "recursive") {
 				w.writeTree(a, st)
-			} else if !a.known || exists(w.Folder.JudgeFrom(st.dir, a.text).Abs) {
+			} else if !a.known || workspace.Exists(w.Folder.JudgeFrom(st.dir, a.text).Abs) {
 				w.write([]arg{a}, st)
 			}
 		}
@@ -77,7 +79,7 @@ func (w *walker) transfer(name string, args []arg, st state) {
 			}
 			w.writeTree(known(merged.Abs), st)
 		}
-		if name == "mv" && (isStream(targets[0]) || ok && exists(landing.Abs)) {
+		if name == "mv" && (isStream(targets[0]) || ok && workspace.Exists(landing.Abs)) {
 			w.raise(Destructive, "mv would replace "+targets[0].text)
 		}
 	}

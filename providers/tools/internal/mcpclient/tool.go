@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/tools/internal/process"
 	"github.com/hemi/hemi/providers/tools/internal/schema"
+	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 const (
@@ -125,17 +125,12 @@ func (t *Tool) pathDanger(name string) string {
 	}
 	p := t.server.host.Folder.JudgeFrom(t.server.dir, name)
 	parent := filepath.Dir(p.Abs)
-	isPath := exists(p.Abs) || exists(parent) && parent != filepath.Dir(parent) && !strings.ContainsAny(name, " \n")
-	isWord := p.Secret && !exists(p.Abs) && name[0] != '.' && !strings.Contains(name, "/") // such as process.env
+	isPath := workspace.Exists(p.Abs) || workspace.Exists(parent) && parent != filepath.Dir(parent) && !strings.ContainsAny(name, " \n")
+	isWord := p.Secret && !workspace.Exists(p.Abs) && name[0] != '.' && !strings.Contains(name, "/") // such as process.env
 	if !isPath || isWord {
 		return ""
 	}
 	return p.Danger(t.risk != core.RiskRead)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // Run implements [core.Tool].

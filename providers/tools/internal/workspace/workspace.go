@@ -22,6 +22,8 @@ type Folder struct {
 
 	root, home         string
 	secrets, protected []string
+	// links are those directly in root and home.
+	links []string
 }
 
 // New returns the folder at dir. Secrets may be neither read nor written
@@ -40,29 +42,39 @@ func New(dir, home string, secrets, protected []string) (*Folder, error) {
 	f := &Folder{SurveyLimit: defaultSurveyLimit, root: abs}
 	if home != "" {
 		f.home, _ = follow(abs, home)
+	}
+	f.links = append(linksIn(f.root), linksIn(f.home)...)
+	return f.Guarding(secrets, protected), nil
+}
+
+// Guarding returns the folder as [New] would with these paths, and lists no folder again.
+func (f *Folder) Guarding(secrets, protected []string) *Folder {
+	g := &Folder{SurveyLimit: f.SurveyLimit, root: f.root, home: f.home, links: f.links}
+	if g.home != "" {
 		for _, name := range homeSecrets {
-			f.secrets = append(f.secrets, filepath.Join(f.home, filepath.FromSlash(name)))
+			g.secrets = append(g.secrets, filepath.Join(g.home, filepath.FromSlash(name)))
 		}
 	}
-	f.secrets = append(f.secrets, f.resolveAll(secrets)...)
-	f.protected = f.resolveAll(protected)
-	f.guardLinkTargets()
-	return f, nil
+	g.secrets = append(g.secrets, g.resolveAll(secrets)...)
+	g.protected = g.resolveAll(protected)
+	g.guardLinkTargets()
+	return g
+}
+
+func linksIn(dir string) (links []string) {
+	entries, _ := os.ReadDir(dir) // there may be no home
+	for _, entry := range entries {
+		if entry.Type()&fs.ModeSymlink != 0 {
+			links = append(links, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return links
 }
 
 // guardLinkTargets extends to a file in the working folder the guard on a link to it, as where
 // AGENTS.md leads to another file, or ~/.ssh into a repository of dot files.
 func (f *Folder) guardLinkTargets() {
-	links := slices.Clone(f.secrets)
-	for _, dir := range []string{f.root, f.home} {
-		entries, _ := os.ReadDir(dir) // there may be no home
-		for _, entry := range entries {
-			if entry.Type()&fs.ModeSymlink != 0 {
-				links = append(links, filepath.Join(dir, entry.Name()))
-			}
-		}
-	}
-	for _, link := range links {
+	for _, link := range slices.Concat(f.secrets, f.links) {
 		switch target, _ := follow(f.root, link); {
 		case target == link || target == f.root || !Within(f.root, target):
 		case f.Classify(link).Secret:
@@ -174,6 +186,12 @@ func Within(dir, path string) bool {
 	}
 	rest, ok := strings.CutPrefix(path, dir)
 	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
+}
+
+// Exists reports whether anything is at path, even a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // follow resolves name as the kernel would, a part at a time, so that ".." after
