@@ -15,6 +15,7 @@ import (
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/providertest"
+	"github.com/hemi/hemi/providers/tools"
 )
 
 // patience only ends a test that has hung. No test depends on how long anything takes.
@@ -24,6 +25,7 @@ const patience = 2 * time.Minute
 var binary string
 
 func TestMain(m *testing.M) {
+	tools.EnterSandbox()
 	dir, err := os.MkdirTemp("", "hemi-test")
 	if err != nil {
 		panic(err)

@@ -21,8 +21,8 @@ import (
 )
 
 var (
-	soakRuns = flag.Int("soak", 40, "how many runs TestSoak makes")
-	soakSeed = flag.Uint64("soak-seed", 1, "the seed of TestSoak")
+	soakRuns = flag.Int("soak", 40, "how many runs each soak test makes")
+	soakSeed = flag.Uint64("soak-seed", 1, "the seed of the soak tests")
 )
 
 // soak is one user's bad day. Every call that the right proposes appends a token
@@ -107,11 +107,9 @@ func (s *soak) run() {
 	}
 }
 
-func TestSoak(t *testing.T) {
+func newSoak(t *testing.T) *soak {
 	s := &soak{random: rand.New(rand.NewPCG(*soakSeed, 0)), approved: map[string]bool{}}
 	s.user, s.server = connected(t, "RIGHT_TIMEOUT_S=1", "LEFT_TIMEOUT_S=1")
-	temporary := t.TempDir()
-	s.user = s.with("TMPDIR=" + temporary)
 	s.server.OnFunc("turn", s.turn)
 	s.server.On("evaluate", pt.Commit("second"))
 	s.server.On("answer", pt.Text("Out of steps."))
@@ -120,17 +118,27 @@ func TestSoak(t *testing.T) {
 		leftFaults[i] = s.fault()
 	}
 	s.server.FailDecisions(append(leftFaults, nil)...)
+	return s
+}
 
+// repeat makes all the runs, several at a time.
+func (s *soak) repeat(run func()) {
 	var workers sync.WaitGroup
 	var begun atomic.Int64
 	for range 6 {
 		workers.Go(func() {
 			for begun.Add(1) <= int64(*soakRuns) {
-				s.run()
+				run()
 			}
 		})
 	}
 	workers.Wait()
+}
+
+func TestSoak(t *testing.T) {
+	s, temporary := newSoak(t), t.TempDir()
+	s.user = s.with("TMPDIR=" + temporary)
+	s.repeat(s.run)
 
 	eventually(t, "no process is left in the working folder", func() bool {
 		folders, _ := filepath.Glob("/proc/[0-9]*/cwd")
