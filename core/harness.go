@@ -16,8 +16,10 @@ const (
 	MaxMessageBytes = 4 << 20
 	// MaxImageBytes bounds the images of a message, together.
 	MaxImageBytes = 20 << 20
-	// MaxResultBytes bounds what is kept of an action's output.
+	// MaxResultBytes bounds what the right is shown of an action's output at once.
 	MaxResultBytes = 256 << 10
+	// MaxOutputBytes bounds what is kept of it, for the right to page through.
+	MaxOutputBytes = 1 << 20
 	// HistoryLength is how many earlier exchanges the right sees.
 	HistoryLength = 8
 )

@@ -3,6 +3,8 @@ package core
 import (
 	"encoding/json"
 	"fmt"
+
+	"github.com/hemi/hemi/core/transcript"
 )
 
 // Query is one request to a [Left]. Its JSON is the body of a System One
@@ -56,11 +58,7 @@ type Choice struct {
 }
 
 // Image is a picture for a model.
-type Image struct {
-	Name      string `json:"name"`
-	MediaType string `json:"media_type"`
-	Data      []byte `json:"data"`
-}
+type Image = transcript.Image
 
 // Get returns the text of the named field, or "".
 func (s State) Get(name string) string {

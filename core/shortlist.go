@@ -86,8 +86,8 @@ type describer struct{ tools Toolbox }
 
 func (describer) Spec() ToolSpec {
 	return ToolSpec{
-		describeTool, "Show what one of the other tools does, and its arguments.",
-		json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`),
+		Name: describeTool, Description: "Show what one of the other tools does, and its arguments.",
+		Schema: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`),
 	}
 }
 

@@ -12,8 +12,8 @@ import (
 type Tool interface {
 	Spec() ToolSpec
 	// Assess validates the arguments and grades the call, changing nothing. Its
-	// error goes back to the right as a fault in the proposal, so a call that is
-	// well formed but bound to fail should pass here, and fail in Run.
+	// error goes back to the right without passing the gate, so it should say what
+	// would work, and must quote nothing from outside: see [Assessment.Failure].
 	//
 	// It is called again just before Run, and the call does not run unless the
 	// risk, subjects and fingerprint are still what the gate saw.
@@ -28,6 +28,10 @@ type ToolSpec struct {
 	Description string `json:"description"`
 	// Schema is the JSON schema of the arguments.
 	Schema json.RawMessage `json:"schema,omitempty"`
+	// Server names the MCP server that offers the tool. Such tools may come and go in mid-conversation.
+	Server string `json:"server,omitempty"`
+	// Concurrent lets calls that only read run beside each other. Such a call gets no [Driver].
+	Concurrent bool `json:"-"`
 }
 
 // Toolbox is a set of tools that may change while a run goes on.
@@ -92,6 +96,19 @@ type Assessment struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Grants are the allow rules that together cover this kind of call, for a person to accept.
 	Grants []Rule `json:"grants,omitempty"`
+	// Failure is set if the call is well formed, and yet bound to fail as things stand.
+	Failure *Failure `json:"-"`
+}
+
+// Failure is why a call cannot work. It goes back to the right, and no person is asked.
+type Failure struct {
+	// Problem is the tool's own words.
+	Problem string
+	// Excerpt is outside text that shows what would work, such as the nearest lines of a file.
+	Excerpt string
+	// Reads are what the problem and the excerpt give away. If a rule or the policy
+	// restricts any of them, the call is gated like any other, and fails when it runs.
+	Reads []Subject
 }
 
 // Subject is one part of a call: a command in a shell line, a path, an address.
@@ -155,6 +172,9 @@ var ErrUncertain = errors.New("may or may not have taken effect")
 // Result is what a tool gives back.
 type Result struct {
 	Output string
+	// Shown, if set, is how many bytes of a long output the right is shown, from
+	// its start and end. It can page through the rest, up to [MaxOutputBytes].
+	Shown int
 	// Trusted marks output that the tool wrote itself, such as "wrote 3 lines".
 	// All other output, and the error beside it, is screened for instructions.
 	Trusted bool

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/commands.md, and add to testdata/api.txt")
+var update = flag.Bool("update", false, "rewrite docs/commands.md")
 
 func TestTheCommandReferenceIsUpToDate(t *testing.T) {
 	const path = "../../docs/commands.md"

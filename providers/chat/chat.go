@@ -5,6 +5,7 @@ package chat
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/hemi/hemi/core"
 )
@@ -33,15 +34,51 @@ type ModelLister interface {
 	Models(ctx context.Context) ([]string, error)
 }
 
+// Describer is a [Client] that knows its model. A client that is no Describer is
+// taken to have no native tool calls, and is only ever sent text and images.
+type Describer interface {
+	// Describe may ask the service, and should remember the answer.
+	Describe(ctx context.Context) Model
+}
+
+// Model is what is known of a chat model.
+type Model struct {
+	// CallsTools says that the client takes [Request.Tools], and the model is not known to refuse them.
+	CallsTools bool
+	// Window is the most tokens that one request may hold, or 0 if that is not known.
+	Window int
+}
+
+// A client wraps these when its server refuses a request for the part that they name.
+var (
+	ErrNoTools  = errors.New("the model takes no tools")
+	ErrNoImages = errors.New("the model takes no images")
+)
+
 // Request is one call to a chat model.
 type Request struct {
-	// Task is turn, answer, evaluate, claims or correct. A test call has none.
+	// Task is turn, answer, evaluate, claims, correct or compact. A test call has none.
 	Task   string
 	System string
 	// Messages alternate, and start and end with the user.
 	Messages []Message
+	// Tools may be called. Their names suit every service.
+	Tools []Tool
+	// NoCalls asks for a reply in words, although Tools are declared.
+	NoCalls bool
 	// JSON, if set, asks the service to keep to JSON. A client may ignore it.
 	JSON *JSONFormat
+	// Conversation is the same for all requests that begin alike, for a service that routes by it to its cache.
+	Conversation string
+	// Passing counts the last messages that no later request will repeat, and so are not worth caching.
+	Passing int
+}
+
+// Tool is a function that the model may call.
+type Tool struct {
+	Name, Description string
+	// Schema is the JSON schema of the arguments. An MCP server's may be of any shape, or empty.
+	Schema json.RawMessage
 }
 
 // JSONFormat describes the JSON object that is wanted.
@@ -63,12 +100,43 @@ const (
 
 // Message is one message of a conversation.
 type Message struct {
-	Role   Role
+	Role Role
+	// Results, in a user's message, answer each call of the message before. They come ahead of Text.
+	Results []Result
+	// Text may be empty beside results or calls.
 	Text   string
 	Images []core.Image
+	// Calls are the model's. Each has an id that no other has, and a JSON object for arguments.
+	Calls []Call
+	// Opaque is the [Delta.Opaque] of this reply, if this very model wrote it.
+	Opaque string
+	// Stale says that the messages before this one were rewritten after Opaque was made.
+	Stale bool
 }
 
-// Delta is the next piece of a reply. Text may hold <think> tags.
+// Call is a model's request to use a [Tool].
+type Call struct {
+	ID, Tool string
+	// Arguments is the text that the model wrote.
+	Arguments string
+}
+
+// Result is what came of a [Call].
+type Result struct {
+	// Call and Tool are the call's id and tool.
+	Call, Tool string
+	// Text is never empty.
+	Text   string
+	Failed bool
+}
+
+// Delta is the next piece of a reply.
 type Delta struct {
+	// Text may hold <think> tags.
 	Text, Reasoning string
+	// Call is a whole call, as it came: its id may be missing or repeated, and its arguments need not be JSON.
+	Call *Call
+	// Opaque is all that the service must be given back with this reply, such as signed
+	// reasoning, in a form of the client's choosing. It comes once at most.
+	Opaque string
 }

@@ -1,0 +1,18 @@
+package core
+
+import "context"
+
+// Surroundings tell the right where it is working. They never reach the left or the gate.
+type Surroundings interface {
+	// Describe returns how things stand now: the folder, the date, the guidance that always applies.
+	// It is called for each message.
+	Describe(ctx context.Context) []Briefing
+	// Near returns the guidance for the files that a call has touched.
+	Near(ctx context.Context, call Option) []Briefing
+}
+
+// Briefing is one thing that the right should know. It is told once, and again
+// only if the text for its topic changes or a compaction has removed it.
+type Briefing struct {
+	Topic, Text string
+}
