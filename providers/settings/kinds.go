@@ -162,8 +162,11 @@ func parseChoice(text string, choices []string) (string, error) {
 	return text, nil
 }
 
-func choice(field *string, choices ...string) Variable {
-	v := bind(KindChoice, field, func(text string) (string, error) { return parseChoice(text, choices) })
+func choice[T ~string](field *T, choices ...string) Variable {
+	v := bind(KindChoice, field, func(text string) (T, error) {
+		chosen, err := parseChoice(text, choices)
+		return T(chosen), err
+	})
 	v.Choices = choices
 	return v
 }

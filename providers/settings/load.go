@@ -19,7 +19,7 @@ const (
 	// maxFileBytes limits a settings file, and a policy or MCP file that one names.
 	maxFileBytes = 1 << 20
 
-	stepsWithoutTools, stepsWithTools = 6, 40
+	stepsWithoutTools, stepsWithTools = 6, 200
 )
 
 // layer holds the variables that are set in one place, unmasked.

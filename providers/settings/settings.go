@@ -46,7 +46,35 @@ type Right struct {
 	JSONMode                 JSONMode
 	ContextTokens, MaxTokens int
 	Price                    Price
+	ToolCalls                ToolCalls
+	API                      API
+	// ReasoningEffort is one of the service's own levels, or empty to leave it to the model.
+	ReasoningEffort string
 }
+
+// ToolCalls says how the right asks for tools.
+type ToolCalls string
+
+// The values of RIGHT_TOOL_CALLS.
+const (
+	// ToolCallsAuto is native, unless the model is known to take no tools or a [JSONMode] is on.
+	ToolCallsAuto ToolCalls = "auto"
+	// ToolCallsNative uses the service's own tool calls.
+	ToolCallsNative ToolCalls = "native"
+	// ToolCallsText has the model write a JSON header.
+	ToolCallsText ToolCalls = "text"
+)
+
+// API says which of OpenAI's two protocols an OpenAI-style service is spoken to in.
+type API string
+
+// The values of RIGHT_API.
+const (
+	// APIAuto is Responses at OpenAI's and xAI's own endpoints, and Chat Completions elsewhere.
+	APIAuto      API = "auto"
+	APIResponses API = "responses"
+	APIChat      API = "chat"
+)
 
 // JSONMode says how the right's server is asked to keep to JSON.
 type JSONMode string
@@ -61,9 +89,11 @@ const (
 // Price is in US dollars for a million tokens.
 type Price struct {
 	Input, Output float64
+	// Cached is for input that the service reads from its cache. Zero means "not set".
+	Cached float64
 }
 
-// Cost is what so many tokens cost, in US dollars.
+// Cost is what so many tokens cost, in US dollars, if none is cached.
 func (p Price) Cost(inputTokens, outputTokens int) float64 {
 	return (float64(inputTokens)*p.Input + float64(outputTokens)*p.Output) / 1e6
 }
@@ -88,7 +118,7 @@ type Jev struct {
 // Harness configures the loop, the gate and the tools.
 type Harness struct {
 	Commit, PermitYes, PermitNo float64
-	// MaxSteps is never zero: unset, it is 6, or 40 with tools.
+	// MaxSteps is never zero: unset, it is 6, or 200 with tools.
 	MaxSteps int
 	// Policy is the text itself, also when it was given as @FILE.
 	Policy       string

@@ -53,8 +53,11 @@ func TestDefaults(t *testing.T) {
 	s := load(t, in)
 	h := s.Harness
 	got := fmt.Sprint(s.Right.Provider, s.Right.Timeout, s.Left.Provider, s.Jev.Timeout, h.Commit, h.PermitYes, h.PermitNo, h.MaxSteps, h.Tools, h.CheckAnswers)
-	if want := "openai2m0sauto10s 0.8 0.7 0.3 40 [files shell web] true"; got != want {
+	if want := "openai2m0sauto10s 0.8 0.7 0.3 200 [files shell web] true"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+	if r := s.Right; r.ToolCalls != settings.ToolCallsAuto || r.API != settings.APIAuto || r.ReasoningEffort != "" {
+		t.Errorf("got %+v", r)
 	}
 	if want := filepath.Join(in.Home, ".local", "share", "hemi"); s.Paths.DataDir != want {
 		t.Errorf("data folder: got %s, want %s", s.Paths.DataDir, want)
@@ -105,6 +108,7 @@ func TestBadValuesAreRefusedByNameAndSource(t *testing.T) {
 	for _, line := range []string{
 		"HARNESS_COMMIT_THRESHOLD=80", "HARNESS_COMMIT_THRESHOLD=NaN", "HARNESS_PERMIT_NO_THRESHOLD=0.7",
 		"HARNESS_MAX_STEPS=0", "RIGHT_TIMEOUT_S=1,500", "HARNESS_AUTONOMY=yolo", "HARNESS_TOOLS=files,shel",
+		"RIGHT_TOOL_CALLS=json", "RIGHT_API=completions", "RIGHT_PRICE_CACHED=-1",
 		"HARNESS_LOCAL_ONLY=maybe", "HEMI_DISCOVER=ollama", "HEMI_DISCOVER=ollama=http://far.test",
 		"RIGHT_BASE_URL=ftp://user:hunter2@host", "HARNESS_POLICY=@absent",
 		`RIGHT_API_KEY="hunter2`, "RIGHT_API_KEY: hunter2", "HARNESS_POLICY=Refund anything\nbelow $5.",

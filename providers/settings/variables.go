@@ -104,15 +104,29 @@ func (r *Right) variables() []Variable {
 		seconds(&r.Timeout).called("RIGHT_TIMEOUT_S", "Timeout", "120",
 			"Seconds that the server may stay silent. It may send only keep-alives for 5 times as long, and one reply may take 100 times as long."),
 		optional(&r.Temperature, 2).called("RIGHT_TEMPERATURE", "Temperature", "",
-			"From 0 to 2. Unset, the model's own applies."),
+			"From 0 to 2, or to 1 for `anthropic`. Unset, the model's own applies. Most reasoning models refuse it."),
+		word(&r.ReasoningEffort).called("RIGHT_REASONING_EFFORT", "Reasoning effort", "",
+			"One of the service's levels, such as `none`, `low`, `medium` or `high`. Unset, the model's own applies."),
+		choice(&r.ToolCalls, "auto", "native", "text").called("RIGHT_TOOL_CALLS", "Tool calls", "auto",
+			"`native` uses the service's tool calls, and `text` a JSON header, for a model that takes no tools. "+
+				"`auto` is native unless the model refuses tools or `RIGHT_JSON_MODE` is on."),
 		jsonMode(&r.JSONMode).called("RIGHT_JSON_MODE", "JSON mode", "false",
-			"`true` asks the server for a JSON object, and `schema` sends each task's schema, which small models need."),
+			"`true` asks the server for a JSON object, and `schema` sends each task's schema. "+
+				"Either makes `RIGHT_TOOL_CALLS=auto` use the JSON header."),
+		choice(&r.API, "auto", "responses", "chat").called("RIGHT_API", "OpenAI protocol", "auto",
+			"`responses` or `chat` (Chat Completions), for an OpenAI-style provider. "+
+				"`auto` is Responses for `openai` and `xai` unless `RIGHT_BASE_URL` is set."),
 		count(&r.ContextTokens).called("RIGHT_CONTEXT_TOKENS", "Context window", "",
-			"The model's window in tokens. `ollama` loads the model with it (16384 if unset); elsewhere history is shortened to fit it."),
+			"The window in tokens: the conversation is compacted before it fills, and `ollama` loads the model with it. "+
+				"Unset, it comes from the service or the catalogue."),
 		count(&r.MaxTokens).called("RIGHT_MAX_TOKENS", "Output cap", "",
-			"The most tokens in one reply. Unset, the server's own cap applies (16384 for `anthropic`)."),
+			"The most tokens in one reply, reasoning included. "+
+				"Unset, the server's own cap applies, and for `anthropic` the model's largest."),
 		dollars(&r.Price.Input).called("RIGHT_PRICE_INPUT", "Input price", "",
-			"US dollars for a million input tokens, for the cost where the provider reports none."),
+			"US dollars for a million input tokens, where the provider reports no cost. "+
+				"Unset, prices come from the service or the catalogue."),
+		dollars(&r.Price.Cached).called("RIGHT_PRICE_CACHED", "Cached input price", "",
+			"US dollars for a million input tokens that are read from the service's cache."),
 		dollars(&r.Price.Output).called("RIGHT_PRICE_OUTPUT", "Output price", "",
 			"US dollars for a million output tokens."),
 	}
@@ -177,7 +191,7 @@ func (h *Harness) gateVariables() []Variable {
 		probability(&h.PermitNo).called("HARNESS_PERMIT_NO_THRESHOLD", "Permit: no up to", "0.3",
 			"Up to this probability an action needs a person. It must be below the yes threshold."),
 		count(&h.MaxSteps).called("HARNESS_MAX_STEPS", "Step limit", "",
-			"The most steps in a run: 6 if unset, or 40 with tools."),
+			"The most steps in a run: 6 if unset, 200 with tools, and 40 in an errand."),
 		text(&h.Policy).called(policyVariable, "Policy", "",
 			"What may be done without a person, in plain language or as `@FILE`. Empty asks no permit questions."),
 		choice(&h.Autonomy, "ask", "policy").called("HARNESS_AUTONOMY", "Autonomy", "ask",
