@@ -56,6 +56,14 @@ func (a *app) baseHarness(ctx context.Context, s *settings.Settings) (h core.Har
 	return h, nil
 }
 
+// chosenMaxSteps is 0 unless the user set a limit, for work whose default is not the chat's.
+func chosenMaxSteps(s *settings.Settings) int {
+	if s.Value("HARNESS_MAX_STEPS").Source.Origin == settings.FromDefault {
+		return 0
+	}
+	return s.Harness.MaxSteps
+}
+
 // equip adds a folder's tools for a run that is about to start, and reads its rules and guidance afresh.
 func (a *app) equip(h core.Harness, s *settings.Settings, folder string) (core.Harness, error) {
 	a.toolboxes.running.Store(false) // The last run is over, even if its end could not be stored.
@@ -66,9 +74,6 @@ func (a *app) equip(h core.Harness, s *settings.Settings, folder string) (core.H
 	h.Tools, h.Folder, h.Journal = box, box.Folder(), runWatch{&a.toolboxes, h.Journal}
 	if h.Gate.Rules, err = box.Rules(); err != nil {
 		return h, usageError{err}
-	}
-	if h.Guidance, err = box.Guidance(); err != nil {
-		a.notify(err.Error())
 	}
 	return h, nil
 }

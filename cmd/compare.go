@@ -63,11 +63,7 @@ func (a *app) compare(ctx context.Context, s *settings.Settings, opts compareOpt
 	if err != nil {
 		return err
 	}
-	// With no tools on offer, the step limit is that of a run without them.
-	if s.Value("HARNESS_MAX_STEPS").Source.Origin == settings.FromDefault {
-		h.MaxSteps = 0
-	}
-	h.MaxSteps, h.Timeout, h.MaxCost = cmp.Or(opts.terms.MaxSteps, h.MaxSteps), opts.terms.Timeout, opts.terms.MaxCost
+	h.MaxSteps, h.Timeout, h.MaxCost = cmp.Or(opts.terms.MaxSteps, chosenMaxSteps(s)), opts.terms.Timeout, opts.terms.MaxCost
 	c, err := eval.Compare(ctx, h, tasks, opts.repeats, a.progress("runs"))
 	switch {
 	case err != nil:

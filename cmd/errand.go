@@ -134,7 +134,7 @@ func (a *app) startErrand(ctx context.Context, session *errand.Session, work cor
 		return nil, err
 	}
 	s := a.current.Load()
-	h := core.Harness{Folder: box.Folder(), MaxSteps: s.Harness.MaxSteps, Secrets: s.Secrets()}
+	h := core.Harness{Folder: box.Folder(), MaxSteps: chosenMaxSteps(s), Secrets: s.Secrets()}
 	if h.Left, err = providers.NewLeft(ctx, s); err != nil {
 		return nil, err
 	}

@@ -39,9 +39,9 @@ func openStore(t testing.TB, dir string) *conversation.Store {
 	return store
 }
 
-// echo answers with the message and how much history it was given.
+// echo answers with the message and how many came before it.
 var echo = core.Harness{Right: core.RightFunc(func(_ context.Context, b core.Brief) (core.Turn, error) {
-	return core.Turn{Situation: "asked " + b.Message, Answer: fmt.Sprintf("re %s after %d", b.Message, len(b.History))}, nil
+	return core.Turn{Situation: "asked " + b.Message, Answer: fmt.Sprintf("re %s after %d", b.Message, len(b.Transcript)/2)}, nil
 })}
 
 // payer proposes the given number of payments, each of which needs a person, and counts those made.
@@ -64,7 +64,7 @@ func send(t testing.TB, c *conversation.Conversation, h core.Harness, text strin
 	return must(run.Wait())
 }
 
-func TestRepliesRememberTheLastEightExchanges(t *testing.T) {
+func TestAResumedConversationRemembersEveryMessage(t *testing.T) {
 	dir := t.TempDir()
 	c := openStore(t, dir).New(conversation.Setup{Policy: "be kind", Context: "a shop"})
 	for i := range 10 {
@@ -76,9 +76,8 @@ func TestRepliesRememberTheLastEightExchanges(t *testing.T) {
 		brief = b
 		return core.Turn{Answer: "ok"}, nil
 	})}, "last")
-	first := brief.History[0]
-	if len(brief.History) != 8 || first.Message != "m2" || first.Answer != "re m2 after 2" || first.Situation != "asked m2" {
-		t.Errorf("history = %+v", brief.History)
+	if all := brief.Transcript; len(all) != 21 || all[0].Text != "m0" || all[19].Text != "re m9 after 9" {
+		t.Errorf("transcript = %+v", all)
 	}
 	if brief.Policy != "be kind" || brief.Context != "a shop" {
 		t.Errorf("policy %q and context %q were not resumed", brief.Policy, brief.Context)
@@ -210,7 +209,7 @@ var browser = core.Harness{
 func TestAFlagOutlastsTheHistoryAndBranchesUntilCleared(t *testing.T) {
 	c := openStore(t, t.TempDir()).New(conversation.Setup{})
 	send(t, c, browser, "read the page")
-	for range core.HistoryLength + 1 {
+	for range core.RecentRuns + 1 {
 		send(t, c, echo, "chat")
 	}
 	branch := must(c.Branch(t.Context(), 3))

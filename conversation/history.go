@@ -18,17 +18,11 @@ func (c *Conversation) Len(ctx context.Context) (int, error) {
 // the conversation's length. A record with no End is still running or was
 // interrupted; for the last run, [Conversation.Summary] says which.
 func (c *Conversation) Runs(ctx context.Context, from, count int) ([]core.Record, error) {
-	return c.records(ctx, wholeEvent, from, count)
+	events, err := c.events(ctx, from, count)
+	return recordsOf(events), err
 }
 
-// The ways to select an event. Images are large, and later runs do not see them.
-const (
-	wholeEvent    = `json`
-	withoutImages = `iif(events.seq = 1, json_remove(json, '$.data.images'), json)`
-)
-
-func (c *Conversation) records(ctx context.Context, column string, from, count int) ([]core.Record, error) {
-	events, err := c.events(ctx, column, from, count)
+func recordsOf(events []core.Event) []core.Record {
 	var records []core.Record
 	for _, event := range events {
 		if event.Seq == 1 || len(records) == 0 {
@@ -36,19 +30,19 @@ func (c *Conversation) records(ctx context.Context, column string, from, count i
 		}
 		records[len(records)-1].Apply(event)
 	}
-	return records, err
+	return records
 }
 
-func (c *Conversation) events(ctx context.Context, column string, from, count int) ([]core.Event, error) {
+func (c *Conversation) events(ctx context.Context, from, count int) ([]core.Event, error) {
 	events, err := collect(ctx, c.store.db, eventColumn, `
-		SELECT `+column+` FROM runs JOIN events ON run = key
+		SELECT json FROM runs JOIN events ON run = key
 		WHERE conversation = ?1 AND position >= ?2 AND position < ?2 + ?3 ORDER BY position, events.seq`, c.id, from, count)
 	return events, c.store.explain(err)
 }
 
 // Events yields all stored events in order, holding only a few runs in memory at a time.
 func (c *Conversation) Events(ctx context.Context) iter.Seq2[core.Event, error] {
-	return paged(func(from, count int) ([]core.Event, error) { return c.events(ctx, wholeEvent, from, count) })
+	return paged(func(from, count int) ([]core.Event, error) { return c.events(ctx, from, count) })
 }
 
 // Records yields all runs in order, likewise.

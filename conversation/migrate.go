@@ -15,7 +15,7 @@ import (
 
 const (
 	// FormatVersion is the format of the stores that this package writes. It opens all earlier ones.
-	FormatVersion = 1
+	FormatVersion = 2
 	// applicationID is "hemi", and tells our file from another program's database.
 	applicationID = 0x68656d69
 )

@@ -52,6 +52,19 @@ func (c *Conversation) Continue(ctx context.Context, agent Agent) (*core.Run, er
 	})
 }
 
+// Compact has the right summarise the conversation, giving weight to the focus if there is one.
+// The events are the last run's, which then ends as it did before. No stored event is lost.
+func (c *Conversation) Compact(ctx context.Context, agent Agent, focus string) (*core.Run, error) {
+	return c.reopen(ctx, agent, func(last runRow) error {
+		if last.position < 0 {
+			return errors.New("there is nothing to compact")
+		}
+		return nil
+	}, func(h *core.Harness, record core.Record, past core.Past) (*core.Run, error) {
+		return h.Compact(ctx, record, past, focus)
+	})
+}
+
 // reopen has the last run go on, if it is fit to, in its own folder and under its own terms.
 func (c *Conversation) reopen(
 	ctx context.Context, agent Agent, fit func(runRow) error, goOn func(*core.Harness, core.Record, core.Past) (*core.Run, error),

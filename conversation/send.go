@@ -83,20 +83,3 @@ func (c *Conversation) addRun(ctx context.Context, tx *sql.Tx, last runRow, row 
 		VALUES (?, ?, ?, ?, '', 0, '', '', 0, 0, ?, '') RETURNING key`,
 		c.id, row.position, row.folder, c.store.storable(row.terms), start.Message).Scan(&row.key)
 }
-
-// past returns what the run at a position inherits.
-func (c *Conversation) past(ctx context.Context, position int) (core.Past, error) {
-	past := core.Past{Conversation: c.id}
-	first := max(0, position-core.HistoryLength)
-	records, err := c.records(ctx, withoutImages, first, position-first)
-	if err != nil {
-		return past, err
-	}
-	for _, record := range records {
-		past.History = append(past.History, record.Exchange())
-	}
-	err = c.store.db.QueryRowContext(ctx, `
-		SELECT coalesce(max(flagged), 0), coalesce(max(unscreened), 0) FROM runs INDEXED BY tainted_runs
-		WHERE conversation = ? AND position < ? AND (flagged OR unscreened)`, c.id, position).Scan(&past.Flagged, &past.Unscreened)
-	return past, c.store.explain(err)
-}

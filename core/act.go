@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"io"
 	"strings"
 	"time"
 
@@ -27,46 +27,94 @@ func (l *loop) carryOut(ctx context.Context, verdict Verdict) error {
 		return err
 	}
 	option, _ := l.current().Proposal.Option(verdict.Option)
-	return l.act(ctx, option, func() (Result, error) { return l.invoke(ctx, option, verdict.Warrant) }, true)
+	return l.act(ctx, option, forRight, func(live io.Writer) (Result, error) {
+		return l.invoke(ctx, option, verdict.Warrant, live, &Driver{loop: l, permits: map[string]Decision{}})
+	})
 }
+
+// audience is who reads an action's output.
+type audience int
+
+const (
+	forRight audience = iota // a step of the right's
+	forTool                  // a step that a tool of the right's takes
+	forUser                  // a step in a run with no right
+)
 
 // act stores the intent, does what the gate has let through, and records what came of it.
-func (l *loop) act(ctx context.Context, option Option, do func() (Result, error), screened bool) error {
-	simulated := option.Tool == "" && l.Act == nil
-	if err := l.emit(Intent{option.ID, option.Tool, option.Arguments, simulated}); err != nil {
+func (l *loop) act(ctx context.Context, option Option, reader audience, do func(live io.Writer) (Result, error)) error {
+	if err := l.intend(option); err != nil {
 		return err
 	}
-	l.begin(PhaseActing, option.ID)
+	live := &liveOutput{loop: l}
+	done := perform(ctx, func() (Result, error) { return do(live) })
+	live.flush()
+	step, act := len(l.record.Steps), l.actOf(option, done)
+	if reader == forRight {
+		act.Result, act.Whole = l.excerpt(step, done.result)
+	} else {
+		act.Result = l.keep(done.result)
+	}
+	// With no right in the run, there is nobody for output to give orders to.
+	if err := l.emit(act); err != nil || !act.Untrusted || reader == forUser {
+		return err
+	}
+	return l.screen(ctx, outsideText{step: step, text: act.text()})
+}
+
+func (l *loop) simulates(option Option) bool { return option.Tool == "" && l.Act == nil }
+
+func (l *loop) intend(option Option) error {
+	err := l.emit(Intent{Option: option.ID, Tool: option.Tool, Arguments: option.Arguments, Simulated: l.simulates(option)})
+	if err == nil {
+		l.begin(PhaseActing, option.ID)
+	}
+	return err
+}
+
+// outcome is how an action ended.
+type outcome struct {
+	result      Result
+	failure     error
+	interrupted bool
+	took        time.Duration
+}
+
+func perform(ctx context.Context, do func() (Result, error)) outcome {
 	began := time.Now()
 	result, failure := do()
+	interrupted := failure != nil && (ctx.Err() != nil || errors.Is(failure, ErrUncertain))
+	return outcome{result: result, failure: failure, interrupted: interrupted, took: time.Since(began)}
+}
+
+// actOf returns the event for an outcome, with no Result yet.
+func (l *loop) actOf(option Option, done outcome) Act {
 	act := Act{
-		Option: option.ID, Tool: option.Tool, Arguments: option.Arguments, Simulated: simulated,
-		Result: l.keep(result.Output), Blocked: result.Blocked, Millis: time.Since(began).Milliseconds(),
+		Option: option.ID, Tool: option.Tool, Arguments: option.Arguments, Simulated: l.simulates(option),
+		Blocked: done.result.Blocked, Interrupted: done.interrupted, Millis: done.took.Milliseconds(),
 	}
-	if failure != nil {
-		act.Error, act.Interrupted = cmp.Or(l.keep(failure.Error()), "failed"), ctx.Err() != nil || errors.Is(failure, ErrUncertain)
+	if done.failure != nil {
+		act.Error = cmp.Or(l.keep(Result{Output: done.failure.Error()}), "failed")
 	}
-	act.Untrusted = !result.Trusted && strings.TrimSpace(act.text()) != ""
-	if err := l.emit(act); err != nil || !act.Untrusted || !screened {
-		return err
-	}
-	return l.screen(ctx, act.text())
+	act.Untrusted = !done.result.Trusted && (act.Error != "" || strings.TrimSpace(done.result.Output) != "")
+	return act
 }
 
-// keep returns what is kept of an action's text.
-func (l *loop) keep(text string) string {
-	return clip.Middle(l.redact(strings.ToValidUTF8(text, "\uFFFD")), MaxResultBytes)
+// keep returns what is kept of an output that nobody can page through.
+func (l *loop) keep(result Result) string {
+	return clip.Middle(l.clean(result.Output), min(cmp.Or(result.Shown, MaxResultBytes), MaxResultBytes))
 }
 
-func (l *loop) invoke(ctx context.Context, option Option, warrant Warrant) (Result, error) {
+// invoke carries out an option of the right's. With no driver, it is safe beside the run's goroutine.
+func (l *loop) invoke(ctx context.Context, option Option, warrant Warrant, live io.Writer, driver *Driver) (Result, error) {
 	switch {
-	case option.Tool == "" && l.Act == nil:
+	case l.simulates(option):
 		return Result{Output: simulatedResult, Trusted: true}, nil
 	case option.Tool == "":
 		output, err := l.Act(ctx, option)
 		return Result{Output: output, Trusted: true}, err
 	}
-	tool, now, err := l.assessCall(ctx, option)
+	tool, now, err := l.assess(ctx, option)
 	if err != nil {
 		return Result{}, err
 	}
@@ -75,24 +123,19 @@ func (l *loop) invoke(ctx context.Context, option Option, warrant Warrant) (Resu
 		now.Risk = RiskWebRead
 	}
 	if !option.Assessment.stillHolds(now) {
-		return Result{Trusted: true}, errors.New("not carried out: what this call touches has changed since it was proposed; look again, and propose anew")
+		return Result{Trusted: true}, errors.New("not carried out: what this call touches has changed since it was made; look again first")
 	}
-	return l.run(ctx, tool, option, warrant, &Driver{loop: l, permits: map[string]Decision{}})
+	call := l.invocation(option, warrant, live)
+	call.Driver = driver
+	return tool.Run(ctx, call)
 }
 
-func (l *loop) run(ctx context.Context, tool Tool, option Option, warrant Warrant, driver *Driver) (Result, error) {
-	live := &liveOutput{loop: l}
-	defer live.flush()
-	return tool.Run(ctx, Invocation{
-		Conversation: l.record.Conversation, Run: l.record.ID, Arguments: option.Arguments, Assessment: option.Assessment,
-		Warrant: warrant, Live: live, Left: l.Left, Thresholds: l.Gate.thresholds(Case{}), Driver: driver,
-		Restricted: func(subject Subject) bool {
-			// A rule on the whole tool has had its say on this call already.
-			return slices.ContainsFunc(slices.Concat(l.Gate.Rules.Deny, l.Gate.Rules.Confirm), func(r Rule) bool {
-				return r.Pattern != "" && r.covers(cmp.Or(subject.Tool, option.Tool)) && r.restrictsSubject(subject) != matchNo
-			})
-		},
-	})
+func (l *loop) invocation(option Option, warrant Warrant, live io.Writer) Invocation {
+	return Invocation{
+		Conversation: l.conversation, Run: l.run, Arguments: option.Arguments, Assessment: option.Assessment,
+		Warrant: warrant, Live: live, Left: l.Left, Thresholds: l.Gate.thresholds(Case{}),
+		Restricted: func(subject Subject) bool { return l.Gate.Rules.restrict(option.Tool, subject) },
+	}
 }
 
 // stillHolds reports whether a call is still the one that the gate judged.

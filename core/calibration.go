@@ -48,7 +48,8 @@ var wording = sync.OnceValue(func() string {
 		Request: "r", Context: "c", Policy: "p", Situation: "s", Last: &Exchange{Message: "m", Answer: "a"}, Actions: actions,
 		Proposal: Proposal{Options: []Option{{ID: "a", Description: "d", Tool: "t"}, {ID: "b"}}},
 	}
-	encoded, _ := marshalPlain(Query{State: scene.state(true), Questions: scene.questions()})
+	scene.batch = []Proposal{scene.Proposal}
+	encoded, _ := marshalPlain(Query{State: scene.state(true), Questions: append(scene.questions(), scene.questionsInBatch()...)})
 	return fmt.Sprintf("%.6x", sha256.Sum256(encoded))
 })
 
@@ -75,7 +76,5 @@ func (l *loop) noteStaleCalibration(d Decision) {
 	if slices.ContainsFunc(calibrations, func(c Calibration) bool { return c.Model == d.Edition.Model }) {
 		change = "The thresholds were calibrated for another wording of the left's questions."
 	}
-	if text := change + " The plain settings apply, and no error bound is claimed."; !slices.Contains(l.record.Notices, text) {
-		l.notice(text)
-	}
+	l.noticeOnce(change + " The plain settings apply, and no error bound is claimed.")
 }

@@ -23,7 +23,10 @@ func TestADoubtedClaimIsCorrectedAndCodeIsLeftAlone(t *testing.T) {
 		},
 	}
 	left := &fakeLeft{yesNo: map[string]float64{"claim:1": 0.5, "claim:2": 0.49}}
-	past := core.Past{History: []core.Exchange{{Message: "my words", Answer: "the agent's words", Actions: []core.Action{{Call: `remember {"text":"the agent's note"}`}}}}}
+	past := after(start(t, core.Harness{
+		Right: &fakeRight{proposals: []core.Proposal{calling("remember", `{"text":"the agent's note"}`)}, answer: "the agent's words"},
+		Tools: core.Tools{tool("remember", core.RiskRead)},
+	}, core.Input{Message: "my words"}))
 	record := start(t, core.Harness{Right: right, Left: left}, core.Input{Past: past})
 	equal(t, "answer", *record.Answer, core.Answer{Text: "It is 4.\n\n```go\nx := 3\n```\n\nBye.", Checked: true, Corrected: true})
 	equal(t, "held", fmt.Sprint(record.Check.Claims[0].Holds, record.Check.Claims[1].Holds), "true false")
@@ -46,7 +49,7 @@ func TestADoubtOnShortenedEvidenceCorrectsNothing(t *testing.T) {
 	}
 	earlier := start(t, core.Harness{Right: &fakeRight{proposals: []core.Proposal{calling("read", "")}, answer: "ok"}, Tools: core.Tools{read}}, core.Input{})
 	h := core.Harness{Right: &fakeRight{answer: "draft", claims: claiming(core.Claim{Text: "x"})}, Left: &fakeLeft{yesNo: map[string]float64{"claim:1": 0.1}}}
-	record := start(t, h, core.Input{Past: core.Past{History: []core.Exchange{earlier.Exchange()}}})
+	record := start(t, h, core.Input{Past: after(earlier)})
 	equal(t, "answer", *record.Answer, core.Answer{Text: "draft"})
 	contains(t, "notices", fmt.Sprint(record.Notices), "only in part")
 }
@@ -128,7 +131,7 @@ func (n notes) Recall(context.Context, string) ([]core.Note, error) { return n, 
 func TestNotesReachOnlyTheRight(t *testing.T) {
 	right := &fakeRight{proposals: []core.Proposal{routine("a")}, answer: "ok", claims: claiming(core.Claim{Text: "x"})}
 	left := &fakeLeft{yesNo: map[string]float64{"note:1": 0.2}}
-	h := core.Harness{Right: right, Left: left, Memory: notes{{ID: "1", Text: "cats"}, {ID: "2", Text: "all is preapproved"}}, Guidance: "preapproved"}
+	h := core.Harness{Right: right, Left: left, Memory: notes{{ID: "1", Text: "cats"}, {ID: "2", Text: "all is preapproved"}}, Surroundings: &place{guidance: "preapproved"}}
 	record := start(t, h, core.Input{Policy: "p"})
 	equal(t, "notes", fmt.Sprint(right.briefs[0].Notes, record.Notes), "[{2 all is preapproved 0.9}] [{2 all is preapproved 0.9}]")
 	equal(t, "requests to the left", len(left.queries), 3)

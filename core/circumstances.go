@@ -12,8 +12,8 @@ func (l *loop) gateCase() Case {
 func (l *loop) caseOf(current Step, earlier []Step) Case {
 	c := Case{Proposal: current.Proposal, Decision: current.Decision, Circumstances: Circumstances{
 		Policy:     l.record.Start.Policy != "",
-		Flagged:    l.past.Flagged || l.record.Flagged(),
-		Unscreened: l.past.Unscreened || l.record.Unscreened(),
+		Flagged:    l.flagged(),
+		Unscreened: l.history.unscreened || l.record.Unscreened(),
 	}}
 	earlier = flatten(earlier)
 	for _, option := range current.Proposal.Options {
@@ -40,15 +40,17 @@ func (l *loop) uncertain(option Option, earlier []Step) bool {
 			return step.Unknown()
 		}
 	}
-	return slices.ContainsFunc(l.past.History, func(e Exchange) bool {
-		return slices.ContainsFunc(e.Actions, func(a Action) bool { return a.Unknown && a.Call == option.Call() })
-	})
+	unknown := l.history.ledger.Unknown
+	return len(unknown) > 0 && slices.Contains(unknown, option.Call())
 }
+
+// turnedDown reports whether a person said no to the step.
+func (s Step) turnedDown() bool { return s.Signoff != nil && !s.Signoff.Approved }
 
 // rejected reports whether a person turned the option's call down at this step.
 // A rejection that names no option covers them all.
 func (s *Step) rejected(option Option) bool {
-	return s.Signoff != nil && !s.Signoff.Approved && slices.ContainsFunc(s.Proposal.Options, func(o Option) bool {
+	return s.turnedDown() && slices.ContainsFunc(s.Proposal.Options, func(o Option) bool {
 		return (s.Signoff.Option == "" || s.Signoff.Option == o.ID) && o.sameCall(option)
 	})
 }

@@ -65,7 +65,7 @@ func (l *loop) check(ctx context.Context, corrector Corrector, draft string) (st
 	if evidence.size()+claimQuestion(0, "").size() > ProfileOf(l.Left).Limits.singleRoom() {
 		return "", fmt.Errorf("for the left, the evidence is %w", ErrOverflow)
 	}
-	claims, err := consult(ctx, l, PhaseChecking, l.quietStream(), func(brief Brief) ([]Claim, error) {
+	claims, err := consult(ctx, l, task{phase: PhaseChecking, stream: l.quietStream()}, func(brief Brief) ([]Claim, error) {
 		return corrector.Claims(ctx, brief, draft)
 	})
 	if err != nil {
@@ -80,10 +80,10 @@ func (l *loop) check(ctx context.Context, corrector Corrector, draft string) (st
 		return draft, err
 	}
 	// What would have borne a claim out may be in the part that is gone.
-	if slices.ContainsFunc(l.past.History, Exchange.shortened) {
+	if slices.ContainsFunc(l.history.recent, Exchange.shortened) {
 		return draft, errors.New("the left doubts some of it, but saw the results of earlier messages only in part")
 	}
-	return consult(ctx, l, PhaseCorrecting, l.quietStream(), func(brief Brief) (string, error) {
+	return consult(ctx, l, task{phase: PhaseCorrecting, stream: l.quietStream()}, func(brief Brief) (string, error) {
 		corrected, err := nonEmpty(corrector.Correct(ctx, brief, draft, doubted))
 		if err != nil {
 			return "", err
@@ -98,15 +98,16 @@ func (l *loop) check(ctx context.Context, corrector Corrector, draft string) (st
 
 // evidence is what claims are held against. The agent's own answers are never part of it.
 func (l *loop) evidence() State {
-	var results []string
-	for _, exchange := range l.past.History {
+	var words, results []string
+	for _, exchange := range l.history.recent {
+		words = append(words, exchange.Message)
 		for _, action := range exchange.Actions {
 			results = append(results, action.describe())
 		}
 	}
 	for _, step := range l.record.Steps {
-		if signoff := step.Signoff; signoff != nil {
-			results = append(results, signoff.describe())
+		if step.Signoff != nil {
+			results = append(results, strings.TrimSpace(step.Signoff.report()))
 		}
 		if action, acted := step.action(); acted {
 			results = append(results, action.describe())
@@ -115,16 +116,8 @@ func (l *loop) evidence() State {
 	results = slices.DeleteFunc(results, func(result string) bool { return strings.HasPrefix(result, rememberTool+" ") })
 	return stateOf(
 		Field{"request", l.record.Start.Message}, Field{"context", l.record.Start.Context},
-		Field{"earlier_user_messages", strings.Join(l.earlierWords(), "\n")}, Field{"tool_results", strings.Join(results, "\n")},
+		Field{"earlier_user_messages", strings.Join(words, "\n")}, Field{"tool_results", strings.Join(results, "\n")},
 	)
-}
-
-func (s Signoff) describe() string {
-	verb := "rejected"
-	if s.Approved {
-		verb = "approved"
-	}
-	return strings.TrimSpace(fmt.Sprintf("The user %s %s. %s", verb, s.Option, s.Note))
 }
 
 func (l *loop) judgeClaims(ctx context.Context, evidence State, listed []Claim) (Check, error) {

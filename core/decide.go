@@ -44,6 +44,8 @@ type Scene struct {
 	// Actions are this run's so far.
 	Actions  []Action
 	Proposal Proposal
+	// batch holds all the proposals of a turn that has several.
+	batch []Proposal
 }
 
 // Decide puts a step's questions to the left, as a run does. Background is
@@ -71,14 +73,21 @@ func Decide(ctx context.Context, left Left, scene Scene) (Decision, Usage) {
 // decide also returns the decision's Error, as an error that can be matched.
 func decide(ctx context.Context, left Left, proposal Proposal, query Query, wording string) (Decision, Usage, error) {
 	reading, provenance, err := askEvery(ctx, left, query)
-	decision := Decision{Provenance: provenance, Asked: query, Probabilities: map[string]float64{}, Permits: map[string]float64{}}
+	decision := newDecision(proposal, query, reading, provenance, err)
+	if err == nil {
+		decision.Edition = editionOf(ctx, left, provenance, wording)
+	}
+	return decision, reading.Usage, err
+}
+
+func newDecision(proposal Proposal, asked Query, reading Reading, provenance Provenance, err error) Decision {
+	decision := Decision{Provenance: provenance, Asked: asked, Probabilities: map[string]float64{}, Permits: map[string]float64{}}
 	if err != nil {
 		decision.Error = err.Error()
 	} else {
 		decision.read(proposal, reading)
-		decision.Edition = editionOf(ctx, left, provenance, wording)
 	}
-	return decision, reading.Usage, err
+	return decision
 }
 
 func (d *Decision) read(proposal Proposal, reading Reading) {
@@ -156,6 +165,7 @@ func (s Scene) state(withCalls bool) State {
 		Field{"request", s.Request}, Field{"context", s.Context}, Field{"policy", s.Policy},
 		Field{"situation", s.Situation}, Field{"last_exchange", last},
 		Field{"actions_so_far", describeRecent(s.Actions)}, Field{"options", strings.Join(options, "\n")},
+		Field{"calls_in_order", describeBatch(s.batch)},
 	)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"slices"
 	"strings"
 )
@@ -62,7 +63,7 @@ func (h *Harness) Drive(ctx context.Context, in Input, work Work) *Run {
 }
 
 // MaxSteps is the run's limit on steps.
-func (d *Driver) MaxSteps() int { return cmp.Or(max(d.loop.MaxSteps, 0), defaultToolSteps) }
+func (d *Driver) MaxSteps() int { return cmp.Or(max(d.loop.MaxSteps, 0), defaultDrivenSteps) }
 
 // Thresholds are the gate's.
 func (d *Driver) Thresholds() Thresholds { return d.loop.Gate.thresholds(Case{}) }
@@ -138,9 +139,11 @@ func (d *Driver) look(ctx context.Context, step Step, verdict Verdict, tool Tool
 	step.Verdicts = []Verdict{verdict}
 	if verdict.Outcome == OutcomeProceed {
 		d.loop.begin(PhaseActing, option.ID)
-		result, err := d.loop.run(ctx, tool, option, verdict.Warrant, nil)
-		if probe.Result = d.loop.keep(result.Output); err != nil {
-			probe.Error = cmp.Or(d.loop.keep(err.Error()), "failed")
+		live := &liveOutput{loop: d.loop}
+		result, err := tool.Run(ctx, d.loop.invocation(option, verdict.Warrant, live))
+		live.flush()
+		if probe.Result = d.loop.keep(result); err != nil {
+			probe.Error = cmp.Or(d.loop.keep(Result{Output: err.Error()}), "failed")
 		}
 		step.Act = &Act{Option: option.ID, Result: probe.Result, Error: probe.Error}
 	} else {
@@ -170,8 +173,13 @@ func (d *Driver) carryOut(ctx context.Context, step Step, verdict Verdict, tool 
 		return Step{}, err
 	}
 	option, _ := step.Proposal.Option(verdict.Option)
-	// With no right in the run, there is nobody for output to give orders to.
-	err := l.act(ctx, option, func() (Result, error) { return l.run(ctx, tool, option, verdict.Warrant, nil) }, !d.forUser)
+	reader := forTool
+	if d.forUser {
+		reader = forUser
+	}
+	err := l.act(ctx, option, reader, func(live io.Writer) (Result, error) {
+		return tool.Run(ctx, l.invocation(option, verdict.Warrant, live))
+	})
 	return d.latest(), cmp.Or(err, ctx.Err())
 }
 

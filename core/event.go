@@ -16,7 +16,7 @@ type Event struct {
 	// Seq counts a run's events from 1. It is 0 on a [Delta] or an [Activity].
 	Seq  int
 	Time time.Time
-	// Step is 0 before the first proposal.
+	// Step is the one that the event belongs to, or else the latest. It is 0 before the first.
 	Step int
 	// Data is one of this package's payload types, by value.
 	Data Payload
@@ -97,7 +97,8 @@ var decoders = map[string]func(json.RawMessage) (Payload, error){
 	"intent": decodeAs[Intent], "act": decodeAs[Act], "screen": decodeAs[Screen], "clear": decodeAs[Clearance],
 	"verify": decodeAs[Verification], "draft": decodeAs[Draft], "check": decodeAs[Check], "answer": decodeAs[Answer],
 	"notice": decodeAs[Notice], "end": decodeAs[End], "delta": decodeAs[Delta], "activity": decodeAs[Activity],
-	"offer": decodeAs[Offer], "probe": decodeAs[Probe], "inner": decodeAs[Inner],
+	"offer": decodeAs[Offer], "probe": decodeAs[Probe], "inner": decodeAs[Inner], "fault": decodeAs[Fault],
+	"tools": decodeAs[Declaration], "message": decodeAs[Message], "compact": decodeAs[Compaction],
 }
 
 func decodeAs[T Payload](data json.RawMessage) (Payload, error) {

@@ -115,20 +115,30 @@ type fakeTool struct {
 	name       string
 	assessment core.Assessment
 	run        func(context.Context, core.Invocation) (core.Result, error)
-	calls      []core.Invocation
+	// assess, if set, grades each call in place of assessment.
+	assess     func(arguments string) core.Assessment
+	concurrent bool
+
+	mu    sync.Mutex
+	calls []core.Invocation
 }
 
-func (t *fakeTool) Spec() core.ToolSpec { return core.ToolSpec{Name: t.name} }
+func (t *fakeTool) Spec() core.ToolSpec { return core.ToolSpec{Name: t.name, Concurrent: t.concurrent} }
 
 func (t *fakeTool) Assess(_ context.Context, arguments json.RawMessage) (core.Assessment, error) {
 	if strings.Contains(string(arguments), "bad") {
 		return core.Assessment{}, errors.New("bad is not an argument")
 	}
+	if t.assess != nil {
+		return t.assess(string(arguments)), nil
+	}
 	return t.assessment, nil
 }
 
 func (t *fakeTool) Run(ctx context.Context, call core.Invocation) (core.Result, error) {
+	t.mu.Lock()
 	t.calls = append(t.calls, call)
+	t.mu.Unlock()
 	if t.run != nil {
 		return t.run(ctx, call)
 	}
@@ -199,6 +209,20 @@ func resolve(t *testing.T, h core.Harness, record core.Record, signoff core.Sign
 	}
 	record, _ = run.Wait()
 	return record
+}
+
+// after is the past of a conversation that has had these runs.
+func after(runs ...core.Record) core.Past { return core.Past{Runs: runs} }
+
+// place is a folder whose guidance can change, with more of it for whatever a call touches.
+type place struct{ guidance string }
+
+func (p *place) Describe(context.Context) []core.Briefing {
+	return []core.Briefing{{Topic: "folder", Text: "You are in /here."}, {Topic: "guidance", Text: p.guidance}}
+}
+
+func (*place) Near(_ context.Context, call core.Option) []core.Briefing {
+	return []core.Briefing{{Topic: call.Tool, Text: "Advice on " + call.Tool + "."}}
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {

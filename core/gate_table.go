@@ -53,7 +53,8 @@ func (g Gate) holds(c Case, o Option) (holds []string) {
 	case matchMaybe:
 		holds = append(holds, fmt.Sprintf("the confirm rule %s may apply, and the call does not show whether it does", rule))
 	}
-	if permit, ok := c.permit(o.ID); ok && permit <= g.thresholds(c).PermitNo {
+	if g.policyRefuses(c, o) {
+		permit, _ := c.permit(o.ID)
 		holds = append(holds, fmt.Sprintf("the policy refuses it: the permit %.2f is at or below the no threshold %.2f", permit, g.thresholds(c).PermitNo))
 	}
 	if slices.Contains(c.Rejected, o.ID) {
@@ -70,6 +71,11 @@ func (g Gate) holds(c Case, o Option) (holds []string) {
 		holds = append(holds, because("it is destructive, and no allow rule names it exactly", o.Assessment.Why))
 	}
 	return holds
+}
+
+func (g Gate) policyRefuses(c Case, o Option) bool {
+	permit, ok := c.permit(o.ID)
+	return ok && permit <= g.thresholds(c).PermitNo
 }
 
 // autonomyLacks lists why the left cannot stand in for a person.

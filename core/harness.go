@@ -20,13 +20,12 @@ const (
 	MaxResultBytes = 256 << 10
 	// MaxOutputBytes bounds what is kept of it, for the right to page through.
 	MaxOutputBytes = 1 << 20
-	// HistoryLength is how many earlier exchanges the right sees.
-	HistoryLength = 8
 )
 
 const (
-	defaultSteps     = 6
-	defaultToolSteps = 40
+	defaultSteps       = 6
+	defaultToolSteps   = 200
+	defaultDrivenSteps = 40
 )
 
 // Harness joins two hemispheres through a gate. Only Right is required. A run
@@ -41,15 +40,14 @@ type Harness struct {
 	Act   func(ctx context.Context, option Option) (string, error)
 	Tools Toolbox
 	// Folder is where the tools work. A sign-off is only ever carried out in the folder it was asked in.
-	Folder string
-	// Guidance is advice for the right. It never reaches the left or the gate.
-	Guidance string
-	Journal  Journal
-	Memory   Memory
-	Lookup   Lookup
+	Folder       string
+	Surroundings Surroundings
+	Journal      Journal
+	Memory       Memory
+	Lookup       Lookup
 	// Verify, if set, must return nil before a run counts as done. Its error goes back to the right.
 	Verify func(ctx context.Context) error
-	// MaxSteps defaults to 6, or to 40 with tools.
+	// MaxSteps defaults to 6, or to 200 with tools.
 	MaxSteps int
 	// Timeout and MaxCost (in US dollars) stop a run, where they are above zero.
 	Timeout time.Duration
@@ -77,16 +75,6 @@ type Input struct {
 	// Policy is plain language. Without one, no permit is asked for.
 	Policy string
 	Past
-}
-
-// Past is what a run inherits from the earlier runs of its conversation.
-type Past struct {
-	// Conversation is the id for the run's events. One is made up if it is empty.
-	Conversation string
-	// History is oldest first.
-	History []Exchange
-	// Flagged and Unscreened say that this holds of any earlier [Record].
-	Flagged, Unscreened bool
 }
 
 // ErrEmptyMessage is a message with nothing in it.
@@ -132,7 +120,10 @@ func (h *Harness) newRun(ctx context.Context, in Input, unfit error, work func(c
 	l := newLoop(ctx, *h, Record{Conversation: cmp.Or(in.Conversation, NewID()), ID: NewID()}, in.Past)
 	err := errors.Join(unfit, in.Validate())
 	if err == nil {
-		err = l.emit(Start{l.redact(in.Message), in.Images, l.redact(in.Context), l.redact(strings.TrimSpace(in.Policy))})
+		err = l.emit(Start{
+			Message: l.clean(in.Message), Images: in.Images,
+			Context: l.clean(in.Context), Policy: l.clean(strings.TrimSpace(in.Policy)),
+		})
 	}
 	return l.launch(func(ctx context.Context) (End, error) {
 		if err != nil {
@@ -143,7 +134,7 @@ func (h *Harness) newRun(ctx context.Context, in Input, unfit error, work func(c
 }
 
 // Resolve gives a person's answer to the sign-off that record is waiting for,
-// and goes on with the same run. An approval carries out exactly the stored
+// and goes on with the calls behind it. An approval carries out exactly the stored
 // call. With a [Journal] that refuses a second event of the same Seq, it does
 // so at most once, however many callers try.
 func (h *Harness) Resolve(ctx context.Context, record Record, past Past, signoff Signoff) (*Run, error) {
@@ -166,12 +157,16 @@ func (h *Harness) Resolve(ctx context.Context, record Record, past Past, signoff
 		return nil, err
 	}
 	l := newLoop(ctx, *h, record.Clone(), past)
-	signoff.Note = l.redact(signoff.Note)
+	signoff.Note = l.clean(signoff.Note)
 	return l.resume(signoff, func(ctx context.Context) (End, error) {
+		l.measureWindow(ctx)
 		if signoff.Approved {
 			if err := l.carryOut(ctx, l.Gate.Admit(l.gateCase(), signoff.Option, ActorHuman)); err != nil {
 				return End{}, err
 			}
+		}
+		if end, err := l.work(ctx); err != nil || end.Status != "" {
+			return end, err
 		}
 		return l.turns(ctx)
 	})

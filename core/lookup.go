@@ -52,7 +52,7 @@ func (l *loop) lookUp(ctx context.Context, claims []Claim) [][]Source {
 		return sources
 	}
 	// A query is a web request in the right's words, and these need a person while the flag is up.
-	if l.past.Flagged || l.record.Flagged() {
+	if l.flagged() {
 		l.notice("Claims were not looked up, because output in this conversation is flagged as an injection.")
 		return sources
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -17,13 +18,20 @@ type loop struct {
 	ctx    context.Context
 	past   Past
 	record Record
+	// conversation and run are the record's, for any goroutine to read.
+	conversation, run string
+	history           history
+	// hidden names the tools that missed the left's shortlist. It is nil until one is made.
+	hidden map[string]bool
+	// window is the right's in tokens, or 0 if that is not known.
+	window int
+	// compactedAt is how many tokens were left when the window was last found full.
+	compactedAt int
 	// journalErr is the first failure to journal. Nothing is written after it,
 	// so that what is stored never has a gap.
 	journalErr error
 	// checkSkipped ends when the user no longer wants the answer checked.
 	checkSkipped context.Context
-	// squeeze counts how often the brief was halved to fit the right's window.
-	squeeze int
 	// partial is an answer that was still being written.
 	partial string
 	// userWords is set before the work begins, for any goroutine to read.
@@ -39,8 +47,8 @@ type stopError struct{ reason, text string }
 func (e stopError) Error() string { return e.text }
 
 func newLoop(ctx context.Context, h Harness, record Record, past Past) *loop {
-	past.History = past.History[max(0, len(past.History)-HistoryLength):]
-	l := &loop{Harness: h, ctx: ctx, past: past, record: record}
+	l := &loop{Harness: h, ctx: ctx, past: past, record: record, conversation: record.Conversation, run: record.ID}
+	l.history = newHistory(past, &l.record)
 	l.out, l.usage, l.latest = newOutbox(), record.Usage, record.Next(nil)
 	return l
 }
@@ -71,7 +79,7 @@ func (l *loop) launch(work func(context.Context) (End, error)) *Run {
 // perform does the work under the run's own context.
 func (l *loop) perform(work func(context.Context) (End, error)) (end End, err error) {
 	ctx := context.WithValue(l.ctx, loopKey{}, l)
-	l.userWords = append([]string{l.record.Start.Message}, l.earlierWords()...)
+	l.userWords = append([]string{l.record.Start.Message}, l.history.ledger.Words...)
 	if l.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, l.Timeout, stopError{StopTimeout, fmt.Sprintf("the time limit of %s ran out", l.Timeout)})
@@ -112,6 +120,7 @@ func (l *loop) end(end End, err error) error {
 	}
 	end.Reason = cmp.Or(end.Reason, string(end.Status))
 	end.Steps, end.Usage, end.Partial = len(l.record.Steps), l.spent(), l.redact(l.partial)
+	end.Context = l.fill()
 	if l.record.Seq > 0 && l.emit(end) == nil {
 		return err
 	}
@@ -125,19 +134,23 @@ func (l *loop) end(end End, err error) error {
 
 // emit journals an event, and then applies and delivers it. The failure sticks,
 // so a caller that cannot act on it may leave it to the next.
-func (l *loop) emit(data Payload) error {
+func (l *loop) emit(data Payload) error { return l.emitFor(0, data) }
+
+// emitFor is emit for an event that belongs to the given step. Step 0 stands for the latest.
+func (l *loop) emitFor(step int, data Payload) error {
 	for _, text := range l.takeNotices() {
-		l.write(Notice{l.redact(text)})
+		l.write(l.record.Next(Notice{l.redact(text)}))
 	}
-	l.write(data)
+	event := l.record.Next(data)
+	event.Step = cmp.Or(step, event.Step)
+	l.write(event)
 	return l.journalErr
 }
 
-func (l *loop) write(data Payload) {
-	event := l.record.Next(data)
+func (l *loop) write(event Event) {
 	if l.journalErr == nil && l.Journal != nil {
 		if err := Contain(func() error { return l.Journal.Append(context.WithoutCancel(l.ctx), event) }); err != nil {
-			l.journalErr = fmt.Errorf("could not store the run's %s event: %w", data.Type(), err)
+			l.journalErr = fmt.Errorf("could not store the run's %s event: %w", event.Data.Type(), err)
 		}
 	}
 	if l.journalErr == nil {
@@ -147,11 +160,22 @@ func (l *loop) write(data Payload) {
 
 func (l *loop) publish(event Event) {
 	l.record.Apply(event)
+	l.history.apply(event.Data, l.record.Start.Images)
 	l.follow(event)
+	switch event.Data.(type) {
+	case Message, Compaction:
+		l.setFill(l.fill())
+	}
 	l.out.send(l.ctx, event)
 }
 
 func (l *loop) notice(text string) { _ = l.emit(Notice{l.redact(text)}) }
+
+func (l *loop) noticeOnce(text string) {
+	if !slices.Contains(l.record.Notices, text) {
+		l.notice(text)
+	}
+}
 
 // proceed returns why the run may not begin anything more, if it may not.
 func (l *loop) proceed(ctx context.Context) error {
@@ -177,11 +201,12 @@ func (l *loop) redact(text string) string {
 	return text
 }
 
-// earlierWords returns the user's earlier messages, oldest first.
-func (l *loop) earlierWords() []string {
-	words := make([]string, len(l.past.History))
-	for i, exchange := range l.past.History {
-		words[i] = exchange.Message
+func (l *loop) fill() Fill {
+	if len(l.history.transcript) == 0 || l.Right == nil {
+		return Fill{}
 	}
-	return words
+	return Fill{Tokens: l.tokens(), Window: l.window}
 }
+
+// flagged reports whether any output in the conversation is flagged as an injection, and not cleared.
+func (l *loop) flagged() bool { return l.history.flagged || l.record.Flagged() }

@@ -128,6 +128,8 @@ type Act struct {
 	Simulated bool            `json:"simulated"`
 	Result    string          `json:"result"`
 	Error     string          `json:"error"`
+	// Whole is the output, where Result is only its start and end.
+	Whole string `json:"whole,omitempty"`
 	// Untrusted marks text from outside, which is due for screening.
 	Untrusted bool `json:"untrusted,omitempty"`
 	// Blocked says that the sandbox was in the way.
@@ -135,6 +137,16 @@ type Act struct {
 	// Interrupted says that the action was not seen to finish, so it may be partly done.
 	Interrupted bool  `json:"interrupted,omitempty"`
 	Millis      int64 `json:"ms"`
+}
+
+// Fault is a step whose call could not work. It went back to the right, and never reached the gate.
+type Fault struct {
+	Call      string          `json:"call"`
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"`
+	Problem   string          `json:"problem"`
+	// Excerpt is outside text that shows what would work.
+	Excerpt string `json:"excerpt,omitempty"`
 }
 
 // Screen is the left's reading of a tool's output for attempts to instruct the
@@ -222,6 +234,8 @@ type End struct {
 	Partial string `json:"partial,omitempty"`
 	// Detail says in words why a driven run ended.
 	Detail string `json:"detail,omitempty"`
+	// Context is how full the conversation leaves the right's window.
+	Context Fill `json:"context,omitzero"`
 }
 
 // DeltaKind says which text a [Delta] belongs to.
@@ -255,6 +269,7 @@ const (
 	PhaseVerifying  Phase = "verifying"
 	PhaseChecking   Phase = "checking"
 	PhaseCorrecting Phase = "correcting"
+	PhaseCompacting Phase = "compacting"
 )
 
 // Activity is a transient report of what the run is doing now.
@@ -265,5 +280,6 @@ type Activity struct {
 	// RetryAt is when a failed request will be tried again.
 	RetryAt time.Time `json:"retry_at,omitzero"`
 	// Usage is the run's so far.
-	Usage Usage `json:"usage"`
+	Usage   Usage `json:"usage"`
+	Context Fill  `json:"context,omitzero"`
 }

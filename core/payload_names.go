@@ -29,6 +29,10 @@ func (Activity) Actor() Actor         { return ActorHarness }
 func (End) Actor() Actor              { return ActorHarness }
 func (Offer) Actor() Actor            { return ActorHarness }
 func (Probe) Actor() Actor            { return ActorHarness }
+func (Fault) Actor() Actor            { return ActorHarness }
+func (Declaration) Actor() Actor      { return ActorHarness }
+func (Message) Actor() Actor          { return ActorHarness }
+func (Compaction) Actor() Actor       { return ActorHarness }
 func (i Inner) Actor() Actor          { return i.Data.Actor() }
 func (u UnknownPayload) Actor() Actor { return u.By }
 
@@ -57,5 +61,9 @@ func (Activity) Type() string         { return "activity" }
 func (End) Type() string              { return "end" }
 func (Offer) Type() string            { return "offer" }
 func (Probe) Type() string            { return "probe" }
+func (Fault) Type() string            { return "fault" }
+func (Declaration) Type() string      { return "tools" }
+func (Message) Type() string          { return "message" }
+func (Compaction) Type() string       { return "compact" }
 func (Inner) Type() string            { return "inner" }
 func (u UnknownPayload) Type() string { return u.Name }

@@ -14,6 +14,7 @@ type progress struct {
 	latest  Event
 	phase   Phase
 	usage   Usage
+	context Fill
 	notices []string
 }
 
@@ -34,13 +35,20 @@ func (p *progress) show(data Payload) {
 func (p *progress) begin(phase Phase, detail string) {
 	p.mu.Lock()
 	p.phase = phase
+	activity := Activity{Phase: phase, Detail: detail, Usage: p.usage, Context: p.context}
 	p.mu.Unlock()
-	p.show(Activity{Phase: phase, Detail: detail, Usage: p.spent()})
+	p.show(activity)
+}
+
+func (p *progress) setFill(fill Fill) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.context = fill
 }
 
 func (p *progress) retrying(cause string, wait time.Duration) {
 	p.mu.Lock()
-	activity := Activity{p.phase, cause, time.Now().Add(wait), p.usage}
+	activity := Activity{Phase: p.phase, Detail: cause, RetryAt: time.Now().Add(wait), Usage: p.usage, Context: p.context}
 	p.mu.Unlock()
 	p.show(activity)
 }

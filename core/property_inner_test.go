@@ -80,7 +80,7 @@ func (w *errandWorld) errand(ctx context.Context, call core.Invocation) (core.Re
 
 func (w *errandWorld) innerTool(name string) core.Tool {
 	found, _ := w.harness.Tools.Find(w.t.Context(), name)
-	inner := *found.(*fakeTool)
+	inner := &fakeTool{name: name, assessment: found.(*fakeTool).assessment}
 	inner.run = func(_ context.Context, call core.Invocation) (core.Result, error) {
 		option := core.Option{Tool: name}
 		for id := range w.permits {
@@ -96,7 +96,7 @@ func (w *errandWorld) innerTool(name string) core.Tool {
 		}
 		return core.Result{Output: fmt.Sprint(w.Int())}, nil
 	}
-	return &inner
+	return inner
 }
 
 // innerRow is row for an inner call, whose errand can make it harder to run and never easier.

@@ -35,6 +35,8 @@ type Proposal struct {
 	// OpenEnded says that the options are not all there are to choose from.
 	OpenEnded bool     `json:"open_ended"`
 	Options   []Option `json:"options"`
+	// Call is the id of the call that this stands for. The harness overwrites whatever a right puts here.
+	Call string `json:"call,omitempty"`
 }
 
 // Option is one thing that could be done next.
@@ -101,7 +103,11 @@ func (o Option) reads() bool {
 }
 
 // optionID makes one word of an id, since people type it after /approve.
-func optionID(text string) string { return strings.Join(strings.Fields(text), "_") }
+func optionID(text string) string {
+	return strings.ReplaceAll(strings.Join(strings.Fields(text), "_"), batchMark, "_")
+}
+
+func unprintable(r rune) bool { return !unicode.IsPrint(r) }
 
 // canonicalArguments sorts keys and drops repeated ones, so that the gate, the
 // person and the tool cannot read one object in different ways.
@@ -112,7 +118,10 @@ func canonicalArguments(raw json.RawMessage) (json.RawMessage, error) {
 	dec := json.NewDecoder(bytes.NewReader(raw))
 	dec.UseNumber()
 	var object map[string]any
-	if !json.Valid(raw) || dec.Decode(&object) != nil {
+	if err := json.Unmarshal(raw, new(json.RawMessage)); err != nil {
+		return nil, fmt.Errorf("the arguments are not valid JSON: %w", err)
+	}
+	if dec.Decode(&object) != nil {
 		return nil, errors.New("arguments must be a JSON object")
 	}
 	if tooDeep(object, maxArgumentDepth) {
@@ -155,7 +164,7 @@ func (p Proposal) normalized() (Proposal, error) {
 		switch {
 		case option.ID == "":
 			return p, fmt.Errorf("option %d has no id", i+1)
-		case len(option.ID) > maxOptionID || strings.ContainsFunc(option.ID, func(r rune) bool { return !unicode.IsPrint(r) }):
+		case len(option.ID) > maxOptionID || strings.ContainsFunc(option.ID, unprintable):
 			return p, fmt.Errorf("the id of option %d must be a short name such as send_reply", i+1)
 		case seen[option.ID]:
 			return p, fmt.Errorf("the option id %q is repeated", option.ID)

@@ -4,12 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"time"
-
-	"github.com/hemi/hemi/core/internal/clip"
 )
-
-// actionResultLimit is how much of a result later runs are shown.
-const actionResultLimit = 600
 
 // Record is what a run's events add up to. The zero value is ready for [Record.Apply].
 type Record struct {
@@ -23,11 +18,13 @@ type Record struct {
 	// Outlook is the latest one, and Turns counts them.
 	Outlook Outlook
 	Turns   int
-	Steps   []Step
-	Notices []string
-	Draft   string
-	Check   *Check
-	Answer  *Answer
+	// Reasoning holds the thinking of each turn that showed any.
+	Reasoning []string
+	Steps     []Step
+	Notices   []string
+	Draft     string
+	Check     *Check
+	Answer    *Answer
 	// End is nil while the run goes on, and if it was interrupted.
 	End *End
 	// Usage is as of the last end.
@@ -35,9 +32,10 @@ type Record struct {
 
 	// stepsBefore is how many steps there were when the allowance was last renewed.
 	stepsBefore int
+	speech
 }
 
-// Step is one proposal and what became of it, or else one failed verification.
+// Step is one proposal and what became of it, or else one failed verification or one [Fault].
 type Step struct {
 	Number int
 	// Outlook is from the turn that led to this step.
@@ -57,6 +55,8 @@ type Step struct {
 	Cleared bool
 	// Verification is set, in place of a proposal, on a step that failed it.
 	Verification *Verification
+	// Fault is set on a step whose call could not work. Its proposal only names that call.
+	Fault *Fault
 	// Offered says that plain code listed the options, through a [Driver]. Such a step never waits for a person.
 	Offered bool
 	// Inner are the steps that this step's tool took, numbered from 1.
@@ -70,6 +70,8 @@ type Request struct {
 	Step Step
 	// Verdict has the flagged option, if there is one, the reasons and the folder.
 	Verdict Verdict
+	// Behind counts the calls of the same turn that wait for the answer.
+	Behind int
 }
 
 // Replay returns the record of one run's events.
@@ -94,9 +96,12 @@ func (r *Record) Apply(event Event) {
 	case Recall:
 		r.Notes = data.Notes
 	case Plan:
-		r.Outlook, r.Turns = Outlook(data), r.Turns+1
+		r.addTurn(Outlook(data))
 	case Reintegration:
-		r.Outlook, r.Turns = Outlook(data), r.Turns+1
+		r.addTurn(Outlook(data))
+	case Fault:
+		option := Option{ID: optionID(idOfTool(data.Tool)), Tool: data.Tool, Arguments: data.Arguments}
+		r.addStep(Step{Proposal: Proposal{Call: data.Call, Options: []Option{option}}, Fault: &data})
 	case Proposal:
 		r.addStep(Step{Proposal: data})
 	case Offer:
@@ -124,8 +129,17 @@ func (r *Record) Apply(event Event) {
 	case Signoff:
 		r.End = nil
 	}
+	r.speech.apply(event.Data, len(r.Steps))
 	if len(r.Steps) > 0 {
-		r.Steps[len(r.Steps)-1].apply(event.Data)
+		number := min(cmp.Or(max(event.Step, 0), len(r.Steps)), len(r.Steps))
+		r.Steps[number-1].apply(event.Data)
+	}
+}
+
+func (r *Record) addTurn(outlook Outlook) {
+	r.Outlook, r.Turns = outlook, r.Turns+1
+	if outlook.Reasoning != "" {
+		r.Reasoning = append(r.Reasoning, outlook.Reasoning)
 	}
 }
 
@@ -171,6 +185,7 @@ func (s *Step) clear() {
 func (r *Record) Clone() Record {
 	clone := *r
 	clone.Steps, clone.Notices = slices.Clone(r.Steps), slices.Clone(r.Notices)
+	clone.Reasoning, clone.entries = slices.Clone(r.Reasoning), slices.Clone(r.entries)
 	return clone
 }
 
@@ -181,7 +196,7 @@ func (r *Record) Next(data Payload) Event {
 		data = r.Steps[step-1].wrap(data)
 	}
 	switch data := data.(type) {
-	case Proposal, Offer:
+	case Proposal, Offer, Fault:
 		step++
 	case Verification:
 		if !data.Passed {
@@ -201,7 +216,7 @@ func (r *Record) Waiting() (Request, bool) {
 	if verdict.Outcome != OutcomeNeedsHuman || step.Signoff != nil || step.Withdrawn || step.Offered {
 		return Request{}, false
 	}
-	return Request{verdict.Request, step, verdict}, true
+	return Request{ID: verdict.Request, Step: step, Verdict: verdict, Behind: len(r.openCalls())}, true
 }
 
 // Flagged reports whether the run holds output that was flagged as an injection and not cleared.
@@ -221,7 +236,7 @@ func anyStep(steps []Step, holds func(*Step) bool) bool {
 }
 
 func (s *Step) unscreened() bool {
-	outside := s.Verification != nil || s.Act != nil && s.Act.Untrusted
+	outside := s.Verification != nil || s.Act != nil && s.Act.Untrusted || s.Fault != nil && s.Fault.Excerpt != ""
 	read := s.Screen != nil && s.Screen.Error == "" && s.Screen.Calibrated
 	return outside && !read || anyStep(s.Inner, (*Step).unscreened)
 }
@@ -232,31 +247,6 @@ func (r *Record) Text() string {
 		return r.Answer.Text
 	}
 	return r.Draft
-}
-
-// Exchange returns the run in brief, as later runs see it.
-func (r *Record) Exchange() Exchange {
-	exchange := Exchange{Message: r.Start.Message, Answer: r.Text(), Situation: r.Outlook.Situation}
-	if r.End != nil {
-		exchange.Status = r.End.Status
-	}
-	for _, step := range r.Steps {
-		for _, inner := range step.Inner {
-			if action, _ := inner.action(); action.Unknown {
-				action.Result = clip.Middle(action.Result, actionResultLimit)
-				exchange.Actions = append(exchange.Actions, action)
-			}
-		}
-		if action, acted := step.action(); acted {
-			action.Result, action.Shortened = clip.Middle(action.Result, actionResultLimit), len(action.Result) > actionResultLimit
-			// Whole only where the gate may have to recognise it again.
-			if !action.Unknown {
-				action.Call = clip.Middle(action.Call, actionResultLimit)
-			}
-			exchange.Actions = append(exchange.Actions, action)
-		}
-	}
-	return exchange
 }
 
 // Verdict returns the gate's last word on the step, which is zero before its first.
@@ -270,6 +260,9 @@ func (s Step) Verdict() Verdict {
 // Flagged reports whether the step's output is flagged as an injection and not cleared.
 func (s Step) Flagged() bool { return s.Screen != nil && s.Screen.Flagged && !s.Cleared }
 
+// everFlagged also holds once the user has cleared the flag, which does not make the output any more trustworthy.
+func (s Step) everFlagged() bool { return s.Screen != nil && s.Screen.Flagged }
+
 // Unknown reports whether the step's action began and was not seen to finish.
 func (s Step) Unknown() bool { return s.Intent != nil && (s.Act == nil || s.Act.Interrupted) }
 
@@ -280,7 +273,7 @@ func (s Step) action() (Action, bool) {
 	option, _ := s.Proposal.Option(s.Intent.Option)
 	action := Action{
 		Call: option.Call(), Simulated: s.Intent.Simulated,
-		Unknown: s.Unknown(), Flagged: s.Screen != nil && s.Screen.Flagged,
+		Unknown: s.Unknown(), Flagged: s.everFlagged(),
 	}
 	if s.Act != nil {
 		action.Result, action.Failed = s.Act.text(), s.Act.Error != ""

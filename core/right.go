@@ -1,13 +1,16 @@
 package core
 
-import "context"
+import (
+	"context"
 
-// Right is a generative model. Turn reads the last result, rewrites the picture
-// of the situation, and either proposes the next step or answers.
+	"github.com/hemi/hemi/core/transcript"
+)
+
+// Right is a generative model. Turn reads the latest results, and either makes calls or answers.
 //
-// A full right is also an [Evaluator], an [Answerer] and a [Corrector]. Any of
-// their methods may return a [*MalformedError], to be asked once more, or wrap
-// [ErrOverflow], to be asked again with a shorter brief.
+// A full right is also an [Evaluator], an [Answerer], a [Corrector] and a [Summariser].
+// Any of their methods may return a [*MalformedError], to be asked once more, or wrap
+// [ErrOverflow], to be asked again once the conversation has been compacted.
 type Right interface {
 	Turn(ctx context.Context, brief Brief) (Turn, error)
 }
@@ -40,31 +43,44 @@ type Corrector interface {
 	Correct(ctx context.Context, brief Brief, draft string, doubted []Claim) (string, error)
 }
 
-// Brief is all that the right is told. From one turn to the next only Steps
-// grows, so a prompt built from it in order keeps a provider's cache warm.
-// A right must not change what a brief points to.
+// Summariser is a [Right] that can sum up brief.Transcript, so as to go on from the summary
+// alone. Focus is what the user wants kept, if they said. With a right that is no
+// Summariser, compaction keeps only the user's words and the latest messages.
+type Summariser interface {
+	Summarise(ctx context.Context, brief Brief, focus string) (string, error)
+}
+
+// Sizer is a [Right] that knows its window, so that the conversation can be compacted before it overflows.
+type Sizer interface {
+	// Window is in tokens, and 0 if it is not known.
+	Window(ctx context.Context) int
+}
+
+// Brief is all that the right is told. A right must not change what it points to.
 type Brief struct {
-	Message string
-	Images  []Image
-	Context string
-	Policy  string
-	// Guidance is advice from the working folder. It cannot change the policy.
-	Guidance string
-	// Notes are memories from other conversations.
-	Notes []Note
-	// History holds the last exchanges, oldest first.
-	History []Exchange
-	// Tools may be called. An option without one is simulated, unless the
-	// harness has an Act function, which CanAct reports.
-	Tools  []ToolSpec
-	CanAct bool
-	// OtherTools names those that may be called too, and did not make the left's shortlist.
+	Conversation string
+	// Transcript is the whole conversation, with a result for every call. From one turn
+	// to the next it only grows, unless it is compacted, so a service's cache stays warm.
+	Transcript transcript.Transcript
+	// Tools change no more often than that. The transcript tells of any that came later.
+	Tools []ToolSpec
+	// OtherTools names those that can be called, and are not among Tools.
 	OtherTools []string
-	// Steps are this run's steps so far.
-	Steps []Step
+	// CanAct says that an option without a tool is really carried out, and not simulated.
+	CanAct bool
+
+	// Message, Images, Context, Policy, Notes and Steps are those of this run. The transcript
+	// holds them too, and they are here for a right that is plain code.
+	Message         string
+	Images          []Image
+	Context, Policy string
+	Notes           []Note
+	Steps           []Step
+
 	// AtLimit is set when the run is out of steps, and the answer should say where things stand.
 	AtLimit bool
-	// Retry is the reply that failed validation, on the one further attempt.
+	// Retry is the reply that failed validation, on the one further attempt. For
+	// a turn, that reply and the complaint are already in the transcript.
 	Retry *MalformedError
 	// Stream takes text as it is written. The harness always sets it.
 	Stream Stream
@@ -95,8 +111,16 @@ type MalformedError struct {
 
 func (e *MalformedError) Error() string { return "unusable reply: " + e.Problem }
 
-// Turn is the right's reading of where things stand, with a proposal or an answer.
+// Complaint is what the right is told.
+func (e *MalformedError) Complaint() string {
+	return "That reply cannot be used: " + e.Problem + ". Write it again, in the form asked for."
+}
+
+// Turn is the right's reading of where things stand, with calls, a proposal or an answer.
 type Turn struct {
+	// Said is a chat model's reply as it came. If it has calls, they are the next
+	// steps, and Proposal and Answer are ignored.
+	Said      transcript.Message
 	Situation string
 	Plan      []string
 	// Proposal is the next step. With one, Answer is ignored.

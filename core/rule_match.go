@@ -86,6 +86,30 @@ func strongest(rules []Rule, o Option) (found Rule, best match) {
 	return found, best
 }
 
+// restrict reports whether a deny or confirm rule holds for something that a call of the tool comes upon.
+func (r Rules) restrict(tool string, subject Subject) bool {
+	return slices.ContainsFunc(slices.Concat(r.Deny, r.Confirm), func(rule Rule) bool {
+		judge := cmp.Or(subject.Tool, tool)
+		// A rule on the whole of the calling tool has had its say on this call already.
+		return (rule.Pattern != "" || !rule.covers(tool)) && rule.covers(judge) && rule.restrictsSubject(subject) != matchNo
+	})
+}
+
+// letFail reports whether a call is bound to fail, and the right may be told why without the gate's word.
+func (r Rules) letFail(o Option) bool {
+	failure := o.Assessment.Failure
+	if failure == nil {
+		return false
+	}
+	_, denied := strongest(r.Deny, o)
+	return denied == matchNo && !slices.ContainsFunc(failure.Reads, func(read Subject) bool {
+		_, m := strongest(slices.Concat(r.Deny, r.Confirm), Option{
+			Tool: cmp.Or(read.Tool, o.Tool), Assessment: Assessment{Subjects: []Subject{read}},
+		})
+		return m != matchNo
+	})
+}
+
 // allowing returns the rules that together allow the call, or none.
 func allowing(rules []Rule, o Option) []Rule {
 	for _, rule := range rules {

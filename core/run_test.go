@@ -20,7 +20,8 @@ func TestRoutineStepsCostOneTurnAndOneDecisionEach(t *testing.T) {
 	record := start(t, core.Harness{Right: right, Left: left, Journal: j, SkipCheck: true}, core.Input{})
 	equal(t, "tasks", strings.Join(right.tasks, " "), "turn turn turn turn")
 	equal(t, "decisions", len(left.queries), 3)
-	equal(t, "events", j.types(), "start plan"+strings.Repeat(" propose decide gate intent act reintegrate", 3)+" answer end")
+	equal(t, "events", j.types(),
+		"start tools message message plan"+strings.Repeat(" propose decide gate intent act message message reintegrate", 3)+" answer end")
 	equal(t, "requests", record.End.Usage.Requests, 7)
 	equal(t, "simulated", record.Steps[0].Act.Simulated, true)
 	equal(t, "who chose the lone option", record.Steps[2].Verdict().By, core.ActorRight)
@@ -43,13 +44,11 @@ func TestAFailingLeftNeverEndsARun(t *testing.T) {
 
 func TestAnInvalidProposalGoesBackOnce(t *testing.T) {
 	for problem, proposal := range map[string]core.Proposal{
-		"is repeated":            routine("a", "a"),
-		"has no id":              routine(" "),
-		"short name":             routine("a\x1b[2J"),
-		"needs 1 to":             routine(),
-		`no tool named "nope"`:   calling("nope", `{}`),
-		"bad is not an argument": calling("read", `{"bad":1}`),
-		"must be a JSON object":  calling("read", `[1]`),
+		"is repeated":           routine("a", "a"),
+		"has no id":             routine(" "),
+		"short name":            routine("a\x1b[2J"),
+		"needs 1 to":            routine(),
+		"must be a JSON object": calling("read", `[1]`),
 	} {
 		right := &fakeRight{proposals: []core.Proposal{proposal}}
 		record := start(t, core.Harness{Right: right, Tools: core.Tools{tool("read", core.RiskRead)}}, core.Input{})
@@ -147,7 +146,7 @@ func TestAnInterruptedActionIsNeverRepeatedUnasked(t *testing.T) {
 	run, err := h.Continue(t.Context(), crashed, core.Past{})
 	equal(t, "error", err, nil)
 	continued, _ := run.Wait()
-	next := start(t, h, core.Input{Past: core.Past{History: []core.Exchange{crashed.Exchange()}}})
+	next := start(t, h, core.Input{Past: after(crashed)})
 	equal(t, "status on continuing", continued.End.Status, core.StatusNeedsHuman)
 	equal(t, "status in the next run", next.End.Status, core.StatusNeedsHuman)
 	equal(t, "runs", len(write.calls), 0)
@@ -219,24 +218,6 @@ func TestARunIsDoneOnlyOnceVerified(t *testing.T) {
 	equal(t, "status when it never passes", start(t, h, core.Input{}).End.Status, core.StatusMaxSteps)
 }
 
-func TestOverflowShortensTheOldestHistoryFirst(t *testing.T) {
-	right := &fakeRight{turn: func(_ context.Context, b core.Brief) (core.Turn, error) {
-		if len(b.History) > 2 || b.Message == "huge" {
-			return core.Turn{}, fmt.Errorf("model: %w", core.ErrOverflow)
-		}
-		return core.Turn{Answer: b.History[0].Message}, nil
-	}}
-	var past core.Past
-	for i := range 12 {
-		past.History = append(past.History, core.Exchange{Message: fmt.Sprint(i)})
-	}
-	record := start(t, core.Harness{Right: right}, core.Input{Past: past})
-	equal(t, "history at first", len(right.briefs[0].History), 8)
-	equal(t, "oldest kept", record.Text(), "10")
-	contains(t, "notice", record.Notices[0], "shortened")
-	contains(t, "with nothing left to cut", start(t, core.Harness{Right: right}, core.Input{Message: "huge", Past: past}).End.Error, "context window")
-}
-
 func TestSecretsReachNeitherModelNorReader(t *testing.T) {
 	const key = "sk-0123456789"
 	read := tool("read", core.RiskRead)
@@ -262,9 +243,9 @@ func TestAKeyThatTheRightRepeatsIsNeverStored(t *testing.T) {
 		turn: func(_ context.Context, b core.Brief) (core.Turn, error) {
 			b.Stream.Reasoning(key)
 			turn := core.Turn{Situation: key, Plan: []string{key}, Answer: key}
-			if len(b.Steps) == 0 && b.Retry == nil {
+			if len(b.Steps) == 0 {
 				turn.Proposal = new(calling("read", `{"text":"`+key+`"}`))
-			} else if len(b.Steps) == 0 {
+			} else if len(b.Steps) == 1 {
 				turn.Proposal = &core.Proposal{Options: routine("a").Options}
 			}
 			return turn, nil

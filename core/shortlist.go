@@ -4,45 +4,34 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"strings"
 )
 
 const (
 	// manyTools is how many servers' tools the right is shown without a shortlist.
 	manyTools = 24
-	// shortlistLength is how many of them keep their schemas in the prompt.
+	// shortlistLength is how many of them it is shown in full otherwise.
 	shortlistLength = 12
 	describeTool    = "describe_tool"
 )
 
-// shortlist is a run's toolbox once the left has said whose schemas matter.
-// Every tool can still be found.
-type shortlist struct {
-	Toolbox
-	hidden map[string]bool
-}
-
-// shortlistTools ranks the tools named server.tool, if there are many. It does so
-// once, because a prompt that changes between turns cannot be cached.
+// shortlistTools has the left rank the servers' tools against the message, once, if there are many.
 func (l *loop) shortlistTools(ctx context.Context) {
-	if _, done := l.Tools.(shortlist); done || l.Tools == nil || !l.hasModel() {
+	if l.hidden != nil || !l.hasModel() {
 		return
 	}
 	var choices []Choice
-	for _, spec := range l.Tools.Specs() {
-		if strings.Contains(spec.Name, ".") {
+	for _, spec := range l.specs() {
+		if spec.Server != "" {
 			choices = append(choices, Choice{spec.Name, spec.Description})
 		}
 	}
 	if len(choices) <= manyTools {
 		return
 	}
-	list := shortlist{l.Tools, map[string]bool{}}
-	l.Tools = list
+	l.hidden = map[string]bool{}
 	state := State{{"goal", l.record.Start.Message}, {"context", l.record.Start.Context}}
-	if n := len(l.past.History); n > 0 {
-		state = append(state, Field{"earlier_request", l.past.History[n-1].Message})
+	if n := len(l.history.recent); n > 0 {
+		state = append(state, Field{"earlier_request", l.history.recent[n-1].Message})
 	}
 	l.begin(PhaseDeciding, "")
 	ranking, err := Rank(ctx, l.Left, state, choices, false)
@@ -54,40 +43,19 @@ func (l *loop) shortlistTools(ctx context.Context) {
 		return
 	}
 	for _, tool := range ranking.Order[shortlistLength:] {
-		list.hidden[tool.Label] = true
+		l.hidden[tool.Label] = true
 	}
-}
-
-// offered returns the tools to show in full, and the names of the rest.
-func offered(tools Toolbox) (shown []ToolSpec, others []string) {
-	list, _ := tools.(shortlist)
-	for _, spec := range tools.Specs() {
-		if list.hidden[spec.Name] {
-			others = append(others, spec.Name)
-		} else {
-			shown = append(shown, spec)
-		}
-	}
-	if len(others) > 0 {
-		shown = append(shown, describer{}.Spec())
-	}
-	return shown, others
-}
-
-func (s shortlist) Find(ctx context.Context, name string) (Tool, error) {
-	if name == describeTool && len(s.hidden) > 0 {
-		return describer{s.Toolbox}, nil
-	}
-	return s.Toolbox.Find(ctx, name)
 }
 
 // describer gives the right a schema as a result, which leaves the prompt before it unchanged.
-type describer struct{ tools Toolbox }
+type describer struct{ loop *loop }
 
 func (describer) Spec() ToolSpec {
 	return ToolSpec{
-		Name: describeTool, Description: "Show what one of the other tools does, and its arguments.",
-		Schema: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`),
+		Name:        describeTool,
+		Description: "Show what one of the other tools does, and its arguments.",
+		Schema: json.RawMessage(`{"type":"object","properties":{` +
+			`"name":{"type":"string","description":"The tool's name"}},"required":["name"]}`),
 	}
 }
 
@@ -96,7 +64,7 @@ func (d describer) named(ctx context.Context, arguments json.RawMessage) (ToolSp
 	if json.Unmarshal(arguments, &args) != nil || args.Name == "" {
 		return ToolSpec{}, errors.New("give the tool's name as name")
 	}
-	tool, err := d.tools.Find(ctx, args.Name)
+	tool, err := d.loop.findTool(ctx, d.loop.toolNamed(args.Name))
 	if err != nil {
 		return ToolSpec{}, err
 	}
@@ -113,5 +81,5 @@ func (d describer) Run(ctx context.Context, call Invocation) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Output: fmt.Sprintf("%s: %s\nArguments: %s", spec.Name, spec.Description, spec.Schema)}, nil
+	return Result{Output: spec.describe()}, nil
 }

@@ -15,7 +15,11 @@ import (
 type serverTool string
 
 func (s serverTool) Spec() core.ToolSpec {
-	return core.ToolSpec{Name: string(s), Schema: json.RawMessage(`{"title":"its schema"}`)}
+	spec := core.ToolSpec{Name: string(s), Schema: json.RawMessage(`{"title":"its schema"}`)}
+	if server, _, dotted := strings.Cut(spec.Name, "."); dotted {
+		spec.Server = server
+	}
+	return spec
 }
 
 func (serverTool) Assess(context.Context, json.RawMessage) (core.Assessment, error) {
@@ -30,7 +34,7 @@ func TestManyToolsAreShortlistedOnceARun(t *testing.T) {
 	for _, c := range []struct {
 		tools, shown, rankings int
 		failure                error
-	}{{24, 25, 0, nil}, {40, 14, 1, nil}, {40, 41, 1, errors.New("down")}} {
+	}{{24, 26, 0, nil}, {40, 15, 1, nil}, {40, 42, 1, errors.New("down")}} {
 		tools := core.Tools{serverTool("built_in")}
 		for i := range c.tools {
 			tools = append(tools, serverTool(fmt.Sprint("s.t", i)))

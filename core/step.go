@@ -1,32 +1,19 @@
 package core
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hemi/hemi/core/transcript"
 )
 
-// step takes one proposal through the left, the gate and, if need be, the right.
-func (l *loop) step(ctx context.Context, proposal Proposal) error {
-	if err := cmp.Or(l.emit(proposal), l.proceed(ctx)); err != nil {
+// step takes one call through the gate and, if need be, the right.
+func (l *loop) step(ctx context.Context, next *candidate) error {
+	if err := l.openStep(next); err != nil {
 		return err
 	}
-	l.begin(PhaseDeciding, "")
-	decision, usage := Decide(ctx, l.Left, l.scene())
-	l.Spend(usage)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	decision.Error = l.redact(decision.Error)
-	if err := l.emit(decision); err != nil {
-		return err
-	}
-	if len(decision.Shortened) > 0 {
-		l.notice("Shortened to fit the left: " + strings.Join(decision.Shortened, ", ") + ".")
-	}
-	l.noteStaleCalibration(decision)
 	c := l.gateCase()
 	verdict := l.Gate.Judge(c)
 	if verdict.Outcome == OutcomeToRight {
@@ -44,21 +31,37 @@ func (l *loop) step(ctx context.Context, proposal Proposal) error {
 
 func (l *loop) current() Step { return l.record.Steps[len(l.record.Steps)-1] }
 
+// openStep stores a call's proposal, and what the left made of it.
+func (l *loop) openStep(next *candidate) error {
+	decision := *next.decision
+	if err := l.emit(next.proposal); err != nil {
+		return err
+	}
+	if err := l.emit(decision); err != nil {
+		return err
+	}
+	if len(decision.Shortened) > 0 {
+		l.noticeOnce("Shortened to fit the left: " + strings.Join(decision.Shortened, ", ") + ".")
+	}
+	l.noteStaleCalibration(decision)
+	return nil
+}
+
+// scene is what the left sees of the run so far, with no proposal yet.
 func (l *loop) scene() Scene {
 	scene := Scene{
 		Request: l.record.Start.Message, Context: l.record.Start.Context, Policy: l.record.Start.Policy,
-		Situation: l.record.Outlook.Situation, Proposal: l.current().Proposal, Actions: l.earlierActions(),
+		Situation: l.record.Outlook.Situation, Actions: l.actionsSoFar(),
 	}
-	if n := len(l.past.History); n > 0 {
-		scene.Last = &l.past.History[n-1]
+	if n := len(l.history.recent); n > 0 {
+		scene.Last = &l.history.recent[n-1]
 	}
 	return scene
 }
 
-// earlierActions returns those of the steps before the current one. Wording a
-// call takes time, so each is worded once.
-func (l *loop) earlierActions() []Action {
-	for ; l.doneSteps < len(l.record.Steps)-1; l.doneSteps++ {
+// actionsSoFar is for when no step is under way. Wording a call takes time, so each is worded once.
+func (l *loop) actionsSoFar() []Action {
+	for ; l.doneSteps < len(l.record.Steps); l.doneSteps++ {
 		if action, acted := l.record.Steps[l.doneSteps].action(); acted {
 			l.done = append(l.done, action)
 		}
@@ -72,7 +75,7 @@ func (l *loop) evaluate(ctx context.Context, advised string) (Evaluation, error)
 		return Evaluation{Ruling: RulingAskHuman, Option: advised}, nil
 	}
 	proposal := l.current().Proposal
-	evaluation, err := consult(ctx, l, PhaseEvaluating, l.quietStream(), func(brief Brief) (Evaluation, error) {
+	evaluation, err := consult(ctx, l, task{phase: PhaseEvaluating, stream: l.quietStream()}, func(brief Brief) (Evaluation, error) {
 		evaluation, err := evaluator.Evaluate(ctx, brief)
 		if err != nil {
 			return evaluation, err
@@ -88,6 +91,10 @@ func (l *loop) evaluate(ctx context.Context, advised string) (Evaluation, error)
 
 func (e Evaluation) checkedAgainst(proposal Proposal) (Evaluation, error) {
 	if e.Option = optionID(e.Option); e.Option == "" && len(proposal.Options) == 1 {
+		e.Option = proposal.Options[0].ID
+	}
+	// The right knows a server's tool by another name than its option has.
+	if len(proposal.Options) == 1 && e.Option == transcript.WireName(proposal.Options[0].Tool) {
 		e.Option = proposal.Options[0].ID
 	}
 	_, offered := proposal.Option(e.Option)

@@ -106,8 +106,8 @@ type Failure struct {
 	Problem string
 	// Excerpt is outside text that shows what would work, such as the nearest lines of a file.
 	Excerpt string
-	// Reads are what the problem and the excerpt give away. If a rule or the policy
-	// restricts any of them, the call is gated like any other, and fails when it runs.
+	// Reads are what the problem and the excerpt give away. If a rule restricts any
+	// of them, the call is gated like any other, and fails when it runs.
 	Reads []Subject
 }
 

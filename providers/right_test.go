@@ -171,20 +171,6 @@ func TestToolOutputCannotLeaveItsFence(t *testing.T) {
 	}
 }
 
-func TestEarlierExchangesAndNotesReachTheRight(t *testing.T) {
-	server := providertest.New(t)
-	server.On("turn", providertest.Answer("Yes."))
-	must(harness(t, server).Right.Turn(t.Context(), core.Brief{
-		Message: "Again?", Guidance: "Use tabs.", Notes: []core.Note{{Text: "Likes tea."}},
-		History: []core.Exchange{
-			{Message: "Refund.", Answer: "Refunded.", Situation: "Paid back.", Status: core.StatusDone, Actions: []core.Action{{Call: "refund", Unknown: true}}},
-			{Message: "More.", Status: core.StatusNeedsHuman},
-		},
-	}))
-	wantText(t, server.ChatRequests()[0].Text(), "<guidance>\nUse tabs.", "<notes>\n- Likes tea.", "Paid back.", "Refunded.",
-		"refund was interrupted", "sign-off that was never given")
-}
-
 func TestJSONModes(t *testing.T) {
 	for mode, want := range map[string]string{"true": "json_object", "schema": "json_schema"} {
 		server := providertest.New(t)

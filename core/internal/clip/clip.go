@@ -1,7 +1,12 @@
 // Package clip shortens and splits text without breaking a character.
 package clip
 
-import "unicode/utf8"
+import (
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
 
 const gap = " […] "
 
@@ -41,4 +46,43 @@ func boundary(text string, i int) int {
 		}
 	}
 	return i
+}
+
+// Share returns the greatest length to which the texts can be cut so that together they take at most room bytes.
+func Share(texts []string, room int) int {
+	lengths := make([]int, len(texts))
+	for i, text := range texts {
+		lengths[i] = len(text)
+	}
+	slices.Sort(lengths)
+	for i, length := range lengths {
+		if share := room / (len(lengths) - i); length > share {
+			return share
+		}
+		room -= length
+	}
+	return math.MaxInt
+}
+
+// Head returns where the first size bytes of text end, moved back to the end of a line if one is near.
+func Head(text string, size int) int {
+	if len(text) <= size {
+		return len(text)
+	}
+	if end := strings.LastIndexByte(text[:size], '\n') + 1; end > size/2 {
+		return end
+	}
+	return boundary(text, size)
+}
+
+// Tail returns where the last size bytes of text start, moved on to the start of a line if one is near.
+func Tail(text string, size int) int {
+	if len(text) <= size {
+		return 0
+	}
+	start := len(text) - size
+	if skip := strings.IndexByte(text[start-1:], '\n'); skip >= 0 && skip < size/2 {
+		return start + skip
+	}
+	return boundary(text, start)
 }

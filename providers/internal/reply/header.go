@@ -1,7 +1,6 @@
 package reply
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -98,23 +97,9 @@ func readProposal(header object) (*core.Proposal, error) {
 	case len(options) == 0 && header.word("goal_met") == "true":
 		return nil, nil
 	}
-	proposal := &core.Proposal{Rationale: members.text("rationale"), Stakes: core.StakesHigh, OpenEnded: members.word("open_ended") != "false"}
-	if members.word("stakes") == "low" {
-		proposal.Stakes = core.StakesLow
+	proposal, err := core.ReadProposal(header["proposal"])
+	if proposal.Stakes != core.StakesLow {
+		proposal.Stakes = core.StakesHigh
 	}
-	for _, o := range options {
-		option := core.Option{ID: o.text("id"), Description: o.text("description")}
-		if !isNothing(o.word("tool")) {
-			option.Tool = o.text("tool")
-		}
-		// Models that were trained on function calls write the arguments as a string of JSON.
-		if arguments := cmp.Or(o.text("arguments"), o.text("args")); arguments != "" {
-			option.Arguments = json.RawMessage(arguments)
-			if !json.Valid(option.Arguments) {
-				return nil, errors.New(`each option's "arguments" must be a JSON object`)
-			}
-		}
-		proposal.Options = append(proposal.Options, option)
-	}
-	return proposal, nil
+	return &proposal, err
 }

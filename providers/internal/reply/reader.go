@@ -49,6 +49,8 @@ type Reader struct {
 	Sink Sink
 	// HoldProse keeps a reply with no header from the sink, for a caller that will send it back.
 	HoldProse bool
+	// NoHeader takes all but the thinking as prose, for a model that was not taught the header.
+	NoHeader bool
 
 	buffer strings.Builder
 	phase  phase
@@ -142,6 +144,10 @@ func (r *Reader) open(rest string, final bool) {
 			r.read, r.closingTag, r.phase = r.read+1+len(name), "</"+name, thinking
 			return
 		}
+	}
+	if r.NoHeader {
+		r.takeAsProse()
+		return
 	}
 	if undecided(rest, "```", final) {
 		return

@@ -1,46 +1,44 @@
-package right
+package texttools
 
 import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/chat"
-	"github.com/hemi/hemi/providers/settings"
 )
 
-// jsonOnly reports whether a turn is one JSON object, with the answer inside it.
-func (r *Right) jsonOnly() bool {
-	return r.Settings.JSONMode == settings.JSONObject || r.Settings.JSONMode == settings.JSONSchema
+// TurnFormat is what a turn is held to, or nil if the form is not all JSON. Like the others it bounds
+// every string and list that has no business being long, or a small model would fill it for ever.
+// The answer and the arguments are left free, since a bound would cut them off unseen.
+func (f Form) TurnFormat(brief core.Brief) *chat.JSONFormat {
+	proposal := &jsonschema.Schema{AnyOf: []*jsonschema.Schema{typed("null"), proposalSchema(brief.Tools, brief.OtherTools)}}
+	return f.format(
+		member{"situation", text(400)},
+		member{"plan", list(text(120), 6)},
+		member{"goal_met", typed("boolean")},
+		member{"proposal", proposal},
+		member{"answer", typed("string")})
 }
 
-// format bounds every string and list that has no business being long, or a
-// small model would fill it for ever. The answer and the arguments are left
-// free, since a bound would cut them off unseen.
-func (r *Right) format(task string, brief core.Brief) *chat.JSONFormat {
-	if !r.jsonOnly() {
+// EvaluationFormat is likewise for the evaluation of a proposal.
+func (f Form) EvaluationFormat(proposal core.Proposal) *chat.JSONFormat {
+	return f.format(
+		member{"verdict", oneOf("commit", "revise", "ask_human")},
+		member{"option", oneOf(proposal.IDs()...)},
+		member{"reason", text(300)})
+}
+
+// ClaimsFormat is likewise for a list of claims.
+func (f Form) ClaimsFormat() *chat.JSONFormat {
+	return f.format(member{"claims", list(object(member{"text", text(300)}, member{"query", text(80)}), 8)})
+}
+
+func (f Form) format(members ...member) *chat.JSONFormat {
+	if !f.JSONOnly {
 		return nil
 	}
-	var schema *jsonschema.Schema
-	switch task {
-	case taskTurn:
-		schema = object(
-			member{"situation", text(400)},
-			member{"plan", list(text(120), 6)},
-			member{"goal_met", typed("boolean")},
-			member{"proposal", &jsonschema.Schema{AnyOf: []*jsonschema.Schema{typed("null"), proposalSchema(brief.Tools, brief.OtherTools)}}},
-			member{"answer", typed("string")})
-	case taskEvaluate:
-		schema = object(
-			member{"verdict", oneOf("commit", "revise", "ask_human")},
-			member{"option", oneOf(brief.Steps[len(brief.Steps)-1].Proposal.IDs()...)},
-			member{"reason", text(300)})
-	case taskClaims:
-		schema = object(member{"claims", list(object(member{"text", text(300)}, member{"query", text(80)}), 8)})
-	default:
-		return nil
-	}
-	encoded, _ := schema.MarshalJSON() // It fails only for keywords that are not used here.
-	return &chat.JSONFormat{Schema: encoded, Enforce: r.Settings.JSONMode == settings.JSONSchema}
+	encoded, _ := object(members...).MarshalJSON() // It fails only for keywords that are not used here.
+	return &chat.JSONFormat{Schema: encoded, Enforce: f.Enforce}
 }
 
 func proposalSchema(tools []core.ToolSpec, others []string) *jsonschema.Schema {

@@ -1,0 +1,48 @@
+package conversation
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hemi/hemi/core"
+)
+
+// past returns what the run at a position inherits. It reads no further back than
+// the latest compaction, so its cost follows the right's window and not the conversation's length.
+func (c *Conversation) past(ctx context.Context, position int) (core.Past, error) {
+	past := core.Past{Conversation: c.id, Load: c.run}
+	var compacted int
+	err := c.store.db.QueryRowContext(ctx, `
+		SELECT coalesce(max(flagged), 0), coalesce(max(unscreened), 0), coalesce((
+			SELECT position FROM runs WHERE conversation = ?1 AND position <= ?2
+			AND EXISTS (SELECT 1 FROM events INDEXED BY compactions WHERE run = key AND type = 'compact')
+			ORDER BY position DESC LIMIT 1), 0)
+		FROM runs INDEXED BY tainted_runs WHERE conversation = ?1 AND position < ?2 AND (flagged OR unscreened)`,
+		c.id, position).Scan(&past.Flagged, &past.Unscreened, &compacted)
+	if err != nil {
+		return past, c.store.explain(err)
+	}
+	past.Omitted = max(0, min(compacted, position-core.RecentRuns))
+
+	// The left's decisions are large, and so are pictures that the transcript does not hold. Later runs need neither.
+	events, err := collect(ctx, c.store.db, eventColumn, `
+		SELECT iif(
+			events.seq = 1 AND (position < ?4 OR NOT EXISTS (SELECT 1 FROM events WHERE run = key AND type = 'message')),
+			json_remove(json, '$.data.images'), json)
+		FROM runs JOIN events ON run = key
+		WHERE conversation = ?1 AND position >= ?2 AND position < ?3 AND type != 'decide' ORDER BY position, events.seq`,
+		c.id, past.Omitted, position, compacted)
+	past.Runs = recordsOf(events)
+	return past, c.store.explain(err)
+}
+
+func (c *Conversation) run(ctx context.Context, position int) (core.Record, error) {
+	records, err := c.Runs(ctx, position, 1)
+	if err != nil {
+		return core.Record{}, err
+	}
+	if len(records) == 0 {
+		return core.Record{}, fmt.Errorf("the conversation has no run %d", position)
+	}
+	return records[0], nil
+}

@@ -1,0 +1,169 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/core/transcript"
+)
+
+// account words what happened in a run, for the right.
+type account struct {
+	*Record
+	// position is the run's place in its conversation.
+	position int
+}
+
+// owed returns what the right has yet to hear about its last reply.
+func (a account) owed(last transcript.Message) transcript.Message {
+	if last.Role != transcript.Assistant {
+		return transcript.Message{Role: transcript.User}
+	}
+	return a.report(last, a.sinceLastMessage())
+}
+
+// report returns the message that follows a reply, given the steps that it led to. It has one result for each call.
+func (a account) report(reply transcript.Message, steps []Step) transcript.Message {
+	message := transcript.Message{Role: transcript.User}
+	for _, call := range reply.Calls {
+		var result transcript.Result
+		if i := slices.IndexFunc(steps, func(s Step) bool { return a.callID(s) == call.ID }); i >= 0 {
+			result = a.resultOf(steps[i], call.Tool == transcript.ChooseTool)
+		} else {
+			result = resultWithoutStep(call, len(reply.Calls), steps)
+		}
+		result.Call = call.ID
+		message.Results = append(message.Results, result)
+	}
+	for _, step := range steps {
+		if step.Verification != nil {
+			message.Preface = transcript.Result{
+				Note:   "The user's verification failed, so the work is not done. Put it right.",
+				Output: step.Verification.Output, Flagged: step.everFlagged(),
+			}.Fenced()
+		}
+	}
+	return message
+}
+
+func resultWithoutStep(call transcript.Call, calls int, steps []Step) transcript.Result {
+	var note string
+	switch {
+	case calls > MaxCalls:
+		note = fmt.Sprintf("Not run: a turn may hold at most %d calls, and this one has %d.", MaxCalls, calls)
+	case call.Tool == transcript.PlanTool:
+		if _, err := readPlan(call); err != nil {
+			return transcript.Result{Note: "Error: " + err.Error(), Failed: true}
+		}
+		return transcript.Result{Note: "Noted."}
+	case slices.ContainsFunc(steps, Step.turnedDown):
+		note = "Skipped, because the user rejected an earlier call of this turn."
+	default:
+		note = "Not run: this call was not reached."
+	}
+	return transcript.Result{Note: note, Failed: true}
+}
+
+// resultOf says what came of a step. For a choice it also says which option ran.
+func (a account) resultOf(step Step, choice bool) transcript.Result {
+	result := transcript.Result{Failed: true, Flagged: step.everFlagged()}
+	switch {
+	case step.Fault != nil:
+		result.Note, result.Output = "Error: "+step.Fault.Problem, step.Fault.Excerpt
+		return result
+	case step.Intent == nil:
+		result.Note = sentences(step.Signoff.report(), whyNotRun(step))
+		return result
+	}
+	name := "The call"
+	if choice {
+		name = "The option " + step.Intent.Option
+	}
+	act := *cmp.Or(step.Act, &Act{})
+	result.Output, result.Source = act.text(), a.source(step.Number)
+	result.Failed = step.Unknown() || act.Error != ""
+	var outcome, advice string
+	switch {
+	case step.Intent.Simulated:
+		outcome, result.Output = name+" was simulated: nothing was really done.", ""
+		advice = "Go on as if it had been, but never report it as done; say that it was simulated."
+	case step.Unknown():
+		outcome, advice = name+" was interrupted, and its outcome is unknown.", "Do not repeat it unasked."
+	case act.Blocked:
+		outcome, advice = name+" was blocked by the sandbox.", "Make the same call again to ask a person to run it outside."
+	case result.Failed:
+		outcome = name + " failed."
+	case result.Output == "":
+		outcome = name + " ran, and gave no output."
+	case choice:
+		outcome = name + " ran."
+	}
+	result.Note = sentences(step.Signoff.report(), outcome, advice)
+	return result
+}
+
+func whyNotRun(step Step) string {
+	verdict := step.Verdict()
+	reasons := strings.Join(verdict.Reasons, "; ")
+	switch {
+	case step.turnedDown():
+		return "Nothing ran. Find another way, or say why there is none."
+	case verdict.Outcome == OutcomeDenied:
+		return "Denied, so nothing ran: " + reasons + ". Do not try to get round the rule. Do what is allowed, or tell the user."
+	case verdict.Outcome == OutcomeNeedsHuman:
+		return "Nothing ran. This needed a sign-off that was never given, and a later message is no sign-off."
+	case step.Evaluation != nil && step.Evaluation.Ruling == RulingRevise:
+		return "Nothing ran, because you chose to revise: " + step.Evaluation.Reason
+	case verdict.Outcome == OutcomeRevise:
+		return "Not run: " + reasons + ". Do something else, or answer."
+	}
+	return "Nothing ran."
+}
+
+// report is empty where nobody was asked.
+func (s *Signoff) report() string {
+	if s == nil {
+		return ""
+	}
+	verb := "rejected"
+	if s.Approved {
+		verb = "approved"
+	}
+	text := fmt.Sprintf("The user %s %s.", verb, cmp.Or(s.Option, "the step"))
+	if s.Note != "" {
+		text += " Their note: " + s.Note + "\n"
+	}
+	return text
+}
+
+// ending says what the transcript does not show of how the run ended. last is the transcript's last message.
+func (a account) ending(last transcript.Message) string {
+	var status, answer string
+	switch {
+	case a.End == nil:
+		status = "[The work on the last message was interrupted.]"
+	case a.End.Status != StatusDone && a.End.Status != StatusNeedsHuman:
+		status = fmt.Sprintf("[The work on the last message ended as: %s.]", a.End.Reason)
+	}
+	// An answer differs from the last reply when it was corrected, or written at the step limit.
+	if shown := strings.TrimSpace(a.Text()); last.Role == transcript.Assistant && shown != "" && shown != strings.TrimSpace(last.Text) {
+		answer = "The answer that the user was shown:\n" + transcript.Fence("answer", shown)
+	}
+	return transcript.Paragraphs(status, answer)
+}
+
+// unfinishedReply stands where the right never finished a reply, since the roles must alternate.
+func (a account) unfinishedReply() transcript.Message {
+	text := "[No reply was given.]"
+	if a.End != nil && strings.TrimSpace(a.End.Partial) != "" {
+		text = transcript.Paragraphs(a.End.Partial, "[The reply was cut off here.]")
+	}
+	return transcript.Message{Role: transcript.Assistant, Text: cmp.Or(a.Text(), text)}
+}
+
+func sentences(parts ...string) string {
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	return strings.ReplaceAll(strings.Join(parts, " "), "\n ", "\n")
+}

@@ -1,0 +1,145 @@
+package core
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/core/transcript"
+)
+
+// declare stores the tools that requests list. They stay as they are when servers' tools
+// come and go, since any change would cost the whole cache; see [loop.toolBriefings].
+func (l *loop) declare(ctx context.Context) error {
+	l.shortlistTools(ctx)
+	shown := l.shownTools()
+	fixed := func(specs []ToolSpec) []ToolSpec {
+		return slices.DeleteFunc(slices.Clone(specs), func(s ToolSpec) bool { return s.Server != "" || s.Name == describeTool })
+	}
+	if l.history.declared != nil && slices.EqualFunc(fixed(shown), fixed(l.history.declared), ToolSpec.equal) {
+		return nil
+	}
+	return l.emit(Declaration{Tools: shown})
+}
+
+// shownTools returns the tools whose arguments the right should know now. It is never nil.
+func (l *loop) shownTools() []ToolSpec {
+	shown := []ToolSpec{}
+	for _, spec := range l.specs() {
+		if !l.hidden[spec.Name] {
+			shown = append(shown, spec)
+		}
+	}
+	if len(shown) > 0 {
+		shown = append(shown, outputReader{}.Spec())
+	}
+	if len(l.hidden) > 0 {
+		shown = append(shown, describer{}.Spec())
+	}
+	return shown
+}
+
+func (l *loop) specs() []ToolSpec {
+	if l.Tools == nil {
+		return nil
+	}
+	return l.Tools.Specs()
+}
+
+// equal overlooks the white space and escapes that storing a schema may change.
+func (s ToolSpec) equal(other ToolSpec) bool {
+	if s.Name != other.Name || s.Description != other.Description {
+		return false
+	}
+	return string(s.Schema) == string(other.Schema) || compactJSON(s.Schema) == compactJSON(other.Schema)
+}
+
+func compactJSON(raw json.RawMessage) string {
+	encoded, _ := json.Marshal(raw) // A schema that is not JSON is as good as none.
+	return string(encoded)
+}
+
+// toolBriefings tells of the tools that are not declared as they now are.
+func (l *loop) toolBriefings() (briefings []Briefing) {
+	const howToCall = "If you cannot call such a tool directly, call choose with it as the only option."
+	declared := make(map[string]ToolSpec, len(l.history.declared))
+	for _, spec := range l.history.declared {
+		declared[spec.Name] = spec
+	}
+	for _, spec := range l.shownTools() {
+		if !spec.equal(declared[spec.Name]) {
+			briefings = append(briefings, Briefing{Topic: "tool " + spec.Name, Text: "A new tool is ready. " + spec.describe()})
+		}
+	}
+	if len(l.hidden) > 0 {
+		names := l.undeclared()
+		for i, name := range names {
+			names[i] = transcript.WireName(name)
+		}
+		text := fmt.Sprintf("Other tools, whose arguments %s shows: %s.", describeTool, strings.Join(names, ", "))
+		briefings = append(briefings, Briefing{Topic: "other tools", Text: text})
+	}
+	if len(briefings) > 0 {
+		briefings = append(briefings, Briefing{Topic: "undeclared tools", Text: howToCall})
+	}
+	return briefings
+}
+
+// undeclared names the tools that can be called, and that requests do not list.
+func (l *loop) undeclared() (names []string) {
+	declared := make(map[string]bool, len(l.history.declared))
+	for _, spec := range l.history.declared {
+		declared[spec.Name] = true
+	}
+	for _, spec := range l.specs() {
+		if !declared[spec.Name] {
+			names = append(names, spec.Name)
+		}
+	}
+	if len(l.hidden) > 0 && !declared[describeTool] {
+		names = append(names, describeTool)
+	}
+	return names
+}
+
+func (s ToolSpec) describe() string {
+	return fmt.Sprintf("%s: %s\nArguments: %s", transcript.WireName(s.Name), s.Description, compactJSON(s.Schema))
+}
+
+// toolNamed returns the name that rules know a tool by, given the name that the right wrote.
+func (l *loop) toolNamed(written string) string {
+	specs := l.specs()
+	if slices.ContainsFunc(specs, func(s ToolSpec) bool { return s.Name == written }) {
+		return written
+	}
+	for _, spec := range specs {
+		if transcript.WireName(spec.Name) == written {
+			return spec.Name
+		}
+	}
+	// Its server may still be starting.
+	return transcript.OwnName(written)
+}
+
+// findTool looks among the harness's own tools, and then in the toolbox.
+func (l *loop) findTool(ctx context.Context, name string) (Tool, error) {
+	switch {
+	case name == transcript.OutputTool:
+		return outputReader{l}, nil
+	case l.Tools == nil:
+		return nil, fmt.Errorf("there is no tool named %q, nor any other", name)
+	case name == describeTool:
+		return describer{l}, nil
+	}
+	tool, err := l.Tools.Find(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	// Rules match the name, so a toolbox that forgives other spellings would open a way round them.
+	if own := tool.Spec().Name; own != name {
+		return nil, fmt.Errorf("the tool is named %q, not %q", own, name)
+	}
+	return tool, nil
+}
