@@ -191,10 +191,11 @@ func TestANarrowStatusLineKeepsTheModels(t *testing.T) {
 	a := openApp(t, testOptions(t, 1))
 	const models = "right a-chat-model · left a-decision-model · ask"
 	for width, want := range map[int]string{
-		92: "hemi message 1. " + models + " · 100 tokens · $0.0100",
-		78: "hemi message 1. " + models + " · $0.0100",
-		61: "hemi right a-chat-model · left a-decision-m… · ask · $0.0100",
-		58: "hemi " + models,
+		105: "hemi message 1. " + models + " · context 1k · 100 tokens · $0.0100",
+		91:  "hemi message 1. " + models + " · context 1k · $0.0100",
+		74:  "hemi right a-chat-model · left a-decision-m… · ask · context 1k · $0.0100",
+		71:  "hemi " + models + " · context 1k",
+		58:  "hemi " + models,
 	} {
 		if got := ansi.Strip(a.statusLine(width)); !slices.Equal(strings.Fields(got), strings.Fields(want)) {
 			t.Errorf("in %d columns: %s", width, got)

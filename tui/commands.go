@@ -37,6 +37,7 @@ func commands() []command {
 		{name: "approve", args: "[OPTION] [NOTE]", does: "Approve an option of the waiting sign-off", run: (*session).approve, choices: (*session).optionRows},
 		{name: "reject", args: "[NOTE]", does: "Reject it, and have the right find another way", run: (*session).reject},
 		{name: "continue", does: "Go on with a run that stopped short", run: (*session).goOn, waits: true},
+		{name: "compact", args: "[FOCUS]", does: "Summarise the conversation, to make room", run: (*session).compact, waits: true},
 		{name: "retry", does: "Send the last message again", run: (*session).retry, waits: true},
 		{name: "edit", args: "[N TEXT]", does: "Change an earlier message, in a branch", run: (*session).edit, open: (*app).openEdit, waits: true},
 		{name: "model", args: "[NAME]", does: "Switch the chat model until hemi quits", run: (*session).switchModel, open: (*app).openModels},

@@ -147,7 +147,7 @@ func (a *app) receive(batch runEvents) tea.Cmd {
 	record := a.finish(feed.activeRun)
 	feed.shown.Running, a.feed = false, nil
 	// The user must see why first: a message sent now would withdraw a sign-off, or bury an error.
-	if record.End == nil || record.End.Status != core.StatusDone {
+	if !feed.compacts && (record.End == nil || record.End.Status != core.StatusDone) {
 		a.takeBackQueue()
 	}
 	a.askIfWaiting()

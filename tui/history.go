@@ -49,6 +49,16 @@ func (s *session) goOn(string) (reply, error) {
 	})
 }
 
+func (s *session) compact(focus string) (reply, error) {
+	r, err := s.start(true, func(ctx context.Context, agent conversation.Agent) (*core.Run, error) {
+		return s.conversation.Compact(ctx, agent, focus)
+	})
+	if err == nil {
+		r.run.compacts = true
+	}
+	return r, err
+}
+
 func (s *session) retry(string) (reply, error) {
 	start := s.last.Start
 	if start.Message == "" {

@@ -12,6 +12,7 @@ import (
 	"github.com/hemi/hemi/tui/internal/cells"
 	"github.com/hemi/hemi/tui/internal/lineinput"
 	"github.com/hemi/hemi/tui/internal/signoff"
+	"github.com/hemi/hemi/tui/internal/trace"
 	"github.com/hemi/hemi/tui/internal/transcript"
 	"github.com/hemi/hemi/tui/safetext"
 )
@@ -116,6 +117,9 @@ func (c *lineChat) follow(run *activeRun) {
 		}
 	}
 	record := c.finish(run)
+	if run.compacts {
+		return
+	}
 	if answer := record.Text(); answer != "" {
 		c.print("agent> " + answer)
 	}
@@ -149,6 +153,9 @@ func (c *lineChat) printRequest() {
 			}
 			details, _ := signoff.Details(theme, request, option, width-4)
 			lines = append(append(lines, "  "+name), cells.Indent("    ", details)...)
+		}
+		if request.Behind > 0 {
+			lines = append(lines, "Waiting behind it: "+trace.Count(request.Behind, "more call")+".")
 		}
 		return append(lines, "Answer with /approve OPTION [NOTE] or /reject [NOTE].")
 	}))

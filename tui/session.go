@@ -54,6 +54,8 @@ type activeRun struct {
 	cancel context.CancelFunc
 	// resumed says that it goes on from the conversation's last run.
 	resumed bool
+	// compacts says that it only compacts the conversation, so its answer and its end are old news.
+	compacts bool
 }
 
 // input is something that the user entered. Files are attached only where they were named in
@@ -224,7 +226,7 @@ func (s *session) start(resumed bool, begin func(context.Context, conversation.A
 		return reply{}, err
 	}
 	s.last = core.Record{}
-	return reply{run: &activeRun{run, cancel, resumed}}, nil
+	return reply{run: &activeRun{Run: run, cancel: cancel, resumed: resumed}}, nil
 }
 
 // finish waits for a run to end, and returns its record. How it ended is in there.

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -11,8 +12,8 @@ import (
 	"github.com/hemi/hemi/tui/safetext"
 )
 
-// statusLine names the conversation, the models, who signs for changes, and what has been spent.
-// When room is short the tokens go first, then the title, the ends of long names, and the cost.
+// statusLine names the conversation, the models, who signs for changes, how full the window is, and what has
+// been spent. When room is short the tokens go first, then the title, the ends of long names, the cost and the window.
 func (a *app) statusLine(width int) string {
 	const shortestTitle, shortestModels = 12, 38
 	theme := a.theme
@@ -20,6 +21,9 @@ func (a *app) statusLine(width int) string {
 	tail := dot + theme.Muted.Render("ask")
 	if autonomy := a.settings.Harness.Autonomy; autonomy != string(core.AutonomyAsk) {
 		tail = dot + theme.Warn.Bold(true).Render("autonomy "+autonomy)
+	}
+	if gauge := a.windowGauge(); width-cells.Width(name+"  "+tail+gauge) >= shortestModels {
+		tail += gauge
 	}
 	room := width - cells.Width(name+"  "+tail)
 	wanted := cells.Width(a.modelNames(room))
@@ -36,6 +40,23 @@ func (a *app) statusLine(width int) string {
 		name += "  " + safetext.Line(a.title)
 	}
 	return cells.Spread(name, " "+a.modelNames(room)+tail, width)
+}
+
+// windowGauge says how full the right's window is or, if its size is not known, how much is in it.
+func (a *app) windowGauge() string {
+	const nearlyFull = 70
+	fill := a.transcript.Context()
+	switch {
+	case fill.Tokens == 0:
+		return ""
+	case fill.Window == 0:
+		return a.theme.Muted.Render(fmt.Sprintf(" · context %.0fk", math.Ceil(float64(fill.Tokens)/1000)))
+	}
+	percent, style := int(math.Ceil(100*float64(fill.Tokens)/float64(fill.Window))), a.theme.Muted
+	if percent >= nearlyFull {
+		style = a.theme.Warn
+	}
+	return a.theme.Muted.Render(" · ") + style.Render(fmt.Sprintf("context %d%%", percent))
 }
 
 func (a *app) modelNames(width int) string {

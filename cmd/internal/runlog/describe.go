@@ -29,9 +29,13 @@ func (l *Log) describe(event core.Event) []string {
 	case core.Recall:
 		return each(data.Notes, func(n core.Note) string { return glimpse(n.Text) })
 	case core.Plan:
-		return append([]string{data.Situation}, each(data.Plan, func(item string) string { return "- " + item })...)
+		return describeOutlook(data.Situation, data.Plan)
 	case core.Reintegration:
-		return []string{data.Situation}
+		return describeOutlook(data.Situation, nil)
+	case core.Fault:
+		return []string{glimpse(safetext.Reveal(data.Tool + " " + string(data.Arguments))), "sent back: " + glimpse(data.Problem)}
+	case core.Compaction:
+		return []string{withNote(string(data.Cause), glimpse(data.Summary))}
 	case core.Proposal:
 		return describeProposal(data)
 	case core.Offer:
@@ -59,9 +63,11 @@ func (l *Log) describe(event core.Event) []string {
 	case core.Intent:
 		return []string{data.Option + either(data.Simulated, " (simulated)", "")}
 	case core.Act:
-		return []string{describeAct(data)}
+		return []string{l.ofEarlierStep(event) + describeAct(data)}
 	case core.Screen:
-		return describeScreen(data)
+		lines := describeScreen(data)
+		lines[0] = l.ofEarlierStep(event) + lines[0]
+		return lines
 	case core.Verification:
 		return []string{either(data.Passed, "passed", "failed: "+glimpse(data.Output))}
 	case core.Draft:
@@ -82,6 +88,15 @@ func (l *Log) describe(event core.Event) []string {
 		return []string{glimpse(string(data.JSON))}
 	}
 	return nil
+}
+
+// describeOutlook is empty for a right that has not said where things stand.
+func describeOutlook(situation string, plan []string) []string {
+	lines := each(plan, func(item string) string { return "- " + item })
+	if situation == "" {
+		return lines
+	}
+	return append([]string{situation}, lines...)
 }
 
 func describeProposal(p core.Proposal) []string {
@@ -157,6 +172,11 @@ func describeVerdict(v core.Verdict) []string {
 	return append([]string{head + ": " + v.Reasons[0]}, v.Reasons[1:]...)
 }
 
+// ofEarlierStep names the step of an event that comes after a later step has begun, as when reads run together.
+func (l *Log) ofEarlierStep(event core.Event) string {
+	return either(event.Step < len(l.record.Steps), fmt.Sprintf("step %d: ", event.Step), "")
+}
+
 func describeAct(act core.Act) string {
 	switch {
 	case act.Simulated:
@@ -203,7 +223,8 @@ func describeEnd(end core.End) string {
 		parts[0] += " (" + end.Reason + ")"
 	}
 	if tokens := end.Usage.InputTokens + end.Usage.OutputTokens; tokens > 0 {
-		parts = append(parts, count(tokens, "token"))
+		cached := either(end.Usage.CachedTokens > 0, fmt.Sprintf(" (%d cached)", end.Usage.CachedTokens), "")
+		parts = append(parts, count(tokens, "token")+cached)
 	}
 	if end.Usage.Cost > 0 {
 		parts = append(parts, fmt.Sprintf("$%.4f", end.Usage.Cost))

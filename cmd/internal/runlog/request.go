@@ -32,5 +32,8 @@ func Request(request core.Request) string {
 		add("    ", fmt.Sprintf("%s (%s, in %s)", option.Call(), option.Assessment.Risk, request.Verdict.Folder))
 		add("    | ", option.Assessment.Preview)
 	}
+	if request.Behind > 0 {
+		add("", "\nWaiting behind it: "+count(request.Behind, "more call")+". A rejection skips those that change anything.")
+	}
 	return text.String()
 }

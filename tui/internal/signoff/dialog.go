@@ -236,6 +236,9 @@ func (d *Dialog) more(theme *themes.Theme, end int) string {
 
 func (d *Dialog) footnote(width int) string {
 	var notes []string
+	if behind := d.Request.Behind; behind > 0 {
+		notes = append(notes, "then "+trace.Count(behind, "more call"))
+	}
 	if decision := d.Request.Step.Decision; decision != nil && decision.Error == "" && !decision.Calibrated {
 		notes = append(notes, "left: "+safetext.Line(decision.Label()))
 	}

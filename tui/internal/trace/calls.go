@@ -24,7 +24,7 @@ type call struct {
 // Calls lists what a run did and what it was refused, a line for each call. Of a long run it keeps
 // the last call, and before it the latest changes rather than reads.
 func Calls(theme *themes.Theme, run *core.Record, running bool, width int) (lines []string) {
-	calls := collectCalls(nil, run.Steps, false, running)
+	calls := collectCalls(nil, run.Steps, false, func(step int) bool { return running && run.InLatestTurn(step) })
 	if spare := len(calls) - mostCalls; spare > 1 { // a line that counts one call might as well name it
 		var heaviest int
 		calls, heaviest = leaveOut(calls, spare)
@@ -57,13 +57,15 @@ func leaveOut(calls []call, count int) (kept []call, heaviest int) {
 	}
 }
 
-func collectCalls(calls []call, steps []core.Step, inner, running bool) []call {
+func collectCalls(calls []call, steps []core.Step, inner bool, mayRun func(step int) bool) []call {
 	for i := range steps {
 		step := &steps[i]
-		underWay := running && i == len(steps)-1 && step.Act == nil
+		underWay := mayRun(i+1) && step.Act == nil
 		id := ""
 		switch {
-		case step.Intent != nil && underWay && len(step.Inner) == 0: // the spinner's line names it
+		case step.Intent != nil && underWay && i == len(steps)-1 && len(step.Inner) == 0: // the spinner's line names it
+		case step.Fault != nil:
+			id = step.Proposal.Options[0].ID
 		case step.Intent != nil:
 			id = step.Intent.Option
 		case refusal(step) != "":
@@ -73,7 +75,7 @@ func collectCalls(calls []call, steps []core.Step, inner, running bool) []call {
 		if at := slices.IndexFunc(options, func(o core.Option) bool { return o.ID == id }); at >= 0 {
 			calls = append(calls, call{step, &options[at], inner, underWay})
 		}
-		calls = collectCalls(calls, step.Inner, true, underWay)
+		calls = collectCalls(calls, step.Inner, true, func(inner int) bool { return underWay && inner == len(step.Inner) })
 	}
 	return calls
 }
@@ -94,7 +96,7 @@ func (c call) weight() int {
 	switch risk := c.option.Assessment.Risk; {
 	case c.step.Unknown():
 		return 2
-	case risk == core.RiskRead || risk == core.RiskWebRead:
+	case c.step.Fault != nil, risk == core.RiskRead || risk == core.RiskWebRead:
 		return 0
 	}
 	return 1
@@ -103,14 +105,20 @@ func (c call) weight() int {
 // line is the call and its outcome. Where both do not fit, the call gives way.
 func (c call) line(theme *themes.Theme, width int) string {
 	mark, outcome, style := "⊘", refusal(c.step), theme.Bad
+	var cause string
 	if c.step.Intent != nil {
 		mark, outcome, style = result(theme, *c.step, c.running)
 	}
+	if fault := c.step.Fault; fault != nil {
+		mark, outcome, style, cause = "↩", outcomeSentBack, theme.Warn, fault.Problem
+	} else if outcome == outcomeFailed {
+		cause = c.step.Act.Error
+	}
 	dot := theme.Muted.Render(" · ")
 	tail := dot + style.Render(outcome)
-	switch act := c.step.Act; {
-	case outcome == outcomeFailed:
-		cause, _, _ := strings.Cut(act.Error, "\n")
+	switch {
+	case cause != "":
+		cause, _, _ = strings.Cut(cause, "\n")
 		tail = dot + style.Render(cells.Clip(outcome+": "+safetext.Line(cause), max(width/2, width-cells.Width(Deed(*c.option))-7)))
 	case outcome != outcomeDone:
 	case c.option.Assessment.Preview != "":

@@ -50,6 +50,12 @@ func (s *sheet) inspectStep(step core.Step) {
 		s.section("Verifying failed")
 		s.verbatim(safetext.Strip(step.Verification.Output))
 	}
+	if fault := step.Fault; fault != nil {
+		s.section("The call")
+		s.verbatim(fault.Tool + " " + string(fault.Arguments))
+		s.section("Why it was sent back")
+		s.verbatim(safetext.Strip(fault.Problem + "\n" + fault.Excerpt))
+	}
 	if act := step.Act; act != nil {
 		s.section("The action's result")
 		s.verbatim(safetext.Strip(strings.TrimSpace(act.Error + "\n" + act.Result)))

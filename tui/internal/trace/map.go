@@ -36,10 +36,10 @@ func Map(theme *themes.Theme, run *core.Record, running bool, width int) []strin
 		s.wire("")
 		s.node(theme.Right, "plan", lines)
 	}
-	for i, step := range run.Steps {
+	for _, step := range run.Steps {
 		s.wire(theme.Strong.Render(fmt.Sprint("step ", step.Number)) + theme.Muted.Render(labels(step)))
 		s.fan(step)
-		s.add(cells.Centre(cells.Clip(route(theme, step, running && i == len(run.Steps)-1), width), width))
+		s.add(cells.Centre(cells.Clip(route(theme, step, running && run.InLatestTurn(step.Number)), width), width))
 	}
 	if run.Text() != "" {
 		lines := Excerpt(safetext.Line(run.Text()), 3, inner)

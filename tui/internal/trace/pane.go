@@ -99,7 +99,7 @@ func (b *blocks) draw(i int) (lines []string) {
 			lines = cells.Paint(b.Theme.Muted, "Any step shows here, with the left's probabilities and the gate's verdict.", b.Width-gutter)
 		}
 	case i <= len(steps):
-		lines = drawStep(b.Theme, fmt.Sprint("Step ", i), steps[i-1], b.Trial, b.Running && i == len(steps), b.Width-gutter)
+		lines = drawStep(b.Theme, fmt.Sprint("Step ", i), steps[i-1], b.Trial, b.Running && b.Run.InLatestTurn(i), b.Width-gutter)
 	default:
 		lines = closing(b.Theme, b.Run, b.Width-gutter)
 	}

@@ -58,6 +58,11 @@ func drawStep(theme *themes.Theme, name string, step core.Step, trial Trial, run
 	case step.Verification != nil:
 		s.say(theme.Bad, "verify", "✗ failed, so the right goes on")
 		s.quote(Excerpt(step.Verification.Output, 4, width-actorWidth))
+	case step.Fault != nil:
+		s.say(theme.Right, "right", "calls "+cells.Clip(Deed(step.Proposal.Options[0]), 3*width))
+		s.say(theme.Warn, "tool", theme.Warn.Render("cannot work"), step.Fault.Problem)
+	case len(step.Proposal.Options) == 1 && step.Proposal.Options[0].ID == step.Proposal.Options[0].Tool:
+		s.say(theme.Right, "right", "calls "+safetext.Line(step.Proposal.Options[0].ID), step.Proposal.Rationale)
 	case !step.Offered:
 		s.say(theme.Right, "right", "proposes "+Count(len(step.Proposal.Options), "option"), step.Proposal.Rationale)
 	}
@@ -112,7 +117,7 @@ func (s *sheet) probe(name string, step core.Step) {
 }
 
 func labels(step core.Step) string {
-	if step.Offered || len(step.Proposal.Options) == 0 {
+	if step.Offered || step.Fault != nil || len(step.Proposal.Options) == 0 {
 		return ""
 	}
 	text := " · " + safetext.Line(string(step.Proposal.Stakes)) + " stakes"
@@ -166,7 +171,7 @@ func (s *sheet) act(step core.Step, running bool) {
 	}
 }
 
-const outcomeDone, outcomeFailed = "done", "failed"
+const outcomeDone, outcomeFailed, outcomeSentBack = "done", "failed", "sent back"
 
 // result says how a step's action went.
 func result(theme *themes.Theme, step core.Step, running bool) (mark, outcome string, style lipgloss.Style) {

@@ -57,6 +57,8 @@ func settler(theme *themes.Theme, step core.Step) (string, lipgloss.Style) {
 	switch verdict := step.Verdict(); {
 	case step.Verification != nil:
 		return "failed verifying", theme.Bad
+	case step.Fault != nil:
+		return outcomeSentBack, theme.Warn
 	case verdict.Outcome == core.OutcomeDenied:
 		return "denied", theme.Bad
 	case step.Signoff != nil && !step.Signoff.Approved:

@@ -141,12 +141,12 @@ func (d *drawing) work() (lines []string) {
 		lines = append(lines, margin+theme.Muted.Render("▸ ")+trace.Summary(theme, record, d.Width-4))
 		lines = append(lines, cells.Indent(margin+"  ", trace.Calls(theme, record, d.run.Running, d.Width-4))...)
 	}
-	for i, step := range record.Steps {
+	for _, step := range record.Steps {
 		if step.Flagged() {
 			lines = append(lines, d.remark(theme.Bad, "⚑", fmt.Sprintf(
 				"The output of step %d seems to give the assistant orders. Changes and web requests need you until you clear it: /flags", step.Number))...)
 		}
-		if underWay := d.run.Running && i == len(record.Steps)-1; step.Unknown() && !underWay {
+		if underWay := d.run.Running && step.Act == nil && record.InLatestTurn(step.Number); step.Unknown() && !underWay {
 			option, _ := step.Proposal.Option(step.Intent.Option)
 			lines = append(lines, d.remark(theme.Warn, "?",
 				"Outcome unknown: "+cells.Clip(trace.Deed(option), d.Width)+" began, and was not seen to finish. It is not repeated unasked.")...)
@@ -275,6 +275,8 @@ func (d *drawing) doing() (lipgloss.Style, string) {
 		style, text = theme.Left, "checking the claims"
 	case core.PhaseCorrecting:
 		text = "correcting what the left doubts"
+	case core.PhaseCompacting:
+		return style, "summarising the conversation"
 	case core.PhaseActing:
 		style, text = theme.Accent, "running"
 		if steps := run.Record.Steps; len(steps) > 0 {

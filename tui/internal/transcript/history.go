@@ -67,3 +67,13 @@ func (h *history) Usage() core.Usage {
 	}
 	return core.Usage{}
 }
+
+// Context is how full the right's window is. A run that has not said yet leaves it as the one before did.
+func (h *history) Context() core.Fill {
+	for i := len(h.runs) - 1; i >= max(len(h.runs)-2, 0); i-- {
+		if fill := h.Run(i).Context(); fill.Tokens > 0 {
+			return fill
+		}
+	}
+	return core.Fill{}
+}

@@ -43,11 +43,8 @@ func (g *growing) set(text string) {
 // NewRun returns the run of a record, which may be empty.
 func NewRun(record core.Record) *Run {
 	r := &Run{Record: record}
-	for _, step := range record.Steps {
-		r.settleReasoning(step.Outlook)
-	}
-	if record.Turns > len(record.Steps) {
-		r.settleReasoning(record.Outlook)
+	for _, reasoning := range record.Reasoning {
+		r.settleReasoning(reasoning)
 	}
 	r.settleAnswer()
 	return r
@@ -64,6 +61,14 @@ func (r *Run) Usage() core.Usage {
 	return r.Record.Usage
 }
 
+// Context is how full the right's window is, as far as the run has said.
+func (r *Run) Context() core.Fill {
+	if end := r.Record.End; end != nil {
+		return end.Context
+	}
+	return r.Activity.Context
+}
+
 // Apply takes in the run's next event.
 func (r *Run) Apply(event core.Event) {
 	r.Record.Apply(event)
@@ -74,7 +79,7 @@ func (r *Run) Apply(event core.Event) {
 		r.Activity.RetryAt = time.Time{}
 		r.stream(data)
 	case core.Plan, core.Reintegration:
-		r.settleReasoning(r.Record.Outlook)
+		r.settleReasoning(r.Record.Outlook.Reasoning)
 	case core.Intent, core.Act:
 		r.output = ""
 	case core.Proposal, core.Continuation, core.Draft, core.Answer, core.End:
@@ -100,9 +105,9 @@ func (r *Run) stream(delta core.Delta) {
 	}
 }
 
-func (r *Run) settleReasoning(outlook core.Outlook) {
+func (r *Run) settleReasoning(whole string) {
 	if r.reasoning.text.Len() == r.settledReasoning {
-		r.reasoning.text.WriteString(outlook.Reasoning)
+		r.reasoning.text.WriteString(whole)
 	}
 	if r.reasoning.text.Len() > r.settledReasoning {
 		r.reasoning.text.WriteString("\n\n")
