@@ -14,8 +14,8 @@ import (
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/core/errand"
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 )
 
 // depot serves one order, and gives the arguments with which it was shipped.

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/tools/internal/files"
 	"github.com/hemi/hemi/providers/tools/internal/schema"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 //go:embed errand_starter.yaml

@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 )
 
 func TestPathRisks(t *testing.T) {

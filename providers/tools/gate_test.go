@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 )
 
 // A tripwire grades as the real tools do. A forbidden call that gets past the gate fails the test, and is not run.

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/textfile"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 const guardedName = "guarded"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
+	"github.com/hemi/hemi/providers/internal/scratch"
 )
 
 // excesses are what an unruly server sends in answer to a call of the tool with that name: its message n, for ever.

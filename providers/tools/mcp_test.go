@@ -16,8 +16,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 )
 
 // actAs makes the test binary a server, or a program that hosts one.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/settings"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 	"github.com/hemi/hemi/providers/transport"
 )
 

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 )
 
 func TestNoServerIsGivenAProvidersKey(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 )
 
 func TestShellOutput(t *testing.T) {

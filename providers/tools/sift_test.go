@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
+	"github.com/hemi/hemi/providers/internal/scratch"
 )
 
 func TestTheSiftToolIsTerse(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/tools/internal/files"
 	"github.com/hemi/hemi/providers/tools/internal/mcpclient"
 	"github.com/hemi/hemi/providers/tools/internal/process"
@@ -19,7 +20,6 @@ import (
 	"github.com/hemi/hemi/providers/tools/internal/shell"
 	"github.com/hemi/hemi/providers/tools/internal/undo"
 	"github.com/hemi/hemi/providers/tools/internal/web"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 const (

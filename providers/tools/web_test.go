@@ -13,9 +13,9 @@ import (
 	"testing"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/settings"
 	"github.com/hemi/hemi/providers/tools"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 	"github.com/hemi/hemi/providers/transport"
 )
 

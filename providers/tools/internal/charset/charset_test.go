@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
+	"github.com/hemi/hemi/providers/internal/scratch"
 )
 
 var update = flag.Bool("update", false, "write tables.gz")

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hemi/hemi/core"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 )
 
 type writeArgs struct{ Path, Content string }

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/textfile"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 const maxPaths = 20

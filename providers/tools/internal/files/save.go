@@ -15,10 +15,10 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/textfile"
 	"github.com/hemi/hemi/providers/tools/internal/process"
 	"github.com/hemi/hemi/providers/tools/internal/undo"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 var errTooLarge = fmt.Errorf("it would be over the limit of %d MiB", maxFile>>20)

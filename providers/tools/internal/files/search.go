@@ -16,8 +16,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/textfile"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 const (

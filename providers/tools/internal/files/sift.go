@@ -9,10 +9,10 @@ import (
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/core/sift"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/textfile"
 	"github.com/hemi/hemi/providers/tools/internal/process"
 	"github.com/hemi/hemi/providers/tools/internal/schema"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/hemi/hemi/core"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 )
 
 const maxListed = 500

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 )
 
 // destroyers lose data, end other programs, act with more power, or arrange to run later.
@@ -187,15 +189,10 @@ func (w *walker) cd(name string, args []arg, st state) outcome {
 	}
 	w.left = append(w.left, st.dir)
 	moved := states{{dir: dest.Abs, vars: st.vars}}
-	if canEnter(dest.Abs) {
+	if workspace.CanEnter(dest.Abs) {
 		return outcome{ok: moved}
 	}
 	return outcome{ok: moved, failed: stayed}
-}
-
-func canEnter(dir string) bool {
-	_, err := os.Stat(dir + string(filepath.Separator) + ".")
-	return err == nil
 }
 
 func (w *walker) eval(args []arg, st state) states {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools/internal/grade"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 )
 
 func wantGrade(t *testing.T, grader grade.Grader, line string, want grade.Risk) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 )
 
 // gitHistory are the harmless options of the subcommands that show commits and changes.
@@ -132,7 +132,7 @@ func (w *walker) gitRead(sub string, args []arg, st state) bool {
 	if flagged(p.strange, "", "no-index untracked") {
 		w.readTree(known("."), st, false, nil)
 	}
-	for _, repo := range repositoriesFrom(st.dir) {
+	for _, repo := range workspace.RepositoriesFrom(st.dir) {
 		w.repository(repo, content, st)
 	}
 	return true
@@ -152,7 +152,7 @@ func showsContent(sub string, p parsed) bool {
 }
 
 func (w *walker) readTreeUnlessTracked(a arg, st state) {
-	if slices.ContainsFunc(repositoriesFrom(st.dir), repository.isSound) {
+	if slices.ContainsFunc(workspace.RepositoriesFrom(st.dir), workspace.Repository.IsSound) {
 		w.read([]arg{a}, st)
 	} else {
 		w.readTree(a, st, false, nil)

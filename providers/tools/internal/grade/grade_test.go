@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hemi/hemi/providers/internal/host/workspace"
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools/internal/grade"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 var riskNames = []string{grade.Read: "read", grade.Write: "write", grade.Destructive: "destructive"}

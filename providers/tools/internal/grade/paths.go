@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 )
 
 func isStream(a arg) bool {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 )
 
 // printingSed matches the sed scripts that only filter text: addresses, then

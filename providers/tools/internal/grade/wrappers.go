@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 )
 
 // wrapper grades a program that runs another, and reports whether name is one.
@@ -186,7 +186,7 @@ func (w *walker) peek(script workspace.Path, st state) {
 	w.peeked[script.Abs] = true
 	inside := newWalker(w.Grader)
 	inside.peeked, inside.surveys, inside.nesting = w.peeked, w.surveys, w.nesting+1
-	inside.script(string(readSmall(script.Abs)), false, state{dir: st.dir, vars: map[string]string{}})
+	inside.script(string(workspace.ReadSmall(script.Abs)), false, state{dir: st.dir, vars: map[string]string{}})
 	for _, command := range inside.line.Commands {
 		for _, plain := range command.Plain {
 			if program, _, _ := strings.Cut(plain, " "); oneOf(program, destroyers+" hemi sudo") || program == "git" && command.Risk == Destructive && !command.Unknown {
@@ -198,6 +198,6 @@ func (w *walker) peek(script workspace.Path, st state) {
 }
 
 func isShellScript(abs string) bool {
-	first, _, _ := bytes.Cut(readSmall(abs), []byte("\n"))
+	first, _, _ := bytes.Cut(workspace.ReadSmall(abs), []byte("\n"))
 	return !bytes.Contains(first, []byte{0}) && (!bytes.HasPrefix(first, []byte("#!")) || bytes.Contains(first, []byte("sh")))
 }

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 )
 
 // writer grades a program whose ways of changing files are known, and reports whether name is one.

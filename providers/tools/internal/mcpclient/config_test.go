@@ -16,8 +16,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hemi/hemi/core"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
+	"github.com/hemi/hemi/providers/internal/scratch"
 )
 
 const sample = `{

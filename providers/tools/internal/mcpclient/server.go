@@ -13,9 +13,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/internal/spelling"
 	"github.com/hemi/hemi/providers/tools/internal/process"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 	"github.com/hemi/hemi/providers/transport"
 )
 

@@ -18,9 +18,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/tools/internal/process"
 	"github.com/hemi/hemi/providers/tools/internal/schema"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 const (

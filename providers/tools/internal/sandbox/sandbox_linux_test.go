@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools/internal/sandbox"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 )
 
 func TestMain(m *testing.M) {

@@ -6,8 +6,8 @@ import (
 	"unicode"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/tools/internal/grade"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 // assessment puts a graded line in the gate's terms. Commands that only read

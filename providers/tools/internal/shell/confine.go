@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/tools/internal/sandbox"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 var errTooManyFiles = errors.New("the working folder has too many files for the sandbox to find its secrets, so nothing ran")

@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools/internal/process"
 	"github.com/hemi/hemi/providers/tools/internal/sandbox"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 	"github.com/hemi/hemi/providers/tools/internal/shell"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 func TestAFolderTooLargeToSurveyRunsNothingUnattended(t *testing.T) {

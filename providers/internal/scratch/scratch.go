@@ -1,4 +1,4 @@
-// Package scratch makes folders for the tools' tests.
+// Package scratch makes folders for tests.
 package scratch
 
 import (
