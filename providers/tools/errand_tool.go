@@ -24,13 +24,15 @@ const errandAdvice = "Write a file in this form, then call errand with its path,
 	"Each command passes the gate as a shell call would. If the errand stops short you get its state, and can take that step yourself and call errand again.\n\n"
 
 type errandArguments struct {
-	Path, Goal string
-	Inputs     map[string]string
+	Path   string            `json:"path,omitempty" jsonschema:"Omit for the format"`
+	Goal   string            `json:"goal,omitempty" jsonschema:"When to stop"`
+	Inputs map[string]string `json:"inputs,omitempty" jsonschema:"Strings by name"`
 }
 
+// errandTool is not concurrent, since its steps go through the run's driver.
 func (b *Toolbox) errandTool() core.Tool {
-	return schema.Tool("errand", "Run many routine steps from a YAML file. No path: see the format.",
-		`{"type":"object","properties":{"path":{"type":"string"},"goal":{"type":"string"},"inputs":{"type":"object"}}}`, errandHandler{b})
+	spec := core.ToolSpec{Name: "errand", Description: "Rarely needed: run many routine steps from a YAML file."}
+	return schema.Tool(spec, errandHandler{box: b})
 }
 
 type errandHandler struct{ box *Toolbox }

@@ -51,13 +51,14 @@ func TestRead(t *testing.T) {
 	scratch.Must(exec.Command("mkfifo", filepath.Join(b.Folder(), "pipe")).Output())
 	for arguments, want := range map[string]string{
 		`{"path":"a"}`:                      "1\n2\n3\n4",
-		`{"path":"a","offset":2,"limit":2}`: "2\n3\n[lines 2-3; go on with offset 4]",
+		`{"path":"a","offset":2,"limit":2}`: "2\n3\n[lines 2-3; ",
 		`{"path":"a","offset":9}`:           "a has only 4 lines",
+		`{"path":"a","column":3}`:           "the line ends before column 3",
 		`{"paths":["wide","gone","empty"]}`: "==> wide <==\nhi\n==> empty <==\n[the file is empty]\nerror: gone: no such file",
-		`{"path":"long"}`:                   "go on with offset 4469]",
-		`{"path":"line"}`:                   "é…[the line goes on]\n[lines 1-1",
+		`{"path":"long"}`:                   `[lines 1-4468; for more, call read_file with {"path":"long","offset":4469}]`,
+		`{"path":"line"}`:                   "é\n[line 1 is cut here; ",
 		`{"path":"binary"}`:                 "binary data",
-		`{"path":"dir"}`:                    "dir is a folder",
+		`{"path":"dir"}`:                    "dir is a folder; see what it holds with list_files",
 		`{"path":"pipe"}`:                   "not a plain file",
 	} {
 		wantText(t, b.do(rawCall("read_file", arguments)), want)
@@ -145,8 +146,8 @@ func TestEditKeepsHowAFileWasSaved(t *testing.T) {
 
 func TestChangesThatCannotBeMade(t *testing.T) {
 	b := newBench(t, scratch.Files{"f": "a  a", "latin": "\xa3", "crlf": "a\r\n"})
-	wantText(t, b.do(call("edit_file", "path", "f", "old", "a", "new", "b")), "occurs 2 times")
-	wantText(t, b.do(call("edit_file", "path", "f", "old", "a a", "new", "b")), "different white space")
+	wantText(t, b.do(call("edit_file", "path", "f", "old", "a", "new", "b")), "more than once (2 times)")
+	wantText(t, b.do(call("edit_file", "path", "f", "old", "a a", "new", "b")), "old was not found")
 	wantText(t, b.do(call("edit_file", "path", "gone", "old", "a", "new", "b")), "does not exist")
 	wantText(t, b.do(call("write_file", "path", "latin", "content", "中")), "cannot hold")
 	wantText(t, b.do(call("write_file", "path", ".", "content", "")), "is a folder")

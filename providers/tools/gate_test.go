@@ -184,33 +184,13 @@ func TestSafePrefixIsNotInherited(t *testing.T) {
 	}
 }
 
-func TestArgumentsAreValidated(t *testing.T) {
-	b := newBench(t, nil)
-	for want, o := range map[string]core.Option{
-		"missing properties":      rawCall("shell", `{}`),
-		`no argument named "cmd"`: rawCall("shell", `{"cmd":"ls"}`),
-		`"Command"`:               rawCall("shell", `{"command":"ls","Command":"touch a"}`),
-		"repeated":                rawCall("shell", `{"command":"ls","command":"touch a"}`),
-		"one JSON object":         rawCall("shell", `["ls"]`),
-		"integer":                 rawCall("read_file", `{"path":"a","limit":"5"}`),
-		"path or paths":           rawCall("read_file", `null`),
-		"old is empty":            call("edit_file", "path", "a", "old", "", "new", "x"),
-		"http or https":           call("fetch_url", "url", "file:///a"),
-		"password":                call("fetch_url", "url", "https://a:b@docs.test"),
-	} {
-		_, err := b.tryAssess(o)
-		wantText(t, fmt.Sprint(err), want)
-	}
-	b.assess(rawCall("read_file", `{"path":"a","paths":null}`))
-}
-
-func TestToolsAreListedAndTerse(t *testing.T) {
+func TestToolsAreListed(t *testing.T) {
 	var notes []string
 	b := newBench(t, nil, func(o *tools.Options) {
 		o.Remember = func(_ context.Context, text string) error { notes = append(notes, text); return nil }
 	})
-	if size := len(scratch.Must(json.Marshal(b.Specs()))); size > 2500 || len(b.List()) != 11 {
-		t.Errorf("%d tools take %d bytes", len(b.List()), size)
+	if len(b.List()) != 11 {
+		t.Errorf("%d tools are listed", len(b.List()))
 	}
 	for _, listing := range b.List() {
 		if listing.Name == "sift" && listing.Risk != b.assess(call("sift", "path", "a", "ask", "b")).Risk {

@@ -208,5 +208,5 @@ func TestRealServers(t *testing.T) {
 	wantText(t, b.do(call("fs.read_text_file", "path", "gone.txt")), "error: ", "ENOENT")
 	wantText(t, b.do(rawCall("all.get-sum", `{"a":2,"b":3}`))+b.do(call("all.get-tiny-image")), "is 5", "[image/png")
 	_, err := b.tryAssess(call("all.get-sum", "a", "two"))
-	wantText(t, fmt.Sprint(err), "do not fit the schema")
+	wantText(t, fmt.Sprint(err), "a must be a number")
 }

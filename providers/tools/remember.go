@@ -13,11 +13,13 @@ import (
 const maxNote = 2000
 
 func rememberTool(store func(context.Context, string) error, secrets *process.Vault) core.Tool {
-	return schema.Tool("remember", "Keep a short note about the user for later conversations.",
-		`{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`, rememberer{store, secrets})
+	spec := core.ToolSpec{Name: "remember", Description: "Only when asked: keep a note for later conversations."}
+	return schema.Tool(spec, rememberer{store: store, secrets: secrets})
 }
 
-type note struct{ Text string }
+type note struct {
+	Text string `json:"text" jsonschema:"The note"`
+}
 
 type rememberer struct {
 	store   func(context.Context, string) error

@@ -157,6 +157,7 @@ func (b *Toolbox) Specs() []core.ToolSpec {
 }
 
 // Find implements [core.Toolbox]. It waits up to 30 seconds for a server that is still starting.
+// For a name that is no tool's, the error suggests one that is.
 func (b *Toolbox) Find(ctx context.Context, name string) (core.Tool, error) {
 	for _, server := range b.servers {
 		if !strings.HasPrefix(name, server.Name+".") {
@@ -173,7 +174,10 @@ func (b *Toolbox) Find(ctx context.Context, name string) (core.Tool, error) {
 			return tools[i], nil
 		}
 	}
-	return b.builtin.Find(ctx, name)
+	if tool, err := b.builtin.Find(ctx, name); err == nil {
+		return tool, nil
+	}
+	return nil, unknownTool(name, b.Specs())
 }
 
 // Verifier returns a [core.Harness.Verify] that runs the user's command in the working

@@ -64,7 +64,7 @@ func isSecretFile(name, abs string) bool {
 
 func isProtectedName(name string) bool {
 	switch name {
-	case ".git", ".hg", ".gitconfig", ".githooks", ".husky", "agents.md", ".mcp.json", "mcp.json",
+	case ".git", ".hg", ".gitconfig", ".githooks", ".husky", "agents.md", "claude.md", ".mcp.json", "mcp.json",
 		".hemi", ".claude", ".codex",
 		".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zshenv", ".zprofile":
 		return true

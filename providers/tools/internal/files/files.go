@@ -2,6 +2,7 @@
 package files
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,26 +21,38 @@ const (
 	maxFile   = 16 << 20 // a file that is written, edited or searched with its folder
 )
 
-const editTool = "edit_file"
+const (
+	listTool   = "list_files"
+	searchTool = "search_files"
+	editTool   = "edit_file"
+)
+
+var errFolder = errors.New("is a folder")
 
 // Tools returns the file tools for a folder. With no journal, changes cannot be undone.
 func Tools(folder *workspace.Folder, journal *undo.Journal, secrets *process.Vault) []core.Tool {
-	saver := saver{folder, journal, secrets}
+	saver := saver{folder: folder, journal: journal, secrets: secrets}
 	return []core.Tool{
-		schema.Tool(workspace.ReadTool, "Read path, or several paths. offset is the first line, limit the line count.",
-			`{"type":"object","properties":{"path":{"type":"string"},"paths":{"type":"array","items":{"type":"string"}},`+
-				`"offset":{"type":"integer"},"limit":{"type":"integer"}}}`, reader{folder}),
-		schema.Tool("list_files", "List files below path, skipping ignored ones.",
-			`{"type":"object","properties":{"path":{"type":"string"}}}`, lister{folder}),
-		schema.Tool("search_files", "Find lines matching a regexp below path, in files matching glob.",
-			`{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string"},"glob":{"type":"string"}},"required":["pattern"]}`,
-			searcher{folder}),
-		schema.Tool(workspace.WriteTool, "Create or replace a file.",
-			`{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},"required":["path","content"]}`,
-			writer{saver}),
-		schema.Tool(editTool, "Replace old, which must occur once unless all is true, with new.",
-			`{"type":"object","properties":{"path":{"type":"string"},"old":{"type":"string"},"new":{"type":"string"},"all":{"type":"boolean"}},`+
-				`"required":["path","old","new"]}`, editor{saver}),
+		schema.Tool(core.ToolSpec{
+			Name: workspace.ReadTool, Concurrent: true,
+			Description: "Read a text file. Use it before you edit a file or say what it holds.",
+		}, reader{folder: folder}),
+		schema.Tool(core.ToolSpec{
+			Name: listTool, Concurrent: true,
+			Description: "List the files in a folder and its subfolders. Use it to see what exists.",
+		}, lister{folder: folder}),
+		schema.Tool(core.ToolSpec{
+			Name: searchTool, Concurrent: true,
+			Description: "Search inside files. Use it to find which files and lines hold some text.",
+		}, searcher{folder: folder}),
+		schema.Tool(core.ToolSpec{
+			Name:        workspace.WriteTool,
+			Description: "Create a file, or replace all of it. To change a part, use edit_file.",
+		}, writer{saver: saver}),
+		schema.Tool(core.ToolSpec{
+			Name:        editTool,
+			Description: "Change part of a file, by replacing old with new. Read the file first.",
+		}, editor{saver: saver}),
 	}
 }
 
@@ -68,7 +81,7 @@ func Stat(p workspace.Path) (fs.FileInfo, error) {
 	case err != nil:
 		return nil, explain(p, err)
 	case info.IsDir():
-		return nil, fmt.Errorf("%s is a folder", p.Name)
+		return nil, fmt.Errorf("%s %w", p.Name, errFolder)
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a plain file", p.Name)
 	}
@@ -93,6 +106,20 @@ func explain(p workspace.Path, err error) error {
 		err = failure.Err
 	}
 	return fmt.Errorf("%s: %w", p.Name, err)
+}
+
+// forMore spells out the call that gives the next page.
+func forMore[A readArgs | listArgs](tool string, args A) string {
+	encoded, _ := json.Marshal(args) // strings and numbers always encode
+	return fmt.Sprintf("for more, call %s with %s", tool, encoded)
+}
+
+// counted writes a number with its noun, as in "1 line" and "2 lines".
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // cut shortens text to about limit bytes, on a character's edge.

@@ -21,10 +21,17 @@ import (
 	"github.com/hemi/hemi/providers/tools/internal/undo"
 )
 
-var errTooLarge = fmt.Errorf("it would be over the limit of %d MiB", maxFile>>20)
+var (
+	errEmptyPath = errors.New("the path is empty")
+	errTooLarge  = fmt.Errorf("it would be over the limit of %d MiB", maxFile>>20)
+)
 
-// A rewrite gives a file's new text.
-type rewrite func(doc document, exists bool) (string, error)
+// A rewrite is a call that gives a file new text.
+type rewrite interface {
+	apply(doc document, exists bool) (string, error)
+	// report tells the model what was done.
+	report(name string, pl plan) string
+}
 
 // A saver assesses and carries out rewrites.
 type saver struct {
@@ -36,13 +43,14 @@ type saver struct {
 // A plan is a rewrite worked out against the file as it is now.
 type plan struct {
 	undo.Change
+	doc              document
 	oldText, newText string
 	fingerprint      string
 }
 
-func makePlan(p workspace.Path, apply rewrite) (plan, error) {
+// makePlan returns as much of the plan as it has made, also with an error.
+func makePlan(p workspace.Path, change rewrite) (plan, error) {
 	pl := plan{Change: undo.Change{Path: p.Abs}, fingerprint: "absent"}
-	var doc document
 	if info, err := Stat(p); !errors.Is(err, fs.ErrNotExist) {
 		switch {
 		case err != nil:
@@ -59,13 +67,14 @@ func makePlan(p workspace.Path, apply rewrite) (plan, error) {
 		if p.Secret { // a short secret could be guessed from its hash
 			pl.fingerprint = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 		}
-		if doc, err = decode(pl.Before); err != nil {
+		if pl.doc, err = decode(pl.Before); err != nil {
 			return pl, explain(p, err)
 		}
+		pl.oldText = unixLines(pl.doc.text)
 	}
-	text, err := apply(doc, pl.Existed)
+	text, err := change.apply(pl.doc, pl.Existed)
 	if err == nil {
-		pl.After, err = doc.encode(text)
+		pl.After, err = pl.doc.encode(text)
 	}
 	if err == nil && len(pl.After) > maxFile {
 		err = errTooLarge
@@ -73,16 +82,12 @@ func makePlan(p workspace.Path, apply rewrite) (plan, error) {
 	if err != nil {
 		return pl, explain(p, err)
 	}
-	pl.oldText, pl.newText = unixLines(doc.text), unixLines(text)
+	pl.newText = unixLines(text)
 	return pl, nil
 }
 
-func (s saver) assess(tool, name string, apply rewrite) (core.Assessment, error) {
-	if strings.TrimSpace(name) == "" {
-		return core.Assessment{}, errors.New("the path is empty")
-	}
-	p := s.folder.Judge(name)
-	pl, err := makePlan(p, apply)
+// assess grades what [makePlan] returned.
+func (s saver) assess(tool string, p workspace.Path, pl plan, err error) core.Assessment {
 	a := core.Assessment{
 		Risk: core.RiskWrite, Why: "it changes " + p.Name, Summary: p.Name, Fingerprint: pl.fingerprint,
 		Subjects: []core.Subject{s.folder.Subject(p)}, Grants: grantsFor(p),
@@ -97,6 +102,11 @@ func (s saver) assess(tool, name string, apply rewrite) (core.Assessment, error)
 		a.Risk, a.Why, a.Grants = core.RiskDestructive, danger, []core.Rule{core.ExactRule(tool, p.Name)}
 	case err != nil:
 		a.Why = "it will fail: " + err.Error()
+		a.Failure = &core.Failure{
+			// Nobody screens the problem, and the name that a link leads to is outside text.
+			Problem: strings.Replace(err.Error(), p.Name, p.Spelt, 1),
+			Reads:   []core.Subject{s.folder.Restricted(workspace.ReadTool, p)},
+		}
 	}
 	if err == nil && !p.Secret { // the lines round a change would show a secret before anyone allowed that
 		before := "a/" + p.Name
@@ -105,7 +115,7 @@ func (s saver) assess(tool, name string, apply rewrite) (core.Assessment, error)
 		}
 		a.Preview = s.secrets.Redact(udiff.Unified(before, "b/"+p.Name, pl.oldText, pl.newText))
 	}
-	return a, nil
+	return a
 }
 
 // grantsFor covers changes beside and below a file. At the top, where that would be everything, it covers only the top.
@@ -117,13 +127,12 @@ func grantsFor(p workspace.Path) []core.Rule {
 	return []core.Rule{{Tool: workspace.WriteTool, Pattern: pattern}, {Tool: editTool, Pattern: pattern}}
 }
 
-func (s saver) save(name string, apply rewrite, call core.Invocation) (core.Result, error) {
+func (s saver) save(p workspace.Path, change rewrite, call core.Invocation) (core.Result, error) {
 	result := core.Result{Trusted: true}
-	p := s.folder.Judge(name)
-	pl, err := makePlan(p, apply)
+	pl, err := makePlan(p, change)
 	switch {
 	case pl.fingerprint != call.Assessment.Fingerprint || p.Name != call.Assessment.Summary:
-		return result, fmt.Errorf("%s has changed since this was proposed, and was left alone; read it again", p.Name)
+		return result, fmt.Errorf("%s has changed since this call was made, and was left alone; read it again", p.Name)
 	case err != nil:
 		return result, err
 	case pl.Existed && bytes.Equal(pl.Before, pl.After):
@@ -148,10 +157,6 @@ func (s saver) save(name string, apply rewrite, call core.Invocation) (core.Resu
 		forget()
 		return result, explain(p, err)
 	}
-	verb := "Created"
-	if pl.Existed {
-		verb = "Changed"
-	}
-	result.Output = fmt.Sprintf("%s %s (%d bytes).%s", verb, p.Name, len(pl.After), note)
+	result.Output = change.report(p.Name, pl) + note
 	return result, nil
 }

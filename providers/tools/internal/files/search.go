@@ -26,7 +26,11 @@ const (
 	searchLimit  = 20 * time.Second
 )
 
-type searchArgs struct{ Pattern, Path, Glob string }
+type searchArgs struct {
+	Pattern string `json:"pattern" jsonschema:"Text or regular expression to find"`
+	Path    string `json:"path,omitempty" jsonschema:"Folder or file. Default: everywhere"`
+	Glob    string `json:"glob,omitempty" jsonschema:"Only these files, such as *.py"`
+}
 
 type searcher struct{ folder *workspace.Folder }
 
@@ -41,9 +45,9 @@ type findings struct {
 // Assess runs the search, since the files that it would show are what the rules must see.
 func (s searcher) Assess(ctx context.Context, args searchArgs) (core.Assessment, error) {
 	if args.Pattern == "" {
-		return core.Assessment{}, errors.New("the pattern is empty")
+		return core.Assessment{}, errors.New("the pattern is empty; to find files by name, use " + listTool)
 	}
-	a := assessReading(s.folder, "search_files", args.Path)
+	a := assessReading(s.folder, searchTool, args.Path)
 	if a.Risk != core.RiskRead {
 		a.Subjects = append(a.Subjects, s.folder.Restricted(workspace.ReadTool, s.folder.Judge(args.Path)))
 		return a, nil
@@ -60,10 +64,10 @@ func (s searcher) Assess(ctx context.Context, args searchArgs) (core.Assessment,
 	return a, nil
 }
 
-func (s searcher) Run(ctx context.Context, args searchArgs, _ core.Invocation) (core.Result, error) {
+func (s searcher) Run(ctx context.Context, args searchArgs, call core.Invocation) (core.Result, error) {
 	found, err := s.search(ctx, args)
 	if err != nil {
-		return core.Result{}, err
+		return core.Result{}, withSimilarPaths(ctx, err, s.folder, s.folder.Judge(args.Path), call)
 	}
 	output := cmp.Or(strings.Join(found.lines, "\n"), "[no matches]") + found.note + found.missed.note()
 	return core.Result{Output: output, Trusted: len(found.lines)+len(found.missed.reasons) == 0}, nil

@@ -25,14 +25,16 @@ const (
 
 // SiftTool returns the tool that hands a file's records down to the left.
 func SiftTool(folder *workspace.Folder, secrets *process.Vault) core.Tool {
-	return schema.Tool(siftTool, "Ask of each line or CSV row; yes/no, or choices.",
-		`{"type":"object","properties":{"path":{"type":"string"},"ask":{"type":"string"},`+
-			`"choices":{"type":"array","items":{"type":"string"}}},"required":["path","ask"]}`, sifter{folder, secrets})
+	return schema.Tool(core.ToolSpec{
+		Name: siftTool, Concurrent: true,
+		Description: "Rarely needed: classify each row of a huge file.",
+	}, sifter{folder: folder, secrets: secrets})
 }
 
 type siftArgs struct {
-	Path, Ask string
-	Choices   []string
+	Path    string   `json:"path" jsonschema:"Text or CSV"`
+	Ask     string   `json:"ask" jsonschema:"The question"`
+	Choices []string `json:"choices,omitempty" jsonschema:"Default yes/no"`
 }
 
 type sifter struct {

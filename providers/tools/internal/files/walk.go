@@ -1,24 +1,20 @@
 package files
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/internal/host/workspace"
 )
 
-const maxListed = 500
-
 // walk visits what git would not ignore below start, nearest first, until visit
 // returns false. It follows no link, and enters no secret folder. A folder that cannot be read is added to missed.
-func walk(ctx context.Context, folder *workspace.Folder, start workspace.Path, missed *skipped, visit func(workspace.Path, fs.DirEntry) bool) error {
+func walk(
+	ctx context.Context, folder *workspace.Folder, start workspace.Path, missed *skipped,
+	visit func(workspace.Path, fs.DirEntry) bool,
+) error {
 	type pending struct {
 		dir   string
 		rules ignoreRules
@@ -61,38 +57,4 @@ func inheritedRules(root, dir string) ignoreRules {
 		return nil
 	}
 	return rules
-}
-
-type listArgs struct{ Path string }
-
-type lister struct{ folder *workspace.Folder }
-
-func (l lister) Assess(_ context.Context, args listArgs) (core.Assessment, error) {
-	return assessReading(l.folder, "list_files", args.Path), nil
-}
-
-func (l lister) Run(ctx context.Context, args listArgs, _ core.Invocation) (core.Result, error) {
-	start := l.folder.Judge(args.Path)
-	if _, err := Stat(start); err == nil {
-		return core.Result{Output: start.Name}, nil
-	}
-	var names []string
-	var missed skipped
-	note := ""
-	err := walk(ctx, l.folder, start, &missed, func(p workspace.Path, entry fs.DirEntry) bool {
-		if len(names) == maxListed {
-			note = fmt.Sprintf("\n[only the nearest %d are listed; list a folder to see more]", maxListed)
-			return false
-		}
-		if entry.IsDir() {
-			p.Name += "/"
-		}
-		names = append(names, p.Name)
-		return true
-	})
-	if err != nil {
-		return core.Result{}, err
-	}
-	slices.Sort(names)
-	return core.Result{Output: cmp.Or(strings.Join(names, "\n"), "[no files]") + note + missed.note()}, nil
 }

@@ -53,6 +53,7 @@ func newTool(s *Server, listed *mcp.Tool) *Tool {
 	t := &Tool{server: s, remote: listed.Name, risk: core.RiskWrite, why: "an MCP tool may change anything that its server can"}
 	t.spec = core.ToolSpec{
 		Name: s.Name + "." + safeName(listed.Name), Description: description, Schema: raw,
+		Server: s.Name, Concurrent: true,
 	}
 	t.schema = sync.OnceValues(func() (*schema.Schema, error) {
 		if compiled, err := schema.Compile(raw); err == nil {

@@ -11,6 +11,9 @@ import (
 // which would match much that is harmless.
 const minSecret = 8
 
+// Redacted is the mark that stands for a secret.
+const Redacted = "[redacted]"
+
 // Secrets are the values, such as provider keys, that no child and no result may hold.
 type Secrets []string
 
@@ -18,7 +21,7 @@ type Secrets []string
 func (s Secrets) Redact(text string) string {
 	for _, secret := range s {
 		if len(secret) >= minSecret {
-			text = strings.ReplaceAll(text, secret, "[redacted]")
+			text = strings.ReplaceAll(text, secret, Redacted)
 		}
 	}
 	return text

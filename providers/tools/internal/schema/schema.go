@@ -1,4 +1,4 @@
-// Package schema checks a tool's arguments against its JSON schema.
+// Package schema derives a tool's JSON schema, checks arguments against one, and says in plain words what is wrong.
 package schema
 
 import (
@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -17,8 +18,9 @@ const maxDepth = 64
 // A Schema is a compiled JSON schema.
 type Schema struct {
 	resolved *jsonschema.Resolved
-	// closed is set for our own tools, which name every argument that they take.
-	closed bool
+	// nullIsAbsent is set for our own tools, since models often write null for an argument that they leave out.
+	// A server could take null to mean something else.
+	nullIsAbsent bool
 }
 
 // Compile compiles a schema of any draft. It fetches nothing.
@@ -40,28 +42,31 @@ func Compile(raw json.RawMessage) (*Schema, error) {
 	return &Schema{resolved: resolved}, nil
 }
 
-// Validate says what is wrong with the arguments. None at all count as an empty object.
+// Validate says what is wrong with the arguments, and what would work. None at all count as an empty object.
 func (s *Schema) Validate(arguments json.RawMessage) error {
+	_, err := s.check(arguments)
+	return err
+}
+
+// check returns valid arguments in the validator's own form.
+func (s *Schema) check(arguments json.RawMessage) (map[string]any, error) {
+	root := s.resolved.Schema()
+	explain := explainer{root: root}
 	arguments = OrEmpty(arguments)
 	if err := CheckKeys(arguments); err != nil {
-		return fmt.Errorf("the arguments are not usable JSON: %w", err)
+		return nil, explain.refusal("the arguments are not usable JSON: " + Shorten(err.Error(), maxQuoted))
 	}
-	var object map[string]any // the validator's own form
+	var object map[string]any
 	if err := json.Unmarshal(arguments, &object); err != nil {
-		return errors.New("the arguments must be one JSON object")
+		return nil, explain.refusal("the arguments must be one JSON object")
 	}
-	for name, value := range object {
-		if s.closed && s.resolved.Schema().Properties[name] == nil {
-			return fmt.Errorf("there is no argument named %q", name)
-		}
-		if s.closed && value == nil { // how models often leave an argument out
-			delete(object, name)
-		}
+	if s.nullIsAbsent {
+		maps.DeleteFunc(object, func(name string, value any) bool { return value == nil && root.Properties[name] != nil })
 	}
 	if err := s.resolved.Validate(object); err != nil {
-		return fmt.Errorf("the arguments do not fit the schema: %.500s", strings.TrimPrefix(err.Error(), "validating root: "))
+		return nil, explain.invalid(object, err)
 	}
-	return nil
+	return object, nil
 }
 
 // OrEmpty turns missing arguments into an empty object.

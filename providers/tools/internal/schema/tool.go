@@ -3,6 +3,7 @@ package schema
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -15,74 +16,60 @@ type Handler[A any] interface {
 	Run(ctx context.Context, args A, call core.Invocation) (core.Result, error)
 }
 
-// Tool makes a tool of a handler. It refuses arguments that the schema does not name.
-func Tool[A any](name, description, schema string, handler Handler[A]) core.Tool {
-	return newTool(name, description, schema, func(arguments json.RawMessage) (bound, error) {
-		var args A
-		err := json.Unmarshal(arguments, &args)
-		return bound{
-			func(ctx context.Context) (core.Assessment, error) { return handler.Assess(ctx, args) },
-			func(ctx context.Context, call core.Invocation) (core.Result, error) {
-				return handler.Run(ctx, args, call)
-			},
-		}, err
-	})
-}
-
-// bound is a handler with the arguments of one call.
-type bound struct {
-	assess func(context.Context) (core.Assessment, error)
-	run    func(context.Context, core.Invocation) (core.Result, error)
-}
-
-// A tool is not generic, so that its methods are in the binary once.
-type tool struct {
-	spec   core.ToolSpec
-	schema func() (*Schema, error)
-	decode func(json.RawMessage) (bound, error)
-}
-
-func newTool(name, description, schema string, decode func(json.RawMessage) (bound, error)) core.Tool {
-	t := &tool{spec: core.ToolSpec{Name: name, Description: description, Schema: json.RawMessage(schema)}, decode: decode}
-	t.schema = sync.OnceValues(t.compile)
-	return t
-}
-
-func (t *tool) compile() (*Schema, error) {
-	compiled, err := Compile(t.spec.Schema)
-	if err == nil {
-		compiled.closed = true
+// Tool makes a tool of a handler, with a schema derived from the struct A. Each field's
+// jsonschema tag describes it, and one without omitempty in its json tag is required.
+func Tool[A any](spec core.ToolSpec, handler Handler[A]) core.Tool {
+	return &tool[A]{
+		handler: handler,
+		schema:  sync.OnceValue(closedSchema[A]),
+		spec: sync.OnceValue(func() core.ToolSpec {
+			spec.Schema = plainSchema[A]()
+			return spec
+		}),
 	}
-	return compiled, err
 }
 
-func (t *tool) Spec() core.ToolSpec { return t.spec }
+// A tool derives its schemas when they are first needed, which many of hemi's commands never do.
+type tool[A any] struct {
+	handler Handler[A]
+	spec    func() core.ToolSpec
+	schema  func() *Schema
+}
 
-func (t *tool) Assess(ctx context.Context, arguments json.RawMessage) (core.Assessment, error) {
-	handler, err := t.bind(arguments)
+func (t *tool[A]) Spec() core.ToolSpec { return t.spec() }
+
+func (t *tool[A]) Assess(ctx context.Context, arguments json.RawMessage) (core.Assessment, error) {
+	args, err := t.decode(arguments)
 	if err != nil {
 		return core.Assessment{}, err
 	}
-	return handler.assess(ctx)
+	return t.handler.Assess(ctx, args)
 }
 
-func (t *tool) Run(ctx context.Context, call core.Invocation) (core.Result, error) {
-	handler, err := t.bind(call.Arguments)
+func (t *tool[A]) Run(ctx context.Context, call core.Invocation) (core.Result, error) {
+	args, err := t.decode(call.Arguments)
 	if err != nil {
 		return core.Result{Trusted: true}, err
 	}
-	return handler.run(ctx, call)
+	return t.handler.Run(ctx, args, call)
 }
 
-func (t *tool) bind(arguments json.RawMessage) (bound, error) {
-	schema, err := t.schema()
-	if err == nil {
-		err = schema.Validate(arguments)
-	}
+func (t *tool[A]) decode(arguments json.RawMessage) (A, error) {
+	var args A
+	checked, err := t.schema().check(arguments)
 	if err != nil {
-		return bound{}, err
+		return args, err
 	}
-	return t.decode(OrEmpty(arguments))
+	// Decoding what was checked, and not the text, lets 5.0 be the integer that the schema takes it for.
+	encoded, err := json.Marshal(checked)
+	if err != nil {
+		return args, err
+	}
+	err = json.Unmarshal(encoded, &args)
+	if overflow, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return args, fmt.Errorf("%s is out of range", overflow.Field)
+	}
+	return args, err
 }
 
 // Shorten keeps the first characters of a text for a model, and marks a cut.

@@ -107,7 +107,7 @@ func (p program) Assess(ctx context.Context, _ json.RawMessage) (core.Assessment
 	if p.err != nil {
 		return core.Assessment{}, p.err
 	}
-	return p.handler.Assess(ctx, arguments{p.line})
+	return p.handler.Assess(ctx, arguments{Command: p.line})
 }
 
 func (p program) Run(ctx context.Context, call core.Invocation) (core.Result, error) {

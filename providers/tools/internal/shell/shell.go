@@ -25,7 +25,7 @@ import (
 const (
 	name      = "shell"
 	maxOutput = 32 << 10
-	askAgain  = "Propose the same command again to ask a person to run it outside"
+	askAgain  = "Make the same call again to ask a person to run it outside"
 )
 
 var errTooSlow = errors.New("the command was stopped")
@@ -41,12 +41,17 @@ type Shell struct {
 	OwnFolders []string
 }
 
-type arguments struct{ Command string }
+type arguments struct {
+	Command string `json:"command" jsonschema:"The command line, such as: git status"`
+}
 
 // Tool returns the shell as a tool.
 func (s *Shell) Tool() core.Tool {
-	return schema.Tool(name, "Run a bash line in the working folder, with no input. Nothing outlives the call.",
-		`{"type":"object","properties":{"command":{"type":"string"}},"required":["command"]}`, handler{s})
+	return schema.Tool(core.ToolSpec{
+		Name: name, Concurrent: true,
+		Description: "Run a bash command. Use it for tests, builds and git, and to move or delete files. " +
+			"Each call starts in the working folder, gets no input, and leaves nothing running.",
+	}, handler{Shell: s})
 }
 
 type handler struct{ *Shell }

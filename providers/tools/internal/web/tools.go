@@ -30,10 +30,14 @@ const (
 func Tools(search core.Lookup, guarded *http.Client) []core.Tool {
 	found := &addresses{}
 	return []core.Tool{
-		schema.Tool("web_search", "Search the web by keywords.",
-			`{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}`, searchTool{search, found}),
-		schema.Tool("fetch_url", "Read a web page as Markdown, from character offset.",
-			`{"type":"object","properties":{"url":{"type":"string"},"offset":{"type":"integer"}},"required":["url"]}`, fetchTool{guarded, found}),
+		schema.Tool(core.ToolSpec{
+			Name: "web_search", Concurrent: true,
+			Description: "Search the web, for facts that are not in the files.",
+		}, searchTool{search: search, found: found}),
+		schema.Tool(core.ToolSpec{
+			Name: "fetch_url", Concurrent: true,
+			Description: "Read a web page whose address you have.",
+		}, fetchTool{client: guarded, found: found}),
 	}
 }
 
@@ -57,7 +61,9 @@ func (a *addresses) has(u *url.URL) bool {
 	return slices.Contains(a.seen, u.String())
 }
 
-type searchArgs struct{ Query string }
+type searchArgs struct {
+	Query string `json:"query" jsonschema:"A few keywords"`
+}
 
 type searchTool struct {
 	search core.Lookup
@@ -89,8 +95,8 @@ func (t searchTool) Run(ctx context.Context, args searchArgs, _ core.Invocation)
 }
 
 type fetchArgs struct {
-	URL    string
-	Offset int
+	URL    string `json:"url" jsonschema:"The address"`
+	Offset int    `json:"offset,omitempty" jsonschema:"Characters to skip"`
 }
 
 type fetchTool struct {

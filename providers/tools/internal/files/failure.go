@@ -1,0 +1,157 @@
+package files
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/process"
+)
+
+const (
+	maxExcerpt = 4 << 10 // of a file's text in one failure
+	// Of several matches, so many are shown, and so many are located.
+	maxShownMatches   = 5
+	maxLocatedMatches = 20
+	// minTelling is the length from which finding new in a file is unlikely to be chance.
+	minTelling = 12
+)
+
+// showSimilarPaths adds the paths that may have been meant to the failure of an edit.
+func showSimilarPaths(f *core.Failure, similar []suggestion) {
+	if len(similar) == 0 {
+		return
+	}
+	f.Excerpt = "Or " + didYouMean(similar)
+	for _, s := range similar {
+		f.Reads = append(f.Reads, s.reads...)
+	}
+}
+
+// showNearest adds the lines of text that old was most likely meant to be. It adds none
+// around them, which a model might copy into old as well, and so delete.
+func showNearest(f *core.Failure, text, old, replacement string) {
+	replacement = strings.TrimSpace(replacement)
+	if len(replacement) >= minTelling && strings.Contains(text, replacement) {
+		f.Problem += ". The file already holds new, so this change may have been made"
+	}
+	switch found, how := nearest(text, old); {
+	case how == sameButForSpace:
+		f.Problem += ". These lines differ from it only in white space; copy old from them"
+		f.Excerpt = passage(text, fromFirstDifference(text, found, old), maxExcerpt)
+	case how == alike:
+		f.Problem += ". These lines are the nearest; copy old from them"
+		f.Excerpt = passage(text, fromFirstDifference(text, found, old), maxExcerpt)
+	case text == "":
+		f.Problem += ". The file is empty, so use write_file"
+	case len(text) <= maxExcerpt:
+		f.Problem += ". Nothing is like it. This is the whole file"
+		f.Excerpt = passage(text, span{end: len(text)}, maxExcerpt)
+	default:
+		f.Problem += ". Nothing is like it; read the file again"
+	}
+	if strings.Contains(f.Excerpt, process.Redacted) {
+		f.Problem += ". " + process.Redacted + " stands for a key, so keep it out of old"
+	}
+}
+
+// fromFirstDifference shortens a span that is too long to show, by the lines at its start that old has right.
+func fromFirstDifference(text string, s span, old string) span {
+	if s.end-s.start <= maxExcerpt {
+		return s
+	}
+	right := map[string]bool{}
+	for line := range strings.SplitSeq(old, "\n") {
+		right[line] = true
+	}
+	// The span may start with lines from before those of old, which are no difference.
+	s = wholeLines(text, s)
+	reached, at := false, s.start
+	for line := range strings.Lines(text[s.start:s.end]) {
+		isRight := right[strings.TrimSuffix(line, "\n")]
+		if reached && !isRight {
+			return span{start: at, end: s.end}
+		}
+		reached = reached || isRight && strings.TrimSpace(line) != ""
+		at += len(line)
+	}
+	return s
+}
+
+// showMatches adds where old occurs in text, and the lines around the first few places.
+func showMatches(f *core.Failure, text, old string) {
+	var numbers, passages []string
+	for from, line := 0, 1; len(numbers) < maxLocatedMatches; {
+		i := strings.Index(text[from:], old)
+		if i < 0 {
+			break
+		}
+		match := span{start: from + i, end: from + i + len(old)}
+		numbers = append(numbers, strconv.Itoa(line+strings.Count(text[from:match.start], "\n")))
+		if len(numbers) <= maxShownMatches {
+			passages = append(passages, matchInContext(text, match))
+		}
+		line += strings.Count(text[from:match.end], "\n")
+		from = match.end
+	}
+	switch {
+	case len(numbers) == maxLocatedMatches:
+		f.Problem += ". The first matches start at lines " + strings.Join(numbers, ", ")
+	case len(numbers) > 0: // There are none if old is part of a key.
+		f.Problem += ". The matches start at lines " + strings.Join(numbers, ", ")
+	}
+	f.Excerpt = strings.Join(slices.Compact(passages), "\n")
+}
+
+// matchInContext quotes a match with a line on each side, if they fit, since those tell it from the others.
+func matchInContext(text string, match span) string {
+	const limit = maxExcerpt / maxShownMatches
+	lines := wholeLines(text, match)
+	around := wholeLines(text, span{start: max(lines.start-1, 0), end: min(lines.end+1, len(text))})
+	if around.end-around.start <= limit {
+		return passage(text, around, limit)
+	}
+	return passage(text, match, limit)
+}
+
+// passage quotes at most limit bytes around a span, which must not be empty.
+// The line numbers go above the text, so that it can be copied as it is.
+func passage(text string, s span, limit int) string {
+	shown := frame(text, s, limit)
+	first, last := lineAt(text, shown.start), lineAt(text, shown.end-1)
+	label := fmt.Sprintf("lines %d-%d", first, last)
+	if first == last {
+		label = fmt.Sprintf("line %d", first)
+	}
+	if shown != wholeLines(text, shown) {
+		label = "part of " + label
+	}
+	return "[" + label + "]\n" + strings.TrimSuffix(text[shown.start:shown.end], "\n")
+}
+
+// frame chooses what to show of a span: its whole lines, or as much around its start as the limit allows.
+func frame(text string, s span, limit int) span {
+	lines := wholeLines(text, s)
+	if lines.end-lines.start <= limit {
+		return lines
+	}
+	start := max(lines.start, s.start-limit/8)
+	end := min(lines.end, start+limit)
+	if whole := lineStart(text, end); whole > s.start && end < lines.end {
+		end = whole
+	}
+	for !utf8.RuneStart(text[start]) {
+		start++
+	}
+	for end < len(text) && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return span{start: start, end: end}
+}
+
+func wholeLines(text string, s span) span {
+	return span{start: lineStart(text, s.start), end: lineEnd(text, s.end-1)}
+}

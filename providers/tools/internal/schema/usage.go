@@ -1,0 +1,103 @@
+package schema
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+const maxListed = 30
+
+// usage lists the arguments with their types.
+func (e explainer) usage() string {
+	root := e.follow(e.root)
+	names := propertyNames(root)
+	if len(names) == 0 {
+		return "The tool names no arguments."
+	}
+	var listed []string
+	for _, name := range names[:min(len(names), maxListed)] {
+		kind := e.kind(root.Properties[name])
+		if slices.Contains(root.Required, name) {
+			kind += ", required"
+		}
+		listed = append(listed, Shorten(name, maxQuoted)+" ("+kind+")")
+	}
+	if len(names) > maxListed {
+		listed = append(listed, "and more")
+	}
+	return "The arguments are: " + strings.Join(listed, ", ") + "."
+}
+
+// propertyNames puts the required ones first, and else keeps a struct's order.
+func propertyNames(s *jsonschema.Schema) []string {
+	var names []string
+	for _, name := range slices.Concat(s.Required, s.PropertyOrder, slices.Sorted(maps.Keys(s.Properties))) {
+		if s.Properties[name] != nil && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// kind describes a value in a few words, such as "array of strings".
+func (e explainer) kind(s *jsonschema.Schema) string {
+	s = e.withoutNull(e.follow(s))
+	if len(s.Enum) > 0 {
+		return "one of " + choices(s)
+	}
+	if items := e.types(e.follow(s.Items)); len(items) == 1 {
+		return Shorten("array of "+items[0]+"s", maxQuoted)
+	}
+	return Shorten(cmp.Or(strings.Join(e.types(s), " or "), "any type"), maxQuoted)
+}
+
+// types lists those that a schema allows, or none if that is not plain from it or from its alternatives.
+func (e explainer) types(s *jsonschema.Schema) []string {
+	if own := ownTypes(s); own != nil {
+		return own
+	}
+	var types []string
+	for _, alternative := range slices.Concat(s.AnyOf, s.OneOf) {
+		own := ownTypes(e.follow(alternative))
+		if own == nil {
+			return nil
+		}
+		types = append(types, own...)
+	}
+	slices.Sort(types)
+	return slices.Compact(types)
+}
+
+func ownTypes(s *jsonschema.Schema) []string {
+	if s.Type != "" {
+		return []string{s.Type}
+	}
+	return s.Types
+}
+
+// withoutNull unwraps "this or null", which is how many servers write an optional argument.
+func (e explainer) withoutNull(s *jsonschema.Schema) *jsonschema.Schema {
+	if len(s.AnyOf) == 2 && e.follow(s.AnyOf[1]).Type == "null" {
+		return e.follow(s.AnyOf[0])
+	}
+	return s
+}
+
+// follow replaces a reference with the definition that it names. What is not
+// there allows anything. [Compile] has refused references that form a loop.
+func (e explainer) follow(s *jsonschema.Schema) *jsonschema.Schema {
+	if s == nil {
+		return &jsonschema.Schema{}
+	}
+	if name, ok := strings.CutPrefix(s.Ref, "#/$defs/"); ok && !strings.ContainsAny(name, "/~%") {
+		return e.follow(e.root.Defs[name])
+	}
+	if name, ok := strings.CutPrefix(s.Ref, "#/definitions/"); ok && !strings.ContainsAny(name, "/~%") {
+		return e.follow(e.root.Definitions[name])
+	}
+	return s
+}
