@@ -115,7 +115,7 @@ func (b *Toolbox) toolsOf(ctx context.Context, name string) (map[string]*mcpclie
 	listed, _, _ := b.servers[i].State()
 	tools := map[string]*mcpclient.Tool{}
 	for _, tool := range listed {
-		tools[strings.TrimPrefix(tool.Spec().Name, name+".")] = tool
+		tools[strings.TrimPrefix(tool.Spec().Name, name+".")] = tool.Unpaged()
 	}
 	return tools, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -87,5 +88,23 @@ func TestTheErrandToolSaysWhyItCannotReadAPath(t *testing.T) {
 	for path, want := range map[string]string{"pipe": "pipe is not a plain file", "dir": "dir is a folder", "gone": "gone: no such file"} {
 		record := b.start(b.harness(core.Gate{}, call("errand", "path", path)), "Go.")
 		wantText(t, record.Steps[0].Act.Error, want)
+	}
+}
+
+func TestAnErrandsCallsKeepOnlyWhatCanBeShown(t *testing.T) {
+	const file = "observe: [seq, 1]\nactions:\n  count:\n    description: Count\n    run: [seq, 50000]\n"
+	b := newBench(t, scratch.Files{"e.yaml": file}, withServers(t, `"desk":{DESK}`), func(o *tools.Options) {
+		o.Environ = append(o.Environ, "LONG="+strings.Repeat("x", 100<<10))
+	})
+	for action, file := range map[string]*tools.ErrandFile{
+		"count": scratch.Must(tools.ReadErrand(filepath.Join(b.Folder(), "e.yaml"))),
+		"env":   tools.ServerErrand("desk"),
+	} {
+		bound := scratch.Must(scratch.Must(b.Errand(t.Context(), file, nil)).Environment.Bind(action, nil))
+		in := core.Invocation{Arguments: bound.Arguments, Warrant: core.WarrantRule}
+		output := scratch.Must(bound.Tool.Run(t.Context(), in)).Output
+		if wantText(t, output, "bytes left out"); len(output) > 49<<10 {
+			t.Errorf("%s keeps %d bytes", action, len(output))
+		}
 	}
 }

@@ -77,10 +77,24 @@ func TestServerOverStdio(t *testing.T) {
 	wantText(t, b.do(call("desk.fail", "a", "b")), `error: {"a":"b"}`)
 	wantText(t, b.do(rawCall("desk.circular", "")), "{}")
 	_, err := b.tryAssess(call("desk.refund", "amount", "much"))
-	wantText(t, fmt.Sprint(err), "amount", "number")
+	wantText(t, fmt.Sprint(err), "amount must be a number", "The arguments are: amount (number, required).")
 
 	b.do(call("desk.grow"))
 	eventually(t, "the new tool is listed", func() bool { return b.Servers()[0].Tools == 8 })
+}
+
+func TestALongMCPResultCanBePagedEvenIfItFailed(t *testing.T) {
+	b := newBench(t, nil, withServers(t, `"desk":{DESK}`))
+	for _, tool := range []string{"desk.circular", "desk.fail"} {
+		for size, want := range map[int]string{100 << 10: "MIDDLE", 1 << 20: "bytes left out"} {
+			text := "START" + strings.Repeat("x", size) + "MIDDLE" + strings.Repeat("x", size) + "END"
+			result, err := b.invoke(t.Context(), call(tool, "text", text), core.Invocation{})
+			wantText(t, result.Output, "START", want, "END")
+			if len(result.Output) > core.MaxOutputBytes || result.Shown != 48<<10 || (err != nil) != (tool == "desk.fail") {
+				t.Errorf("%s keeps %d bytes and shows %d, with the error %.100v", tool, len(result.Output), result.Shown, err)
+			}
+		}
+	}
 }
 
 func TestServerOverHTTP(t *testing.T) {

@@ -5,9 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/internal/scratch"
@@ -19,11 +24,70 @@ func TestShellOutput(t *testing.T) {
 	wantText(t, b.do(sh("echo out; echo err >&2; exit 3")), "out\nerr\nerror: exit status 3")
 	wantText(t, b.do(sh("cat")), "[no output]")
 	wantText(t, b.do(sh("cat key.txt")), "[redacted]")
-	long := b.do(sh("seq 500000"))
-	wantText(t, long, "1\n2\n", "bytes left out", "\n500000\n")
-	if len(long) > 33<<10 {
-		t.Errorf("%d bytes were kept", len(long))
+}
+
+func TestLongOutputKeepsItsStartAndEndForPaging(t *testing.T) {
+	b := newBench(t, scratch.Files{"binary": strings.Repeat("a\xff", 1<<20)})
+	for line, want := range map[string][]string{
+		"seq 50000":         {"1\n2\n", "\n25000\n", "\n50000\n", "!left out"},
+		"seq 500000; false": {"1\n2\n", "\n25000\n", "\n[2341343 bytes left out]\n", "\n500000\n"},
+		"cat binary":        {"\n[1049600 bytes left out]\n"},
+	} {
+		result, _ := b.invoke(t.Context(), sh(line), core.Invocation{})
+		wantText(t, result.Output, want...)
+		if len(result.Output) > core.MaxOutputBytes || result.Shown != 32<<10 || !utf8.ValidString(result.Output) {
+			t.Errorf("%s: %d bytes are kept, and %d shown", line, len(result.Output), result.Shown)
+		}
 	}
+	if err := b.Verifier("seq 50000; false")(t.Context()); len(fmt.Sprint(err)) > 33<<10 {
+		t.Errorf("a verifier keeps %d bytes", len(err.Error()))
+	}
+}
+
+func TestALineFailsUnaskedOnlyIfBashRunsNoneOfIt(t *testing.T) {
+	b := newBench(t, nil)
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip(err)
+	}
+	for line, refused := range map[string]bool{
+		"touch ran; echo 'unclosed":                 true,
+		"touch ran; echo \"two\nlines":              true,
+		"touch ran && print(1)":                     true,
+		"echo $(touch ran) `touch ran` >ran; fi":    true,
+		"if true; then\ntouch ran\ndone\ntouch ran": true,
+		"touch ran\necho 'unclosed":                 false,
+		"a=(b (c))\ntouch ran":                      false,
+		"touch ran; echo `if`":                      false,
+		"touch ran; cat <<END\nno end":              false,
+		"touch ran; bash -c 'echo \"'":              false,
+	} {
+		_ = os.Remove(filepath.Join(b.Folder(), "ran"))
+		a := b.assess(sh(line))
+		if (a.Failure != nil) != refused || a.Risk != core.RiskDestructive || b.read("ran") != "missing" {
+			t.Errorf("%q is %s, has the failure %+v, or ran as it was graded", line, a.Risk, a.Failure)
+		}
+		if b.do(sh(line)); (b.read("ran") == "missing") != refused {
+			t.Errorf("bash disagrees on whether any of %q runs", line)
+		}
+	}
+	wantText(t, b.failure(sh("echo 'unclosed")).Problem, "nothing ran", "looking for matching `''")
+}
+
+func TestReadsRunSideBySide(t *testing.T) {
+	b := newBench(t, scratch.Files{"a": "text"}, withServers(t, `"desk":{DESK,"approval":"unless_read_only"}`))
+	var reads sync.WaitGroup
+	for range 3 {
+		for want, o := range map[string]core.Option{
+			"text": call("read_file", "path", "a"), "a:1: text": call("search_files", "pattern", "tex"),
+			"servers.json": call("list_files"), "4 a": sh("wc -c a"), "PATH=": call("desk.env"),
+		} {
+			reads.Go(func() {
+				result, err := b.invoke(t.Context(), o, core.Invocation{Warrant: core.WarrantRead})
+				wantText(t, fmt.Sprint(result.Output, err), want)
+			})
+		}
+	}
+	reads.Wait()
 }
 
 func TestShellEnvironment(t *testing.T) {

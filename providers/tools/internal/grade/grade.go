@@ -46,6 +46,7 @@ type Line struct {
 	Files    []File
 	Opaque   bool // it does something that neither Commands nor Files accounts for
 	Unboxed  bool // it is known to need what the sandbox withholds
+	Unparsed bool // the parser refuses it, which a shell still may not
 }
 
 // A Command is one simple command of a line. One inside a wrapper is listed as well as the wrapper.
@@ -142,6 +143,7 @@ func (w *walker) script(source string, posix bool, st state) states {
 		_, err = syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(source), "")
 	}
 	if err != nil {
+		w.line.Unparsed = w.line.Unparsed || w.nesting == 0
 		w.unreadable("the line cannot be parsed: " + err.Error())
 	}
 	if file == nil {

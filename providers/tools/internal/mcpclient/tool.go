@@ -27,7 +27,7 @@ const (
 	defaultCallLimit = 2 * time.Minute
 	maxDescription   = 1000
 	maxSchema        = 32 << 10
-	maxOutput        = 48 << 10
+	maxShown         = 48 << 10
 	anyObject        = `{"type":"object"}`
 )
 
@@ -39,6 +39,8 @@ type Tool struct {
 	risk   core.Risk
 	why    string
 	schema func() (*schema.Schema, error)
+	// unpaged keeps no more of a result than is shown.
+	unpaged bool
 }
 
 func newTool(s *Server, listed *mcp.Tool) *Tool {
@@ -74,6 +76,13 @@ func newTool(s *Server, listed *mcp.Tool) *Tool {
 
 // Spec implements [core.Tool].
 func (t *Tool) Spec() core.ToolSpec { return t.spec }
+
+// Unpaged returns the tool for a caller that cannot page through a long result, such as an errand.
+func (t *Tool) Unpaged() *Tool {
+	unpaged := *t
+	unpaged.unpaged = true
+	return &unpaged
+}
 
 // Risk is that of a call which names no guarded path.
 func (t *Tool) Risk() core.Risk { return t.risk }
@@ -164,12 +173,25 @@ func (t *Tool) Run(ctx context.Context, call core.Invocation) (core.Result, erro
 		cause := s.secrets.Redact(cmp.Or(context.Cause(s.meter.tripped), context.Cause(ctx), a.err).Error())
 		return core.Result{}, fmt.Errorf("the call to the MCP server %s failed, and %w: %s", s.Name, core.ErrUncertain, cause)
 	}
-	output := process.NewOutput(maxOutput)
-	_, _ = io.WriteString(output, s.secrets.Redact(describe(a.result)))
-	if a.result.IsError {
-		return core.Result{}, errors.New(cmp.Or(output.String(), "the tool failed, and gave no reason"))
+	return t.result(s.secrets.Redact(describe(a.result)), a.result.IsError)
+}
+
+// result bounds a server's text. The reason for a failure is the error, unless it needs paging, as only output can be.
+func (t *Tool) result(text string, failed bool) (core.Result, error) {
+	limit := process.MaxKept
+	if t.unpaged {
+		limit = maxShown
 	}
-	return core.Result{Output: output.String()}, nil
+	output := process.NewOutput(limit)
+	_, _ = io.WriteString(output, text)
+	result := core.Result{Output: output.String(), Shown: maxShown}
+	switch {
+	case !failed:
+		return result, nil
+	case len(text) > maxShown && !t.unpaged:
+		return result, errors.New("the tool failed, and its output says why")
+	}
+	return core.Result{}, errors.New(cmp.Or(result.Output, "the tool failed, and gave no reason"))
 }
 
 func describe(result *mcp.CallToolResult) string {

@@ -4,7 +4,15 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+
+	"github.com/hemi/hemi/core"
 )
+
+// noteRoom is how far over its limit the text of an [Output] may be.
+const noteRoom = 1 << 10
+
+// MaxKept is the limit for an [Output] that the right may page through.
+const MaxKept = core.MaxOutputBytes - noteRoom
 
 // Output keeps the start and the end of a stream, where the cause and the
 // verdict usually are. It is safe for concurrent use.
@@ -40,5 +48,9 @@ func (o *Output) String() string {
 	if cut := o.total - int64(len(o.head)+len(tail)); cut > 0 {
 		gap = fmt.Sprintf("\n[%d bytes left out]\n", cut)
 	}
-	return strings.ToValidUTF8(string(o.head)+gap+string(tail), "\uFFFD")
+	text := string(o.head) + gap + string(tail)
+	if valid := strings.ToValidUTF8(text, "\uFFFD"); len(valid) <= 2*o.half+noteRoom {
+		return valid
+	}
+	return strings.ToValidUTF8(text, "?") // which cannot make binary data longer
 }

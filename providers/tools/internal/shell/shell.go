@@ -23,9 +23,10 @@ import (
 )
 
 const (
-	name      = "shell"
-	maxOutput = 32 << 10
-	askAgain  = "Make the same call again to ask a person to run it outside"
+	name = "shell"
+	// maxShown is how much of an output the right sees at once, and all that is kept where it cannot page.
+	maxShown = 32 << 10
+	askAgain = "Make the same call again to ask a person to run it outside"
 )
 
 var errTooSlow = errors.New("the command was stopped")
@@ -56,7 +57,7 @@ func (s *Shell) Tool() core.Tool {
 
 type handler struct{ *Shell }
 
-func (h handler) Assess(_ context.Context, args arguments) (core.Assessment, error) {
+func (h handler) Assess(ctx context.Context, args arguments) (core.Assessment, error) {
 	command := strings.TrimSpace(args.Command)
 	switch {
 	case command == "":
@@ -64,25 +65,38 @@ func (h handler) Assess(_ context.Context, args arguments) (core.Assessment, err
 	case len(command) > grade.MaxLine:
 		return core.Assessment{}, fmt.Errorf("the command is over the limit of %d KiB; write it to a file first", grade.MaxLine>>10)
 	}
-	self, _ := os.Executable() // without it, hemi is still known by name
-	_, posix := h.interpreter()
-	line := grade.Grader{Folder: h.Folder, Path: h.getenv("PATH"), Self: self, POSIX: posix}.Grade(command)
+	line := h.grader(h.getenv("PATH")).Grade(command)
 	a := assessment(h.Folder, command, line)
 	if line.Risk != grade.Read {
 		level, _ := h.Sandbox.Level()
 		a.Unconfined = level == sandbox.None || line.Unboxed || h.Folder.HoldsHome()
 	}
+	if line.Unparsed {
+		a.Failure = h.syntaxFailure(ctx, command)
+	}
 	return a, nil
 }
 
+// grader grades lines that will find their programs on the given PATH.
+func (s *Shell) grader(path string) grade.Grader {
+	self, _ := os.Executable() // without it, hemi is still known by name
+	_, posix := s.interpreter()
+	return grade.Grader{Folder: s.Folder, Path: path, Self: self, POSIX: posix}
+}
+
 func (h handler) Run(ctx context.Context, args arguments, call core.Invocation) (core.Result, error) {
-	return h.confined(ctx, call, func(environ []string, policy *sandbox.Policy) (string, error) {
-		return h.execute(ctx, strings.TrimSpace(args.Command), environ, policy, call.Live)
+	result, err := h.confined(ctx, call, func(environ []string, policy *sandbox.Policy) (string, error) {
+		how := launch{environ: environ, policy: policy, live: call.Live, keep: process.MaxKept}
+		return h.execute(ctx, strings.TrimSpace(args.Command), how)
 	})
+	result.Shown = maxShown
+	return result, err
 }
 
 // confined gives execute the environment and the sandbox that the call's warrant asks for.
-func (h handler) confined(ctx context.Context, call core.Invocation, execute func([]string, *sandbox.Policy) (string, error)) (core.Result, error) {
+func (h handler) confined(
+	ctx context.Context, call core.Invocation, execute func([]string, *sandbox.Policy) (string, error),
+) (core.Result, error) {
 	environ := h.Environ
 	var policy *sandbox.Policy
 	if call.Warrant != core.WarrantPerson && call.Warrant != core.WarrantRule {
@@ -116,40 +130,49 @@ func (h handler) confined(ctx context.Context, call core.Invocation, execute fun
 
 // Verify runs a command that the user gave. Its error holds the output.
 func (s *Shell) Verify(ctx context.Context, command string) error {
-	output, err := s.execute(ctx, command, s.Environ, nil, nil)
+	output, err := s.execute(ctx, command, launch{environ: s.Environ, keep: maxShown})
 	if err != nil {
 		return fmt.Errorf("%s: %w\n%s", command, err, output)
 	}
 	return nil
 }
 
-func (s *Shell) execute(ctx context.Context, command string, environ []string, policy *sandbox.Policy, live io.Writer) (string, error) {
+// A launch is how a command is run.
+type launch struct {
+	environ []string
+	policy  *sandbox.Policy // nil for no sandbox
+	live    io.Writer       // may be nil
+	keep    int             // bytes of its output, from the start and the end
+}
+
+func (s *Shell) execute(ctx context.Context, command string, how launch) (string, error) {
 	program, _ := s.interpreter()
 	if program == "" {
 		return "", errors.New("there is no bash or sh on the PATH; on Windows, install Git for Windows")
 	}
 	cmd := exec.Command(program, "-c", "--", command)
 	cmd.Dir = s.Folder.Root()
-	return s.start(ctx, cmd, environ, policy, live)
+	return s.start(ctx, cmd, how)
 }
 
 // start runs cmd to its end, and returns the output that cmd does not send elsewhere.
-func (s *Shell) start(ctx context.Context, cmd *exec.Cmd, environ []string, policy *sandbox.Policy, live io.Writer) (string, error) {
+func (s *Shell) start(ctx context.Context, cmd *exec.Cmd, how launch) (string, error) {
 	// Nobody is there to page, edit or type a password.
-	cmd.Env = append(process.WithoutShellHooks(s.Secrets.Secrets().Environment(environ)), "PWD="+cmd.Dir,
-		"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "TERM=dumb", "NO_COLOR=1")
+	cmd.Env = append(process.WithoutShellHooks(s.Secrets.Secrets().Environment(how.environ)), "PWD="+cmd.Dir,
+		"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0",
+		"TERM=dumb", "NO_COLOR=1")
 	if home := s.Folder.Home(); home != "" {
 		cmd.Env = append(cmd.Env, "HOME="+home) // the one that the line was graded with
 	}
 	var confine process.Confiner
-	if policy != nil {
-		confine = func(cmd *exec.Cmd) error { return s.Sandbox.Confine(cmd, *policy) }
+	if how.policy != nil {
+		confine = func(cmd *exec.Cmd) error { return s.Sandbox.Confine(cmd, *how.policy) }
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout,
 		fmt.Errorf("%w after %s, the limit set by HARNESS_SHELL_TIMEOUT_S", errTooSlow, s.Timeout))
 	defer cancel()
-	output := process.NewOutput(maxOutput)
-	code, err := process.Run(ctx, cmd, confine, io.MultiWriter(output, cmp.Or(live, io.Discard)))
+	output := process.NewOutput(how.keep)
+	code, err := process.Run(ctx, cmd, confine, io.MultiWriter(output, cmp.Or(how.live, io.Discard)))
 	if err == nil && code != 0 {
 		err = ExitError(code)
 	}
