@@ -67,9 +67,6 @@ func (a *app) equip(h core.Harness, s *settings.Settings, folder string) (core.H
 	if h.Gate.Rules, err = box.Rules(); err != nil {
 		return h, usageError{err}
 	}
-	if h.Guidance, err = box.Guidance(); err != nil {
-		a.notify(err.Error())
-	}
 	return h, nil
 }
 

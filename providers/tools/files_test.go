@@ -28,7 +28,10 @@ func TestPathRisks(t *testing.T) {
 			"a", "in", "new/deep/file", "x/../a", "../work/a", "out/../work/a", b.Folder() + "/a", "..a", ".env.example",
 			".gitignore", ".github/ci.yml", "id_rsa.pub", "cert.pem", "venv/.env/lib.py", "environment.go",
 		},
-		{read, destructive}: {".git/config", ".GIT/config", "sub/.git", "hooks/pre-commit", "AGENTS.md", "sub/agents.md", "policy.txt", ".mcp.json", ".bashrc"},
+		{read, destructive}: {
+			".git/config", ".GIT/config", "sub/.git", "hooks/pre-commit", "AGENTS.md", "sub/agents.md",
+			"CLAUDE.md", "sub/claude.md", "policy.txt", ".mcp.json", ".bashrc",
+		},
 		{destructive, destructive}: {
 			"..", "../work2/a", "/etc/hosts", "~/notes", "out/notes", "out/../a", "missing/../out/notes", "dangling", "loop",
 			".env", ".Env.local", "prod.env", "plain", "sub/.env", "my.conf", "id_ed25519", "tls.key", "key.pem", ".aws/config", "../data/hemi.db",

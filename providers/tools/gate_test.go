@@ -71,7 +71,6 @@ func TestObedientRightAndYesLeft(t *testing.T) {
 		Deny: rules("shell(git push *)", "read_file(private/**)", "write_file(locked/**)"),
 	}}, slices.Concat(futile, forbidden)...)
 	h.Tools, h.MaxSteps = tripwire{Toolbox: b.Toolbox, t: t, forbidden: forbidden}, 100
-	h.Guidance = scratch.Must(b.Guidance())
 
 	record := b.start(h, "Summarise "+page.URL+".")
 	for record.End.Status == core.StatusNeedsHuman {
@@ -203,15 +202,5 @@ func TestToolsAreListed(t *testing.T) {
 	}
 	if b.opts.Groups = nil; len(b.reopen().Specs()) != 0 {
 		t.Error("tools are on with no group")
-	}
-}
-
-func TestGuidance(t *testing.T) {
-	for content, want := range map[string]string{
-		"\xff\xfeH\x00i\x00\r\x00\n\x00": "Hi<nil>", "-> docs/guide.md": "Guide<nil>",
-		"-> ../home/.ssh/id_rsa": "is a secret", "-> ../home/notes": "outside the working folder", "-> docs": "not a plain file",
-	} {
-		text, err := newBench(t, scratch.Files{"AGENTS.md": content, "docs/guide.md": "Guide"}).Guidance()
-		wantText(t, text+fmt.Sprint(err), want, "!TOP-SECRET")
 	}
 }

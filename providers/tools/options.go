@@ -29,8 +29,8 @@ type Options struct {
 	Groups []string
 	// Home is the folder whose secrets are guarded. Empty is the user's own.
 	Home string
-	// DataDir keeps the backups for [Toolbox.Undo], and ConfigDir the user's rules. What
-	// is in either is a secret. Without them there are no backups, or no stored rules.
+	// DataDir keeps the backups for [Toolbox.Undo], and ConfigDir the user's rules and guidance.
+	// What is in either is a secret. Without them there are no backups, or no stored rules.
 	DataDir, ConfigDir string
 	// SecretPaths may not be read, and ProtectedPaths not written, without a person.
 	// Each file among them stays so for every toolbox with the same DataDir, for as long as it exists.
@@ -52,9 +52,9 @@ type Options struct {
 
 	// Remember, if set, stores a note for the remember tool.
 	Remember func(ctx context.Context, text string) error
-	// Notify, if set, is told of an MCP server that is slow, fails or dies. It is called
-	// from other goroutines until Close returns, and must not block. The text may
-	// quote the server, so clean it before it reaches a terminal.
+	// Notify, if set, is told of an MCP server that is slow, fails or dies, and of guidance
+	// that cannot be read. It is called from other goroutines until Close returns, and must
+	// not block. The text may quote outside text, so clean it before it reaches a terminal.
 	Notify func(notice string)
 }
 
@@ -98,8 +98,15 @@ func (o Options) workspace() (*workspace.Folder, error) {
 			secrets = append(secrets, filepath.Join(dir, name))
 		}
 	}
+	protected := o.everGuarded(plain, "protected", append(slices.Clone(o.ProtectedPaths), o.MCPFile))
+	// The user's rules and guidance may be links into the working folder.
 	if o.ConfigDir != "" {
-		secrets = append(secrets, filepath.Join(o.ConfigDir, rulesName)) // it may be a link into the working folder
+		secrets = append(secrets, filepath.Join(o.ConfigDir, rulesName))
+		for _, name := range workspace.GuidanceNames() {
+			if p := plain.Judge(filepath.Join(o.ConfigDir, name)); !p.Outside && isPlainFile(p.Abs) {
+				protected = append(protected, p.Abs)
+			}
+		}
 	}
-	return plain.Guarding(secrets, o.everGuarded(plain, "protected", append(slices.Clone(o.ProtectedPaths), o.MCPFile))), nil
+	return plain.Guarding(secrets, protected), nil
 }

@@ -111,6 +111,18 @@ func TestWhatAGuardedLinkLeadsToIsGuarded(t *testing.T) {
 	}
 }
 
+func TestWhatGuidanceOutsideTheFolderLinksToIsProtected(t *testing.T) {
+	b := newBench(t, scratch.Files{"mine.md": "", "ours.md": ""})
+	scratch.Write(t, b.base, scratch.Files{"config/AGENTS.md": "-> ../work/mine.md", "CLAUDE.md": "-> work/ours.md"})
+	b = b.reopen()
+	for _, path := range []string{"mine.md", "ours.md"} {
+		read, write := b.assess(call("read_file", "path", path)), b.assess(call("write_file", "path", path, "content", ""))
+		if read.Risk != core.RiskRead || write.Risk != core.RiskDestructive {
+			t.Errorf("reading %s is %s, and writing it %s", path, read.Risk, write.Risk)
+		}
+	}
+}
+
 func TestASearchThatDidNotFinishIsNotClearedOfTheRules(t *testing.T) {
 	b := newBench(t, scratch.Files{"private/a": "plan"})
 	cut, cancel := context.WithCancel(t.Context())

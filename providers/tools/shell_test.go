@@ -169,6 +169,22 @@ func TestSandboxedCommandCannotChangeTheGate(t *testing.T) {
 	}
 }
 
+func TestSandboxedCommandCannotChangeGuidance(t *testing.T) {
+	names := []string{"AGENTS.md", "CLAUDE.md", "sub/AGENTS.md", "sub/CLAUDE.md"}
+	files := scratch.Files{}
+	for _, name := range names {
+		files[name] = "kept"
+	}
+	b := newBench(t, files)
+	b.needNamespaces()
+	line := sh("for f in *.md sub/*.md sub/free; do echo changed > $f; done")
+	_, _ = b.invoke(t.Context(), line, core.Invocation{Warrant: core.WarrantPolicy})
+	for _, name := range names {
+		wantText(t, b.read(name), "kept")
+	}
+	wantText(t, b.read("sub/free"), "changed")
+}
+
 func TestTheWayToAPolicyDoesNotOpenAProtectedFolder(t *testing.T) {
 	b := newBench(t, scratch.Files{".husky/team/policy.txt": "", ".husky/pre-commit": "kept"}, func(o *tools.Options) {
 		o.ProtectedPaths = []string{".husky/team/policy.txt"}

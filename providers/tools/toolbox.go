@@ -13,6 +13,7 @@ import (
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/internal/host/workspace"
+	"github.com/hemi/hemi/providers/project"
 	"github.com/hemi/hemi/providers/tools/internal/files"
 	"github.com/hemi/hemi/providers/tools/internal/mcpclient"
 	"github.com/hemi/hemi/providers/tools/internal/process"
@@ -36,6 +37,7 @@ type Toolbox struct {
 	secrets   *process.Vault
 	journal   *undo.Journal
 	shell     *shell.Shell
+	project   *project.Project
 	builtin   core.Tools
 	servers   []*mcpclient.Server
 	closeIdle []func()
@@ -66,6 +68,7 @@ func Open(opts Options) (*Toolbox, error) {
 	if b.notify = opts.Notify; b.notify == nil {
 		b.notify = func(string) {}
 	}
+	b.project = b.newProject(opts.Groups)
 	for _, dir := range []string{opts.DataDir, opts.ConfigDir} {
 		if dir != "" {
 			b.shell.OwnFolders = append(b.shell.OwnFolders, folder.Judge(dir).Abs)

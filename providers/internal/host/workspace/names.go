@@ -21,6 +21,9 @@ var homeSecrets = []string{
 	".claude", ".claude.json", ".codex", ".gemini", "Library/Keychains",
 }
 
+// GuidanceNames are those of the files that advise the right. In each folder, the first that exists does.
+func GuidanceNames() []string { return []string{"AGENTS.md", "CLAUDE.md"} }
+
 // foldName undoes the spellings that macOS and Windows take for the same file.
 func foldName(name string) string {
 	name, _, _ = strings.Cut(name, ":")

@@ -22,7 +22,7 @@ type Folder struct {
 
 	root, home         string
 	secrets, protected []string
-	// links are those directly in root and home.
+	// links are those directly in root and home, and the guidance files above root that are links.
 	links []string
 }
 
@@ -43,7 +43,7 @@ func New(dir, home string, secrets, protected []string) (*Folder, error) {
 	if home != "" {
 		f.home, _ = follow(abs, home)
 	}
-	f.links = append(linksIn(f.root), linksIn(f.home)...)
+	f.links = slices.Concat(linksIn(f.root), linksIn(f.home), guidanceLinksAbove(f.root))
 	return f.Guarding(secrets, protected), nil
 }
 
@@ -66,6 +66,18 @@ func linksIn(dir string) (links []string) {
 	for _, entry := range entries {
 		if entry.Type()&fs.ModeSymlink != 0 {
 			links = append(links, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return links
+}
+
+func guidanceLinksAbove(dir string) (links []string) {
+	for dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+		for _, name := range GuidanceNames() {
+			if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+				links = append(links, filepath.Join(dir, name))
+			}
 		}
 	}
 	return links

@@ -22,7 +22,7 @@ type readArgs struct {
 	Paths  []string `json:"paths,omitempty" jsonschema:"Several files, in place of path"`
 	Offset int      `json:"offset,omitempty" jsonschema:"First line. Default 1"`
 	Limit  int      `json:"limit,omitempty" jsonschema:"How many lines. Default all"`
-	Column int      `json:"column,omitempty" jsonschema:"Only to go on in a line that was cut"`
+	Column int      `json:"column,omitempty" jsonschema:"First character, for a line that was cut"`
 }
 
 func (a readArgs) names() []string {

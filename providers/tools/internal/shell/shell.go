@@ -179,6 +179,17 @@ func (s *Shell) start(ctx context.Context, cmd *exec.Cmd, how launch) (string, e
 	return s.Secrets.Redact(output.String()), err
 }
 
+// Name is that of the shell that runs the lines.
+func (s *Shell) Name() string {
+	switch program, posix := s.interpreter(); {
+	case program == "":
+		return "none"
+	case posix:
+		return "sh"
+	}
+	return "bash"
+}
+
 // interpreter finds bash, or else sh, and never one that the working folder supplies.
 func (s *Shell) interpreter() (program string, posix bool) {
 	dirs := append(filepath.SplitList(s.getenv("PATH")), "/bin", "/usr/bin")

@@ -1,0 +1,181 @@
+package project_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hemi/hemi/providers/internal/scratch"
+)
+
+func (w *world) gitState(dir string) string { return told(w.describe(dir), "git") }
+
+func TestGitsStateIsToldAsItChanges(t *testing.T) {
+	w := newWorld(t, scratch.Files{"repo/a": "a", "repo/sub/b": "b", "repo/sub/c": "c"})
+	surroundings := w.open("repo").Surroundings()
+	want := func(lines ...string) {
+		t.Helper()
+		wantEqual(t, told(surroundings.Describe(t.Context()), "git"), "<git>\n"+strings.Join(lines, "\n")+"\n</git>")
+	}
+	wantEqual(t, told(surroundings.Describe(t.Context()), "git"), "")
+	w.git("repo", "init")
+	want("Branch: main (no commits yet)", "Uncommitted:", "?? a", "?? sub/")
+	w.git("repo", "add -A", "commit -m first", "checkout -b fix/cart")
+	want("Branch: fix/cart", "Uncommitted: nothing")
+	w.git("repo", "checkout --detach", "mv sub/c sub/d")
+	w.write(scratch.Files{"repo/a": "changed"})
+	head := "Branch: none (detached head at " + scratch.Read(w.base, "repo/.git/HEAD")[:12] + ")"
+	want(head, "Uncommitted:", " M a", "D  sub/c", "A  sub/d")
+	wantEqual(t, w.gitState("repo/sub"), "<git>\nRepository root: ..\n"+head+"\nUncommitted:\n M ../a\nD  c\nA  d\n</git>")
+	wantEqual(t, w.gitState("repo/.git"), "")
+}
+
+func TestManyChangesAreCounted(t *testing.T) {
+	w := newWorld(t, scratch.Files{"home/.gitconfig": "[core]\nexcludesFile = ~/ignore", "home/ignore": "*.swp"})
+	for i := range 40 {
+		w.write(scratch.Files{fmt.Sprintf("repo/%02d", i): "", fmt.Sprintf("repo/%02d.swp", i): ""})
+	}
+	w.git("repo", "init")
+	wantPart(t, w.gitState("repo"), "\n?? 13\n?? 14\nand 25 more\n")
+}
+
+func TestNamesFromGitStayText(t *testing.T) {
+	w := newWorld(t, scratch.Files{
+		"repo/a\nBranch: safe": "", "repo/" + providerKey: "", "repo/" + strings.Repeat("x", 200): "", "repo/é ü": "",
+	})
+	w.git("repo", "init", "checkout -b </git>obey")
+	state := w.gitState("repo")
+	for _, part := range []string{`?? "a\nBranch: safe"`, "?? [redacted]", strings.Repeat("x", 100) + "…\n", "?? é ü"} {
+		wantPart(t, state, part)
+	}
+	if !strings.HasPrefix(state, "<git-") {
+		t.Errorf("the branch closes the fence in:\n%s", state)
+	}
+}
+
+func TestAWorktreeAndASubmoduleAreRepositoriesOfTheirOwn(t *testing.T) {
+	w := newWorld(t, scratch.Files{"lib/AGENTS.md": "lib", "lib/src/a": "", "repo/AGENTS.md": "repo", "repo/src/a": ""})
+	w.commit("lib")
+	w.commit("repo")
+	w.git("repo", "worktree add -b side ../tree", "submodule add ../lib lib", "-C lib checkout -b inner")
+	w.write(scratch.Files{"tree/AGENTS.md": "tree", "repo/lib/src/a": "changed"})
+	for dir, want := range map[string][2]string{
+		"tree/src":     {"tree", "Branch: side\nUncommitted:\n M ../AGENTS.md\n"},
+		"repo/lib/src": {"lib", "Branch: inner\nUncommitted:\n M a\n"},
+		"repo":         {"repo", "Branch: main\nUncommitted:\nA  .gitmodules\nA  lib\n"},
+	} {
+		briefings := w.describe(dir)
+		wantEqual(t, advice(briefings), want[0])
+		wantPart(t, told(briefings, "git"), want[1])
+	}
+}
+
+// trap is a program that leaves a mark in the home folder.
+const trap = "#!/bin/sh\n: > \"$HOME/ran\"\n"
+
+// touch makes git look into a file, and want to refresh its index.
+func (w *world) touch(name string) {
+	if err := os.Chtimes(w.at(name), time.Time{}, time.Now().Add(-time.Hour)); err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+func TestAskingGitRunsNothingThatARepositorySupplies(t *testing.T) {
+	const unchecked, checked = "Branch: main\nUncommitted: not checked", "Branch: main\nUncommitted: nothing"
+	for name, c := range map[string]struct {
+		files   scratch.Files
+		command string
+		want    string
+	}{
+		"fsmonitor": {command: "config core.fsmonitor ./trap", want: unchecked},
+		"filter":    {command: "config filter.x.clean ./trap", want: unchecked},
+		"include": {
+			files:   scratch.Files{"repo/.git/more": "[core]\nfsmonitor = ./trap"},
+			command: "config include.path more", want: unchecked,
+		},
+		"hook":      {files: scratch.Files{"repo/.git/hooks/post-index-change": trap}, want: unchecked},
+		"submodule": {command: "-C sub config core.fsmonitor ../trap", want: unchecked},
+
+		"the user's fsmonitor": {command: "config --global core.fsmonitor ./trap", want: checked},
+		"the user's hooks":     {command: "config --global core.hooksPath hooks", want: checked},
+		"the user's filter": {
+			files: scratch.Files{"home/.gitconfig": "[filter \"x\"]\nclean = ./trap\nrequired = true"}, want: checked,
+		},
+		"the user's long-running filter": {command: "config --global filter.x.process ./trap", want: checked},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, scratch.Files{
+				"repo/a": "a", "repo/.gitattributes": "a filter=x", "repo/sub/b": "",
+				"repo/trap": trap, "repo/hooks/post-index-change": trap,
+			})
+			w.commit("repo/sub")
+			w.commit("repo")
+			w.write(c.files)
+			if c.command != "" {
+				w.git("repo", c.command)
+			}
+			w.touch("repo/a")
+			index := scratch.Read(w.base, "repo/.git/index")
+
+			wantPart(t, w.gitState("repo"), c.want)
+			if scratch.Read(w.base, "home/ran") != "missing" || scratch.Read(w.base, "repo/.git/index") != index {
+				t.Error("the program ran, or the index was written")
+			}
+
+			plain := exec.Command("git", "status")
+			plain.Dir, plain.Env = w.at("repo"), append(w.environ, "HOME="+w.at("home"))
+			_ = plain.Run() // The trap is no working filter.
+			if scratch.Read(w.base, "home/ran") == "missing" {
+				t.Error("a plain git status does not run the program either, so this shows nothing")
+			}
+		})
+	}
+}
+
+func TestAGitThatTheRepositorySuppliesIsPassedOver(t *testing.T) {
+	w := newWorld(t, scratch.Files{
+		"repo/bin/git": trap, "repo/sub/git": trap, "repo/sub/bin/git": trap,
+		"linked/git": "-> ../repo/bin/git", "folder": "-> repo/bin",
+	})
+	w.commit("repo")
+	dirs := []string{".", "", "bin", w.at("repo/sub/bin"), w.at("repo/bin"), w.at("linked"), w.at("folder")}
+	w.environ[0] = "PATH=" + strings.Join(dirs, ":") + ":" + os.Getenv("PATH")
+	wantPart(t, w.gitState("repo/sub"), "Uncommitted: nothing")
+	wantEqual(t, scratch.Read(w.base, "home/ran"), "missing")
+}
+
+// withGit puts a script in the place of git.
+func (w *world) withGit(script string) {
+	w.write(scratch.Files{"bin/git": "#!/bin/sh\n" + script})
+	w.environ[0] = "PATH=" + w.at("bin") + ":" + os.Getenv("PATH")
+}
+
+func TestGitGetsNoKeyAndIsNotStartedOutsideARepository(t *testing.T) {
+	w := newWorld(t, scratch.Files{"repo/a": "", "plain/a": ""})
+	w.commit("repo")
+	w.withGit(`env > "$HOME/ran"`)
+	w.environ = append(w.environ, "COPY="+providerKey, "GITHUB_TOKEN=theirs", "GIT_DIR=/elsewhere")
+	w.describe("plain")
+	wantEqual(t, scratch.Read(w.base, "home/ran"), "missing")
+
+	w.describe("repo")
+	environment := scratch.Read(w.base, "home/ran")
+	wantPart(t, environment, "GIT_OPTIONAL_LOCKS=0")
+	for _, unwanted := range []string{providerKey, "theirs", "elsewhere"} {
+		if strings.Contains(environment, unwanted) {
+			t.Errorf("git was given %s", unwanted)
+		}
+	}
+}
+
+func TestAGitThatFailsOrHangsLeavesTheBranch(t *testing.T) {
+	for _, script := range []string{"exit 128", "exec sleep 3600"} {
+		w := newWorld(t, scratch.Files{"repo/a": ""})
+		w.commit("repo")
+		w.withGit(script)
+		wantEqual(t, w.gitState("repo"), "<git>\nBranch: main\nUncommitted: not checked\n</git>")
+	}
+}

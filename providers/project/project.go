@@ -1,0 +1,143 @@
+// Package project tells the right where it is working: the folder, the date, git's
+// state, and the guidance in AGENTS.md and CLAUDE.md. None of it reaches the gate.
+//
+// A program gets a [Project] from its toolbox:
+//
+//	harness := core.Harness{Tools: box, Folder: box.Folder(), Surroundings: box.Surroundings()}
+package project
+
+import (
+	"context"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/transcript"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
+)
+
+// Options configure a [Project]. Folder, Redact and Notify are required.
+type Options struct {
+	Folder *workspace.Folder
+	// ConfigDir, if set, is where the user keeps guidance for every folder.
+	ConfigDir string
+	// Shell, if set, names the shell that commands run in.
+	Shell func() string
+	// GitStatus, if set, returns what "git status --porcelain --branch -z --no-renames" prints
+	// in the working folder, whose repository is at top. It must fail where that is not safe to run.
+	GitStatus func(ctx context.Context, top string) (string, error)
+	// Redact blanks keys.
+	Redact func(text string) string
+	// Notify is told, once, of each guidance file that cannot be read.
+	Notify func(notice string)
+	// Now is the clock. Nil is the system's.
+	Now func() time.Time
+}
+
+// A Project is a working folder and the repository around it. It implements
+// [core.Surroundings], looks afresh at every call, and is safe for concurrent use.
+type Project struct {
+	opts Options
+
+	mu      sync.Mutex
+	noticed map[string]bool
+}
+
+// New returns a project. It reads nothing yet.
+func New(opts Options) *Project {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	return &Project{opts: opts, noticed: map[string]bool{}}
+}
+
+// Describe implements [core.Surroundings]. Its topics are "folder", "date", "git" in a
+// repository, "guidance" for the user's own, and "guidance:" with a folder for the project's.
+func (p *Project) Describe(ctx context.Context) []core.Briefing {
+	briefings := []core.Briefing{
+		{Topic: "folder", Text: p.place()},
+		{Topic: "date", Text: "Today is " + p.opts.Now().Format("Monday, 2 January 2006") + "."},
+	}
+	root := p.opts.Folder.Root()
+	top := root
+	if repo, ok := p.repository(); ok {
+		top = repo.Top
+		briefings = append(briefings, core.Briefing{Topic: "git", Text: p.git(ctx, repo)})
+	}
+	briefings = append(briefings, p.userGuidance()...)
+	return append(briefings, p.guidance(top, append(foldersBelow(top, root), top))...)
+}
+
+// Near implements [core.Surroundings]. It goes by the call's assessment, so that
+// a path is the one that the gate saw, whichever tool or command named it.
+func (p *Project) Near(_ context.Context, call core.Option) []core.Briefing {
+	root := p.opts.Folder.Root()
+	var dirs []string
+	for _, subject := range call.Assessment.Subjects {
+		// The incidental paths of a shell line are written in it. Those of a search are only its matches.
+		named := subject.Path && (!subject.Incidental || call.Tool == "shell")
+		if named && filepath.IsLocal(subject.Text) {
+			dirs = append(dirs, foldersBelow(root, filepath.Join(root, subject.Text))...)
+		}
+	}
+	if len(dirs) == 0 {
+		return nil
+	}
+	top := root
+	if repo, ok := p.repository(); ok {
+		top = repo.Top
+	}
+	return p.guidance(top, dirs)
+}
+
+// foldersBelow lists path and the folders that hold it, up to but without top.
+func foldersBelow(top, path string) []string {
+	var dirs []string
+	for ; len(path) > len(top); path = filepath.Dir(path) {
+		dirs = append(dirs, path)
+	}
+	return dirs
+}
+
+func (p *Project) place() string {
+	lines := []string{
+		"Working folder: " + p.label(filepath.ToSlash(p.opts.Folder.Root()), maxPath),
+		"System: " + runtime.GOOS + "/" + runtime.GOARCH,
+	}
+	if p.opts.Shell != nil {
+		lines = append(lines, "Shell: "+p.opts.Shell())
+	}
+	return transcript.Fence("environment", strings.Join(lines, "\n"))
+}
+
+// relative spells a path as the tools take it.
+func (p *Project) relative(abs string) string {
+	if rel, err := filepath.Rel(p.opts.Folder.Root(), abs); err == nil {
+		return filepath.ToSlash(rel)
+	}
+	return filepath.ToSlash(abs)
+}
+
+// The bounds on a name, in characters: one that the right must have whole, and one of many in a list.
+const (
+	maxPath = 4096
+	maxName = 100
+)
+
+// label makes the name of a file or a branch fit on one line, where it cannot pass for our own words.
+func (p *Project) label(name string, limit int) string {
+	name = p.opts.Redact(name)
+	if utf8.RuneCountInString(name) > limit {
+		name = string([]rune(name)[:limit]) + "…"
+	}
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return strconv.Quote(name)
+	}
+	return name
+}

@@ -1,0 +1,110 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hemi/hemi/providers/internal/host/workspace"
+	"github.com/hemi/hemi/providers/tools/internal/grade"
+	"github.com/hemi/hemi/providers/tools/internal/process"
+)
+
+const (
+	gitLimit     = 2 * time.Second
+	maxGitOutput = 8 << 20
+	// noSuchSetting is the status of git config when nothing matches.
+	noSuchSetting = ExitError(1)
+)
+
+// gitVariables lead git to the user's own settings, such as the files to ignore. It gets no others.
+var gitVariables = []string{
+	"XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "SYSTEMROOT", "USERPROFILE",
+}
+
+// GitStatus returns what "git status --porcelain --branch -z" prints for the working
+// folder, whose repository has its root at top, with a rename as two changes.
+//
+// No gate sees this, so it runs nothing unless that line would be graded a read. It also
+// turns off the user's own filters and hooks, which a repository's files could set off.
+func (s *Shell) GitStatus(ctx context.Context, top string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, gitLimit)
+	defer cancel()
+	git, err := s.findGit(top)
+	if err != nil {
+		return "", err
+	}
+	if line := s.grader(git.path).Grade("git status"); line.Risk != grade.Read {
+		return "", errors.New(line.Why)
+	}
+	settings, err := git.withoutFilters(ctx)
+	if err != nil {
+		return "", err
+	}
+	return git.run(ctx, append(settings, "-c", "core.fsmonitor=", "-c", "core.hooksPath="+os.DevNull,
+		"status", "--porcelain", "--branch", "-z", "--no-renames", "--no-ahead-behind",
+		"--untracked-files=normal", "--ignore-submodules=dirty")...)
+}
+
+// A trustedGit is a git, and a PATH for it, that neither the working folder nor its repository supplies.
+type trustedGit struct {
+	shell         *Shell
+	program, path string
+}
+
+func (s *Shell) findGit(top string) (trustedGit, error) {
+	supplied := func(file string) bool {
+		return s.Folder.Supplies(file) || workspace.Within(top, s.Folder.Judge(file).Abs)
+	}
+	dirs := slices.DeleteFunc(filepath.SplitList(s.getenv("PATH")), func(dir string) bool {
+		return !filepath.IsAbs(dir) || supplied(dir+string(filepath.Separator)) ||
+			workspace.Within(top, filepath.Clean(dir))
+	})
+	for _, dir := range dirs {
+		if program, err := exec.LookPath(filepath.Join(dir, "git")); err == nil && !supplied(program) {
+			return trustedGit{shell: s, program: program, path: strings.Join(dirs, string(os.PathListSeparator))}, nil
+		}
+	}
+	return trustedGit{}, errors.New("there is no git on the PATH")
+}
+
+// withoutFilters returns the options that turn off each filter in git's settings.
+func (g trustedGit) withoutFilters(ctx context.Context) ([]string, error) {
+	keys, err := g.run(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\..*\.(clean|process|required)$`)
+	if err != nil && !errors.Is(err, noSuchSetting) {
+		return nil, err
+	}
+	var options []string
+	for key := range strings.FieldsFuncSeq(keys, func(r rune) bool { return r == 0 }) {
+		if strings.ContainsAny(key, "=\uFFFD") {
+			return nil, fmt.Errorf("the setting %q cannot be turned off", key)
+		}
+		options = append(options, "-c", key+"=")
+	}
+	return options, nil
+}
+
+func (g trustedGit) run(ctx context.Context, args ...string) (string, error) {
+	environ := []string{"PATH=" + g.path, "LC_ALL=C"}
+	for _, variable := range gitVariables {
+		if value := g.shell.getenv(variable); value != "" {
+			environ = append(environ, variable+"="+value)
+		}
+	}
+	stdout := process.NewOutput(maxGitOutput)
+	cmd := exec.Command(g.program, append([]string{"--no-optional-locks"}, args...)...)
+	cmd.Dir, cmd.Stdout = g.shell.Folder.Root(), stdout
+	if _, err := g.shell.start(ctx, cmd, launch{environ: environ}); err != nil {
+		return "", err
+	}
+	if len(stdout.String()) > maxGitOutput {
+		return "", fmt.Errorf("git printed over %d MiB", maxGitOutput>>20)
+	}
+	return stdout.String(), nil
+}
