@@ -32,7 +32,12 @@ func Compile(raw json.RawMessage) (*Schema, error) {
 	if !strings.Contains(root.Schema, "2020-12") && root.Schema != "" {
 		root.Schema = "http://json-schema.org/draft-07/schema#" // the nearest that the validator knows
 	}
-	if refersToItself(raw) {
+	// The decoder takes a keyword in any letter case, so loops are looked for in what it has understood.
+	understood, err := root.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	if refersToItself(understood) {
 		return nil, errors.New("the schema is defined by itself")
 	}
 	resolved, err := root.Resolve(nil)
@@ -61,7 +66,9 @@ func (s *Schema) check(arguments json.RawMessage) (map[string]any, error) {
 		return nil, explain.refusal("the arguments must be one JSON object")
 	}
 	if s.nullIsAbsent {
-		maps.DeleteFunc(object, func(name string, value any) bool { return value == nil && root.Properties[name] != nil })
+		maps.DeleteFunc(object, func(name string, value any) bool {
+			return value == nil && root.Properties[name] != nil
+		})
 	}
 	if err := s.resolved.Validate(object); err != nil {
 		return nil, explain.invalid(object, err)

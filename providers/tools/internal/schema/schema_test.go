@@ -50,7 +50,8 @@ func TestAServersSchemaIsExplainedInPlainWords(t *testing.T) {
 		`"title":"abc","even":3`:             "even has a value that the tool does not take; see its schema",
 
 		`"title":"abc","people":[{"name":"a","boss":{}}]`: "people[0].boss.name is missing",
-		`"title":"abc","state":"open","priority":1`:       "the tool does not take these arguments together; see its schema",
+
+		`"title":"abc","state":"open","priority":1`: "the tool does not take these arguments together; see its schema",
 	} {
 		if got := fmt.Sprint(compiled.Validate([]byte("{" + arguments + "}"))); got != want+"\n"+ticketTakes {
 			t.Errorf("%s:\n%s\nwant %s", arguments, got, want)
@@ -70,6 +71,14 @@ func TestARefusalIsShort(t *testing.T) {
 	err := compiled.Validate([]byte("{" + strings.Join(members, ",") + "}"))
 	if err == nil || len(err.Error()) > 2000 {
 		t.Errorf("got %.3000v", err)
+	}
+}
+
+func TestASchemaThatIsDefinedByItselfIsRefused(t *testing.T) {
+	for _, raw := range []string{`{"$ref":"#"}`, `{"$REF":"#"}`, `{"AllOf":[{"$ref":"#"}]}`} {
+		if _, err := schema.Compile([]byte(raw)); err == nil {
+			t.Errorf("%s was compiled", raw)
+		}
 	}
 }
 

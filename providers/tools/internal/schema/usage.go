@@ -87,17 +87,17 @@ func (e explainer) withoutNull(s *jsonschema.Schema) *jsonschema.Schema {
 	return s
 }
 
-// follow replaces a reference with the definition that it names. What is not
-// there allows anything. [Compile] has refused references that form a loop.
+// follow replaces a reference with the definition that it names, one step only. What is not there allows anything.
 func (e explainer) follow(s *jsonschema.Schema) *jsonschema.Schema {
+	anything := &jsonschema.Schema{}
 	if s == nil {
-		return &jsonschema.Schema{}
+		return anything
 	}
-	if name, ok := strings.CutPrefix(s.Ref, "#/$defs/"); ok && !strings.ContainsAny(name, "/~%") {
-		return e.follow(e.root.Defs[name])
+	if name, ok := strings.CutPrefix(s.Ref, "#/$defs/"); ok {
+		return cmp.Or(e.root.Defs[name], anything)
 	}
-	if name, ok := strings.CutPrefix(s.Ref, "#/definitions/"); ok && !strings.ContainsAny(name, "/~%") {
-		return e.follow(e.root.Definitions[name])
+	if name, ok := strings.CutPrefix(s.Ref, "#/definitions/"); ok {
+		return cmp.Or(e.root.Definitions[name], anything)
 	}
 	return s
 }
