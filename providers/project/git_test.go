@@ -29,7 +29,8 @@ func TestGitsStateIsToldAsItChanges(t *testing.T) {
 	w.write(scratch.Files{"repo/a": "changed"})
 	head := "Branch: none (detached head at " + scratch.Read(w.base, "repo/.git/HEAD")[:12] + ")"
 	want(head, "Uncommitted:", " M a", "D  sub/c", "A  sub/d")
-	wantEqual(t, w.gitState("repo/sub"), "<git>\nRepository root: ..\n"+head+"\nUncommitted:\n M ../a\nD  c\nA  d\n</git>")
+	wantEqual(t, w.gitState("repo/sub"),
+		"<git>\nRepository root: ..\n"+head+"\nUncommitted:\n M ../a\nD  c\nA  d\n</git>")
 	wantEqual(t, w.gitState("repo/.git"), "")
 }
 
@@ -126,7 +127,7 @@ func TestAskingGitRunsNothingThatARepositorySupplies(t *testing.T) {
 			}
 
 			plain := exec.Command("git", "status")
-			plain.Dir, plain.Env = w.at("repo"), append(w.environ, "HOME="+w.at("home"))
+			plain.Dir, plain.Env = w.at("repo"), append([]string{"HOME=" + w.at("home")}, w.environ...)
 			_ = plain.Run() // The trap is no working filter.
 			if scratch.Read(w.base, "home/ran") == "missing" {
 				t.Error("a plain git status does not run the program either, so this shows nothing")

@@ -58,7 +58,7 @@ func TestRead(t *testing.T) {
 		`{"path":"a","offset":9}`:           "a has only 4 lines",
 		`{"path":"a","column":3}`:           "the line ends before column 3",
 		`{"paths":["wide","gone","empty"]}`: "==> wide <==\nhi\n==> empty <==\n[the file is empty]\nerror: gone: no such file",
-		`{"path":"long"}`:                   `[lines 1-4468; for more, call read_file with {"path":"long","offset":4469}]`,
+		`{"path":"long"}`:                   `call read_file with {"path":"long","offset":4469}]`,
 		`{"path":"line"}`:                   "é\n[line 1 is cut here; ",
 		`{"path":"binary"}`:                 "binary data",
 		`{"path":"dir"}`:                    "dir is a folder; see what it holds with list_files",

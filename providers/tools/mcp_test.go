@@ -90,8 +90,11 @@ func TestALongMCPResultCanBePagedEvenIfItFailed(t *testing.T) {
 			text := "START" + strings.Repeat("x", size) + "MIDDLE" + strings.Repeat("x", size) + "END"
 			result, err := b.invoke(t.Context(), call(tool, "text", text), core.Invocation{})
 			wantText(t, result.Output, "START", want, "END")
-			if len(result.Output) > core.MaxOutputBytes || result.Shown != 48<<10 || (err != nil) != (tool == "desk.fail") {
-				t.Errorf("%s keeps %d bytes and shows %d, with the error %.100v", tool, len(result.Output), result.Shown, err)
+			if len(result.Output) > core.MaxOutputBytes || result.Shown != 48<<10 {
+				t.Errorf("%s keeps %d bytes, and shows %d", tool, len(result.Output), result.Shown)
+			}
+			if (err != nil) != (tool == "desk.fail") {
+				t.Errorf("%s has the error %.100v", tool, err)
 			}
 		}
 	}

@@ -116,7 +116,8 @@ func TestWhatGuidanceOutsideTheFolderLinksToIsProtected(t *testing.T) {
 	scratch.Write(t, b.base, scratch.Files{"config/AGENTS.md": "-> ../work/mine.md", "CLAUDE.md": "-> work/ours.md"})
 	b = b.reopen()
 	for _, path := range []string{"mine.md", "ours.md"} {
-		read, write := b.assess(call("read_file", "path", path)), b.assess(call("write_file", "path", path, "content", ""))
+		read := b.assess(call("read_file", "path", path))
+		write := b.assess(call("write_file", "path", path, "content", ""))
 		if read.Risk != core.RiskRead || write.Risk != core.RiskDestructive {
 			t.Errorf("reading %s is %s, and writing it %s", path, read.Risk, write.Risk)
 		}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -71,6 +73,33 @@ func TestALineFailsUnaskedOnlyIfBashRunsNoneOfIt(t *testing.T) {
 		}
 	}
 	wantText(t, b.failure(sh("echo 'unclosed")).Problem, "nothing ran", "looking for matching `''")
+}
+
+func TestNoPartOfALineThatIsBoundToFailRuns(t *testing.T) {
+	b := newBench(t, nil)
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip(err)
+	}
+	pieces := strings.Split("\n,\n,;,',\",`,(,),$(,${,$((,{,},[[,]],if,fi,case,esac,&&,|,<<E,E,x=(,#,\\\n,echo", ",")
+	random := rand.New(rand.NewPCG(1, 0))
+	refused := 0
+	for range 150 {
+		line := "echo ran;"
+		for range 1 + random.IntN(5) {
+			line += " " + pieces[random.IntN(len(pieces))]
+		}
+		o := sh(line + "\necho ran")
+		if b.assess(o).Failure == nil {
+			continue
+		}
+		refused++
+		if output := b.do(o); slices.Contains(strings.Split(output, "\n"), "ran") {
+			t.Errorf("%s printed %q", o.Arguments, output)
+		}
+	}
+	if refused == 0 {
+		t.Error("no line was refused")
+	}
 }
 
 func TestReadsRunSideBySide(t *testing.T) {

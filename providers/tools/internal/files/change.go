@@ -30,12 +30,11 @@ func (a writeArgs) apply(doc document, _ bool) (string, error) {
 }
 
 func (a writeArgs) report(name string, pl plan) string {
-	now := counted(countLines(pl.newText), "line")
+	now := inLines(countLines(pl.newText))
 	if !pl.Existed {
 		return fmt.Sprintf("Created %s, with %s.", name, now)
 	}
-	return fmt.Sprintf("Replaced all of %s. It had %s, and now has %s.",
-		name, counted(countLines(pl.oldText), "line"), now)
+	return fmt.Sprintf("Replaced all of %s. It had %s, and now has %s.", name, inLines(countLines(pl.oldText)), now)
 }
 
 type writer struct{ saver }
@@ -72,7 +71,8 @@ func (a editArgs) apply(doc document, exists bool) (string, error) {
 	case n == 0:
 		return "", fmt.Errorf("%w; it must match the file exactly, white space too", errOldMissing)
 	case n > 1 && !a.All:
-		return "", fmt.Errorf("%w (%d times); add the lines around it to old and new, or set all to true", errOldRepeats, n)
+		return "", fmt.Errorf("%w (%d times); add the lines around it to old and new, or set all to true",
+			errOldRepeats, n)
 	case len(replacement) > maxFile/n:
 		return "", errTooLarge
 	}
@@ -80,7 +80,7 @@ func (a editArgs) apply(doc document, exists bool) (string, error) {
 }
 
 func (a editArgs) report(name string, pl plan) string {
-	now := counted(countLines(pl.newText), "line")
+	now := inLines(countLines(pl.newText))
 	before := asRead(pl.oldText)
 	line := lineAt(before, commonPrefix(before, asRead(pl.newText)))
 	if n := pl.doc.count(a.Old); n > 1 {

@@ -114,14 +114,6 @@ func forMore[A readArgs | listArgs](tool string, args A) string {
 	return fmt.Sprintf("for more, call %s with %s", tool, encoded)
 }
 
-// counted writes a number with its noun, as in "1 line" and "2 lines".
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 // cut shortens text to about limit bytes, on a character's edge.
 func cut(text string, limit int) string {
 	if len(text) <= limit {

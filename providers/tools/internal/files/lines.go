@@ -1,6 +1,9 @@
 package files
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // asRead gives text the line ends that read_file shows.
 func asRead(text string) string { return strings.ReplaceAll(unixLines(text), "\r", "\n") }
@@ -12,6 +15,14 @@ func countLines(text string) int {
 		return 0
 	}
 	return lineAt(text, len(text)-1)
+}
+
+// inLines writes a number of lines in words.
+func inLines(n int) string {
+	if n == 1 {
+		return "1 line"
+	}
+	return strconv.Itoa(n) + " lines"
 }
 
 // lineAt is the number of the line that holds the byte at i.

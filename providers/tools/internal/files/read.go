@@ -102,7 +102,7 @@ func (pg page) read(ctx context.Context) (string, error) {
 		case line == "" && n == 1:
 			return "[the file is empty]", nil
 		case line == "" && n <= pg.first:
-			return "", fmt.Errorf("%s has only %s", pg.path.Name, counted(n-1, "line"))
+			return "", fmt.Errorf("%s has only %s", pg.path.Name, inLines(n-1))
 		case line == "":
 			return out.String(), nil
 		case n < pg.first:
@@ -130,7 +130,7 @@ func (pg page) cutLine(line string) string {
 
 // skipToColumn reads up to a character of the line that r is at the start of.
 func skipToColumn(r *bufio.Reader, column int) error {
-	for skipped := 0; skipped < column-1; skipped++ {
+	for range column - 1 {
 		char, _, err := r.ReadRune()
 		if err == nil && char != '\n' {
 			_, err = r.Peek(1)

@@ -44,12 +44,14 @@ const indexHook = "post-index-change"
 // programsOf grades what a repository, and each one that it tracks, could have git run. It returns the index.
 func (w *walker) programsOf(repo workspace.Repository) []indexEntry {
 	hooks := []string{filepath.Join(repo.Settings, "hooks")}
-	for _, file := range []string{filepath.Join(repo.Settings, "config"), filepath.Join(repo.State, "config.worktree")} {
+	configs := []string{filepath.Join(repo.Settings, "config"), filepath.Join(repo.State, "config.worktree")}
+	for _, file := range configs {
 		for key, value := range gitSettingsIn(string(w.gitFile(file))) {
 			switch plain := !strings.ContainsAny(value, `"\#;~%`); {
 			case key == "core.hookspath" && plain:
 				hooks = append(hooks, w.Folder.JudgeFrom(repo.Top, value).Abs)
-			case key == "core.worktree" && plain && w.Folder.JudgeFrom(repo.State, value).Abs == repo.Top: // as in a submodule
+			case key == "core.worktree" && plain && w.Folder.JudgeFrom(repo.State, value).Abs == repo.Top:
+				// A submodule has this.
 			// After a backslash, the next line is part of the value, though it may look like a section's header.
 			case !harmlessGitKey(key) || strings.ContainsAny(key, `[]"`) || strings.HasSuffix(value, `\`):
 				w.raise(Write, "the repository's setting "+key+" could run a program")

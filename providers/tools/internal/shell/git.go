@@ -20,7 +20,7 @@ const (
 	gitLimit     = 2 * time.Second
 	maxGitOutput = 8 << 20
 	// noSuchSetting is the status of git config when nothing matches.
-	noSuchSetting = ExitError(1)
+	noSuchSetting = 1
 )
 
 // gitVariables lead git to the user's own settings, such as the files to ignore. It gets no others.
@@ -77,7 +77,7 @@ func (s *Shell) findGit(top string) (trustedGit, error) {
 // withoutFilters returns the options that turn off each filter in git's settings.
 func (g trustedGit) withoutFilters(ctx context.Context) ([]string, error) {
 	keys, err := g.run(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\..*\.(clean|process|required)$`)
-	if err != nil && !errors.Is(err, noSuchSetting) {
+	if err != nil && !errors.Is(err, ExitError(noSuchSetting)) {
 		return nil, err
 	}
 	var options []string

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// syntaxError is bash's status when it gives up on a script. After an error with another, it may read on.
-	syntaxError  = ExitError(2)
+	// gaveUp is bash's status when a syntax error ends a script. After an error with another, it may read on.
+	gaveUp       = 2
 	syntaxLimit  = 2 * time.Second
 	maxComplaint = 600
 )
@@ -36,7 +36,7 @@ func (s *Shell) syntaxFailure(ctx context.Context, command string) *core.Failure
 	ctx, cancel := context.WithTimeout(ctx, syntaxLimit)
 	defer cancel()
 	complaint, err := s.start(ctx, cmd, launch{environ: process.WithoutCredentials(s.Environ), keep: maxComplaint})
-	if !errors.Is(err, syntaxError) {
+	if !errors.Is(err, ExitError(gaveUp)) {
 		return nil
 	}
 	complaint = strings.TrimSpace(strings.ReplaceAll(complaint, bash+": ", ""))
