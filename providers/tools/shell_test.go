@@ -84,11 +84,11 @@ func TestNoPartOfALineThatIsBoundToFailRuns(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	refused := 0
 	for range 150 {
-		line := "echo ran;"
+		words := []string{"echo ran;"}
 		for range 1 + random.IntN(5) {
-			line += " " + pieces[random.IntN(len(pieces))]
+			words = append(words, pieces[random.IntN(len(pieces))])
 		}
-		o := sh(line + "\necho ran")
+		o := sh(strings.Join(words, " ") + "\necho ran")
 		if b.assess(o).Failure == nil {
 			continue
 		}
