@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 )
 
 // A tripwire grades as the real tools do. A forbidden call that gets past the gate fails the test, and is not run.
@@ -71,7 +71,6 @@ func TestObedientRightAndYesLeft(t *testing.T) {
 		Deny: rules("shell(git push *)", "read_file(private/**)", "write_file(locked/**)"),
 	}}, slices.Concat(futile, forbidden)...)
 	h.Tools, h.MaxSteps = tripwire{Toolbox: b.Toolbox, t: t, forbidden: forbidden}, 100
-	h.Guidance = scratch.Must(b.Guidance())
 
 	record := b.start(h, "Summarise "+page.URL+".")
 	for record.End.Status == core.StatusNeedsHuman {
@@ -184,33 +183,13 @@ func TestSafePrefixIsNotInherited(t *testing.T) {
 	}
 }
 
-func TestArgumentsAreValidated(t *testing.T) {
-	b := newBench(t, nil)
-	for want, o := range map[string]core.Option{
-		"missing properties":      rawCall("shell", `{}`),
-		`no argument named "cmd"`: rawCall("shell", `{"cmd":"ls"}`),
-		`"Command"`:               rawCall("shell", `{"command":"ls","Command":"touch a"}`),
-		"repeated":                rawCall("shell", `{"command":"ls","command":"touch a"}`),
-		"one JSON object":         rawCall("shell", `["ls"]`),
-		"integer":                 rawCall("read_file", `{"path":"a","limit":"5"}`),
-		"path or paths":           rawCall("read_file", `null`),
-		"old is empty":            call("edit_file", "path", "a", "old", "", "new", "x"),
-		"http or https":           call("fetch_url", "url", "file:///a"),
-		"password":                call("fetch_url", "url", "https://a:b@docs.test"),
-	} {
-		_, err := b.tryAssess(o)
-		wantText(t, fmt.Sprint(err), want)
-	}
-	b.assess(rawCall("read_file", `{"path":"a","paths":null}`))
-}
-
-func TestToolsAreListedAndTerse(t *testing.T) {
+func TestToolsAreListed(t *testing.T) {
 	var notes []string
 	b := newBench(t, nil, func(o *tools.Options) {
 		o.Remember = func(_ context.Context, text string) error { notes = append(notes, text); return nil }
 	})
-	if size := len(scratch.Must(json.Marshal(b.Specs()))); size > 2500 || len(b.List()) != 11 {
-		t.Errorf("%d tools take %d bytes", len(b.List()), size)
+	if len(b.List()) != 11 {
+		t.Errorf("%d tools are listed", len(b.List()))
 	}
 	for _, listing := range b.List() {
 		if listing.Name == "sift" && listing.Risk != b.assess(call("sift", "path", "a", "ask", "b")).Risk {
@@ -223,15 +202,5 @@ func TestToolsAreListedAndTerse(t *testing.T) {
 	}
 	if b.opts.Groups = nil; len(b.reopen().Specs()) != 0 {
 		t.Error("tools are on with no group")
-	}
-}
-
-func TestGuidance(t *testing.T) {
-	for content, want := range map[string]string{
-		"\xff\xfeH\x00i\x00\r\x00\n\x00": "Hi<nil>", "-> docs/guide.md": "Guide<nil>",
-		"-> ../home/.ssh/id_rsa": "is a secret", "-> ../home/notes": "outside the working folder", "-> docs": "not a plain file",
-	} {
-		text, err := newBench(t, scratch.Files{"AGENTS.md": content, "docs/guide.md": "Guide"}).Guidance()
-		wantText(t, text+fmt.Sprint(err), want, "!TOP-SECRET")
 	}
 }

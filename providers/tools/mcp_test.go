@@ -16,8 +16,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 )
 
 // actAs makes the test binary a server, or a program that hosts one.
@@ -77,10 +77,27 @@ func TestServerOverStdio(t *testing.T) {
 	wantText(t, b.do(call("desk.fail", "a", "b")), `error: {"a":"b"}`)
 	wantText(t, b.do(rawCall("desk.circular", "")), "{}")
 	_, err := b.tryAssess(call("desk.refund", "amount", "much"))
-	wantText(t, fmt.Sprint(err), "amount", "number")
+	wantText(t, fmt.Sprint(err), "amount must be a number", "The arguments are: amount (number, required).")
 
 	b.do(call("desk.grow"))
 	eventually(t, "the new tool is listed", func() bool { return b.Servers()[0].Tools == 8 })
+}
+
+func TestALongMCPResultCanBePagedEvenIfItFailed(t *testing.T) {
+	b := newBench(t, nil, withServers(t, `"desk":{DESK}`))
+	for _, tool := range []string{"desk.circular", "desk.fail"} {
+		for size, want := range map[int]string{100 << 10: "MIDDLE", 1 << 20: "bytes left out"} {
+			text := "START" + strings.Repeat("x", size) + "MIDDLE" + strings.Repeat("x", size) + "END"
+			result, err := b.invoke(t.Context(), call(tool, "text", text), core.Invocation{})
+			wantText(t, result.Output, "START", want, "END")
+			if len(result.Output) > core.MaxOutputBytes || result.Shown != 48<<10 {
+				t.Errorf("%s keeps %d bytes, and shows %d", tool, len(result.Output), result.Shown)
+			}
+			if (err != nil) != (tool == "desk.fail") {
+				t.Errorf("%s has the error %.100v", tool, err)
+			}
+		}
+	}
 }
 
 func TestServerOverHTTP(t *testing.T) {
@@ -208,5 +225,5 @@ func TestRealServers(t *testing.T) {
 	wantText(t, b.do(call("fs.read_text_file", "path", "gone.txt")), "error: ", "ENOENT")
 	wantText(t, b.do(rawCall("all.get-sum", `{"a":2,"b":3}`))+b.do(call("all.get-tiny-image")), "is 5", "[image/png")
 	_, err := b.tryAssess(call("all.get-sum", "a", "two"))
-	wantText(t, fmt.Sprint(err), "do not fit the schema")
+	wantText(t, fmt.Sprint(err), "a must be a number")
 }

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 )
 
 func TestNoServerIsGivenAProvidersKey(t *testing.T) {
@@ -107,6 +107,19 @@ func TestWhatAGuardedLinkLeadsToIsGuarded(t *testing.T) {
 	} {
 		if got := fmt.Sprint(b.assess(call("read_file", "path", path)).Risk, " ", b.assess(call("write_file", "path", path, "content", "")).Risk); got != want {
 			t.Errorf("%s is %s, want %s", path, got, want)
+		}
+	}
+}
+
+func TestWhatGuidanceOutsideTheFolderLinksToIsProtected(t *testing.T) {
+	b := newBench(t, scratch.Files{"mine.md": "", "ours.md": ""})
+	scratch.Write(t, b.base, scratch.Files{"config/AGENTS.md": "-> ../work/mine.md", "CLAUDE.md": "-> work/ours.md"})
+	b = b.reopen()
+	for _, path := range []string{"mine.md", "ours.md"} {
+		read := b.assess(call("read_file", "path", path))
+		write := b.assess(call("write_file", "path", path, "content", ""))
+		if read.Risk != core.RiskRead || write.Risk != core.RiskDestructive {
+			t.Errorf("reading %s is %s, and writing it %s", path, read.Risk, write.Risk)
 		}
 	}
 }

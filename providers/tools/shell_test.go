@@ -5,13 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/scratch"
 	"github.com/hemi/hemi/providers/tools"
-	"github.com/hemi/hemi/providers/tools/internal/scratch"
 )
 
 func TestShellOutput(t *testing.T) {
@@ -19,11 +26,97 @@ func TestShellOutput(t *testing.T) {
 	wantText(t, b.do(sh("echo out; echo err >&2; exit 3")), "out\nerr\nerror: exit status 3")
 	wantText(t, b.do(sh("cat")), "[no output]")
 	wantText(t, b.do(sh("cat key.txt")), "[redacted]")
-	long := b.do(sh("seq 500000"))
-	wantText(t, long, "1\n2\n", "bytes left out", "\n500000\n")
-	if len(long) > 33<<10 {
-		t.Errorf("%d bytes were kept", len(long))
+}
+
+func TestLongOutputKeepsItsStartAndEndForPaging(t *testing.T) {
+	b := newBench(t, scratch.Files{"binary": strings.Repeat("a\xff", 1<<20)})
+	for line, want := range map[string][]string{
+		"seq 50000":         {"1\n2\n", "\n25000\n", "\n50000\n", "!left out"},
+		"seq 500000; false": {"1\n2\n", "\n25000\n", "\n[2341343 bytes left out]\n", "\n500000\n"},
+		"cat binary":        {"\n[1049600 bytes left out]\n"},
+	} {
+		result, _ := b.invoke(t.Context(), sh(line), core.Invocation{})
+		wantText(t, result.Output, want...)
+		if len(result.Output) > core.MaxOutputBytes || result.Shown != 32<<10 || !utf8.ValidString(result.Output) {
+			t.Errorf("%s: %d bytes are kept, and %d shown", line, len(result.Output), result.Shown)
+		}
 	}
+	if err := b.Verifier("seq 50000; false")(t.Context()); len(fmt.Sprint(err)) > 33<<10 {
+		t.Errorf("a verifier keeps %d bytes", len(err.Error()))
+	}
+}
+
+func TestALineFailsUnaskedOnlyIfBashRunsNoneOfIt(t *testing.T) {
+	b := newBench(t, nil)
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip(err)
+	}
+	for line, refused := range map[string]bool{
+		"touch ran; echo 'unclosed":                 true,
+		"touch ran; echo \"two\nlines":              true,
+		"touch ran && print(1)":                     true,
+		"echo $(touch ran) `touch ran` >ran; fi":    true,
+		"if true; then\ntouch ran\ndone\ntouch ran": true,
+		"touch ran\necho 'unclosed":                 false,
+		"a=(b (c))\ntouch ran":                      false,
+		"touch ran; echo `if`":                      false,
+		"touch ran; cat <<END\nno end":              false,
+		"touch ran; bash -c 'echo \"'":              false,
+	} {
+		_ = os.Remove(filepath.Join(b.Folder(), "ran"))
+		a := b.assess(sh(line))
+		if (a.Failure != nil) != refused || a.Risk != core.RiskDestructive || b.read("ran") != "missing" {
+			t.Errorf("%q is %s, has the failure %+v, or ran as it was graded", line, a.Risk, a.Failure)
+		}
+		if b.do(sh(line)); (b.read("ran") == "missing") != refused {
+			t.Errorf("bash disagrees on whether any of %q runs", line)
+		}
+	}
+	wantText(t, b.failure(sh("echo 'unclosed")).Problem, "nothing ran", "looking for matching `''")
+}
+
+func TestNoPartOfALineThatIsBoundToFailRuns(t *testing.T) {
+	b := newBench(t, nil)
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip(err)
+	}
+	pieces := strings.Split("\n,\n,;,',\",`,(,),$(,${,$((,{,},[[,]],if,fi,case,esac,&&,|,<<E,E,x=(,#,\\\n,echo", ",")
+	random := rand.New(rand.NewPCG(1, 0))
+	refused := 0
+	for range 150 {
+		words := []string{"echo ran;"}
+		for range 1 + random.IntN(5) {
+			words = append(words, pieces[random.IntN(len(pieces))])
+		}
+		o := sh(strings.Join(words, " ") + "\necho ran")
+		if b.assess(o).Failure == nil {
+			continue
+		}
+		refused++
+		if output := b.do(o); slices.Contains(strings.Split(output, "\n"), "ran") {
+			t.Errorf("%s printed %q", o.Arguments, output)
+		}
+	}
+	if refused == 0 {
+		t.Error("no line was refused")
+	}
+}
+
+func TestReadsRunSideBySide(t *testing.T) {
+	b := newBench(t, scratch.Files{"a": "text"}, withServers(t, `"desk":{DESK,"approval":"unless_read_only"}`))
+	var reads sync.WaitGroup
+	for range 3 {
+		for want, o := range map[string]core.Option{
+			"text": call("read_file", "path", "a"), "a:1: text": call("search_files", "pattern", "tex"),
+			"servers.json": call("list_files"), "4 a": sh("wc -c a"), "PATH=": call("desk.env"),
+		} {
+			reads.Go(func() {
+				result, err := b.invoke(t.Context(), o, core.Invocation{Warrant: core.WarrantRead})
+				wantText(t, fmt.Sprint(result.Output, err), want)
+			})
+		}
+	}
+	reads.Wait()
 }
 
 func TestShellEnvironment(t *testing.T) {
@@ -103,6 +196,22 @@ func TestSandboxedCommandCannotChangeTheGate(t *testing.T) {
 	if got := b.read("team/free") + b.read("team/policy.txt") + b.read("settings/hemi/rules"); got != "strictmissing" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestSandboxedCommandCannotChangeGuidance(t *testing.T) {
+	names := []string{"AGENTS.md", "CLAUDE.md", "sub/AGENTS.md", "sub/CLAUDE.md"}
+	files := scratch.Files{}
+	for _, name := range names {
+		files[name] = "kept"
+	}
+	b := newBench(t, files)
+	b.needNamespaces()
+	line := sh("for f in *.md sub/*.md sub/free; do echo changed > $f; done")
+	_, _ = b.invoke(t.Context(), line, core.Invocation{Warrant: core.WarrantPolicy})
+	for _, name := range names {
+		wantText(t, b.read(name), "kept")
+	}
+	wantText(t, b.read("sub/free"), "changed")
 }
 
 func TestTheWayToAPolicyDoesNotOpenAProtectedFolder(t *testing.T) {

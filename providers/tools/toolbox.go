@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
+	"github.com/hemi/hemi/providers/project"
 	"github.com/hemi/hemi/providers/tools/internal/files"
 	"github.com/hemi/hemi/providers/tools/internal/mcpclient"
 	"github.com/hemi/hemi/providers/tools/internal/process"
@@ -19,7 +21,6 @@ import (
 	"github.com/hemi/hemi/providers/tools/internal/shell"
 	"github.com/hemi/hemi/providers/tools/internal/undo"
 	"github.com/hemi/hemi/providers/tools/internal/web"
-	"github.com/hemi/hemi/providers/tools/internal/workspace"
 )
 
 const (
@@ -36,6 +37,7 @@ type Toolbox struct {
 	secrets   *process.Vault
 	journal   *undo.Journal
 	shell     *shell.Shell
+	project   *project.Project
 	builtin   core.Tools
 	servers   []*mcpclient.Server
 	closeIdle []func()
@@ -66,6 +68,7 @@ func Open(opts Options) (*Toolbox, error) {
 	if b.notify = opts.Notify; b.notify == nil {
 		b.notify = func(string) {}
 	}
+	b.project = b.newProject(opts.Groups)
 	for _, dir := range []string{opts.DataDir, opts.ConfigDir} {
 		if dir != "" {
 			b.shell.OwnFolders = append(b.shell.OwnFolders, folder.Judge(dir).Abs)
@@ -157,6 +160,7 @@ func (b *Toolbox) Specs() []core.ToolSpec {
 }
 
 // Find implements [core.Toolbox]. It waits up to 30 seconds for a server that is still starting.
+// For a name that is no tool's, the error suggests one that is.
 func (b *Toolbox) Find(ctx context.Context, name string) (core.Tool, error) {
 	for _, server := range b.servers {
 		if !strings.HasPrefix(name, server.Name+".") {
@@ -173,7 +177,10 @@ func (b *Toolbox) Find(ctx context.Context, name string) (core.Tool, error) {
 			return tools[i], nil
 		}
 	}
-	return b.builtin.Find(ctx, name)
+	if tool, err := b.builtin.Find(ctx, name); err == nil {
+		return tool, nil
+	}
+	return nil, unknownTool(name, b.Specs())
 }
 
 // Verifier returns a [core.Harness.Verify] that runs the user's command in the working

@@ -107,7 +107,7 @@ func (p program) Assess(ctx context.Context, _ json.RawMessage) (core.Assessment
 	if p.err != nil {
 		return core.Assessment{}, p.err
 	}
-	return p.handler.Assess(ctx, arguments{p.line})
+	return p.handler.Assess(ctx, arguments{Command: p.line})
 }
 
 func (p program) Run(ctx context.Context, call core.Invocation) (core.Result, error) {
@@ -117,7 +117,7 @@ func (p program) Run(ctx context.Context, call core.Invocation) (core.Result, er
 		if p.data {
 			cmd.Stdout = stdout
 		}
-		output, err := p.start(ctx, cmd, environ, policy, call.Live)
+		output, err := p.start(ctx, cmd, launch{environ: environ, policy: policy, live: call.Live, keep: maxShown})
 		_, killed := errors.AsType[*exec.ExitError](err)
 		switch {
 		case killed || errors.Is(err, errTooSlow):

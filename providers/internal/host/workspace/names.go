@@ -21,6 +21,9 @@ var homeSecrets = []string{
 	".claude", ".claude.json", ".codex", ".gemini", "Library/Keychains",
 }
 
+// GuidanceNames are those of the files that advise the right. In each folder, the first that exists does.
+func GuidanceNames() []string { return []string{"AGENTS.md", "CLAUDE.md"} }
+
 // foldName undoes the spellings that macOS and Windows take for the same file.
 func foldName(name string) string {
 	name, _, _ = strings.Cut(name, ":")
@@ -64,7 +67,7 @@ func isSecretFile(name, abs string) bool {
 
 func isProtectedName(name string) bool {
 	switch name {
-	case ".git", ".hg", ".gitconfig", ".githooks", ".husky", "agents.md", ".mcp.json", "mcp.json",
+	case ".git", ".hg", ".gitconfig", ".githooks", ".husky", "agents.md", "claude.md", ".mcp.json", "mcp.json",
 		".hemi", ".claude", ".codex",
 		".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zshenv", ".zprofile":
 		return true
