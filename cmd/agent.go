@@ -64,14 +64,15 @@ func chosenMaxSteps(s *settings.Settings) int {
 	return s.Harness.MaxSteps
 }
 
-// equip adds a folder's tools for a run that is about to start, and reads its rules and guidance afresh.
+// equip adds a folder's tools for a run that is about to start, and reads its rules afresh.
 func (a *app) equip(h core.Harness, s *settings.Settings, folder string) (core.Harness, error) {
 	a.toolboxes.running.Store(false) // The last run is over, even if its end could not be stored.
 	box, err := a.toolbox(s, folder)
 	if err != nil {
 		return h, err
 	}
-	h.Tools, h.Folder, h.Journal = box, box.Folder(), runWatch{&a.toolboxes, h.Journal}
+	h.Tools, h.Folder, h.Surroundings = box, box.Folder(), box.Surroundings()
+	h.Journal = runWatch{&a.toolboxes, h.Journal}
 	if h.Gate.Rules, err = box.Rules(); err != nil {
 		return h, usageError{err}
 	}

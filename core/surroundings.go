@@ -15,4 +15,7 @@ type Surroundings interface {
 // only if the text for its topic changes or a compaction has removed it.
 type Briefing struct {
 	Topic, Text string
+	// Source is the file that the text is from, if it is from one. Guidance from
+	// [Surroundings.Near] is left out where a rule restricts the reading of that file.
+	Source *Subject
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hemi/hemi/core/transcript"
@@ -115,7 +116,7 @@ func (l *loop) nearby(ctx context.Context) (briefings []Briefing) {
 			briefings = append(briefings, l.Surroundings.Near(ctx, option)...)
 		}
 	}
-	return briefings
+	return slices.DeleteFunc(briefings, func(b Briefing) bool { return b.Source != nil && l.Gate.Rules.restrict("", *b.Source) })
 }
 
 // clean makes text fit to be stored: no key, and nothing that JSON would change.

@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -160,7 +161,7 @@ func (s *soak) checkActions() {
 	intents, outcomes := map[string]int{}, map[core.Status]int{}
 	for record, err := range store.Gated(s.t.Context()) {
 		check(s.t, err)
-		outcomes[record.Exchange().Status]++
+		outcomes[cmp.Or(record.End, &core.End{}).Status]++
 		for _, step := range record.Steps {
 			if step.Intent != nil {
 				intents[token.FindString(string(step.Intent.Arguments))]++

@@ -73,7 +73,8 @@ func (p *Project) guidance(top string, dirs []string) []core.Briefing {
 		if text == "" {
 			continue
 		}
-		briefing := core.Briefing{Topic: "guidance:" + p.relative(dir), Text: p.advice(projectAdvice, name, text)}
+		source := p.opts.Folder.Restricted(workspace.ReadTool, p.opts.Folder.Judge(file))
+		briefing := core.Briefing{Topic: "guidance:" + p.relative(dir), Text: p.advice(projectAdvice, name, text), Source: &source}
 		if len(briefing.Text) > room {
 			p.notRead(name, fmt.Errorf("the guidance files together are over the limit of %d KiB", maxAllGuidance>>10))
 			continue

@@ -62,7 +62,7 @@ func New(opts Options) *Project {
 func (p *Project) Describe(ctx context.Context) []core.Briefing {
 	briefings := []core.Briefing{
 		{Topic: "folder", Text: p.place()},
-		{Topic: "date", Text: "Today is " + p.opts.Now().Format("Monday, 2 January 2006") + "."},
+		{Topic: "date", Text: "Today is " + p.opts.Now().Format("Monday, "+time.DateOnly) + "."},
 	}
 	root := p.opts.Folder.Root()
 	top := root

@@ -37,7 +37,7 @@ func TestTheDateChangesOnlyWithTheDay(t *testing.T) {
 		Folder: scratch.Must(workspace.New(t.TempDir(), "", nil, nil)), Now: func() time.Time { return now },
 		Redact: func(text string) string { return text }, Notify: func(notice string) { t.Error(notice) },
 	})
-	for _, want := range []string{"Tuesday, 4 March 2031", "Tuesday, 4 March 2031", "Wednesday, 5 March 2031"} {
+	for _, want := range []string{"Tuesday, 2031-03-04", "Tuesday, 2031-03-04", "Wednesday, 2031-03-05"} {
 		wantEqual(t, told(p.Describe(t.Context()), "date"), "Today is "+want+".")
 		now = now.Add(23 * time.Hour)
 	}

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -59,7 +60,7 @@ func (w Webhook) Notify(ctx context.Context, record core.Record) error {
 	lines := []string{"hemi is waiting for a sign-off, request " + request.ID + ":"}
 	for _, o := range request.Step.Proposal.Options {
 		message.Options = append(message.Options, waitingOption{o.ID, o.Description, o.Tool, fmt.Sprintf("%.1000s", o.Assessment.Summary), o.Assessment.Risk})
-		lines = append(lines, fmt.Sprintf("%s: %.200s", o.ID, o.Description))
+		lines = append(lines, fmt.Sprintf("%s: %.200s", o.ID, cmp.Or(o.Description, o.Assessment.Summary, string(o.Arguments))))
 	}
 	// Chat services would take a model's <!channel> or <url|label> for markup.
 	message.Text = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(strings.Join(lines, "\n"))
