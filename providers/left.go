@@ -8,7 +8,6 @@ import (
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/internal/catalog"
-	"github.com/hemi/hemi/providers/internal/chatapi"
 	"github.com/hemi/hemi/providers/internal/spelling"
 	"github.com/hemi/hemi/providers/settings"
 )
@@ -70,8 +69,9 @@ func LeftModels(ctx context.Context, s *settings.Settings) ([]string, error) {
 // leftPlan is a left with "auto" and all defaults settled.
 type leftPlan struct {
 	access
-	model  string
-	quirks chatapi.Quirks
+	model string
+	// chatService is the one that llm-experimental uses, where that is known.
+	chatService Service
 }
 
 func leftService(name string) (LeftService, bool) {
@@ -215,14 +215,14 @@ func planExperimental(s *settings.Settings) (leftPlan, error) {
 		if service.protocol == ollamaChat {
 			right = right.atV1()
 		}
-		plan.url, plan.alternate, plan.advice.URL, plan.quirks = right.url, right.alternate, right.advice.URL, service.quirks
+		plan.url, plan.alternate, plan.advice.URL, plan.chatService = right.url, right.alternate, right.advice.URL, service
 	} else if !plan.hasPath() {
 		plan.access = plan.atV1()
 	}
 	plan.shareRightsKey(s)
 	for _, service := range builtIn() {
 		if service.KeyVariable != "" && sameOrigin(plan.url, service.BaseURL) {
-			plan.quirks = service.quirks
+			plan.chatService = service
 			err := plan.offerOwnKey(s, service.KeyVariable, service.BaseURL)
 			return plan, err
 		}

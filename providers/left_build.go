@@ -42,12 +42,7 @@ func (p leftPlan) build(ctx context.Context, s *settings.Settings) (core.Left, e
 	case leftMock:
 		return decisionapi.Mock{}, nil
 	case leftExperimental:
-		client := &chatapi.OpenAI{Model: chatapi.Model{Endpoint: p.endpoint(s), Name: p.model, ContextTokens: s.Left.ContextTokens}, Quirks: p.quirks}
-		left := &decisionapi.Logprobs{Client: client, Price: s.Left.Price}
-		if s.Left.ReasoningEffort != "omit" {
-			left.ReasoningEffort = s.Left.ReasoningEffort
-		}
-		return left, nil
+		return p.experimental(s)
 	case leftOpenAI:
 		return &decisionapi.OpenAI{Model: model}, nil
 	case leftOllama:
@@ -58,6 +53,22 @@ func (p leftPlan) build(ctx context.Context, s *settings.Settings) (core.Left, e
 		return &decisionapi.SystemOne{Model: model, Images: decisionapi.ImagesInState}, nil
 	}
 	return &decisionapi.SystemOne{Model: model}, nil
+}
+
+func (p leftPlan) experimental(s *settings.Settings) (core.Left, error) {
+	facts, _ := p.chatService.catalogued(p.url, p.model)
+	if facts.Reasoning == catalog.Always {
+		return nil, s.Errorf("LEFT_MODEL", "must name a model that can answer without reasoning, which %s cannot: "+
+			"llm-experimental reads token probabilities, and there are none while a model reasons", p.model)
+	}
+	model := chatapi.Model{
+		Endpoint: p.endpoint(s), Name: p.model, ContextTokens: s.Left.ContextTokens,
+		Facts: fixed(facts).Remembered(), Rates: ratesOf(s.Left.Price),
+	}
+	if s.Left.ReasoningEffort != "omit" {
+		model.Effort = s.Left.ReasoningEffort
+	}
+	return &decisionapi.Logprobs{Client: &chatapi.Completions{Model: model, Quirks: p.chatService.quirks}}, nil
 }
 
 func (p leftPlan) limits() core.Limits {
@@ -83,7 +94,7 @@ func (p leftPlan) models(ctx context.Context, s *settings.Settings) ([]string, e
 		return nil, nil
 	case leftExperimental:
 		models, err := catalog.Standard(ctx, forListing(p.endpoint(s)), "models")
-		return models.Chat, err
+		return catalog.Usable(p.chatService.vendor, models.Chat, false), err
 	case leftOllama:
 		models, err := catalog.Ollama(ctx, e, "api/tags")
 		return models.Decision, err

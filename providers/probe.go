@@ -39,6 +39,9 @@ func ProbeRight(ctx context.Context, s *settings.Settings) (Probe, error) {
 	defer cancel()
 	heard := errors.New("the model has begun to answer")
 	request := chat.Request{Messages: []chat.Message{{Role: chat.User, Text: "Reply with the word OK."}}}
+	if describer, describes := client.(chat.Describer); describes {
+		describer.Describe(ctx) // A look-up happens once, so it is no part of the latency.
+	}
 	began := time.Now()
 	_, err = client.Chat(ctx, request, func(chat.Delta) error { return heard })
 	probe.Latency = time.Since(began)

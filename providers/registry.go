@@ -16,7 +16,9 @@ import (
 	"sync"
 
 	"github.com/hemi/hemi/providers/chat"
+	"github.com/hemi/hemi/providers/internal/catalog"
 	"github.com/hemi/hemi/providers/internal/chatapi"
+	"github.com/hemi/hemi/providers/internal/endpoint"
 	"github.com/hemi/hemi/providers/internal/spelling"
 	"github.com/hemi/hemi/providers/settings"
 )
@@ -35,6 +37,13 @@ type Service struct {
 
 	protocol protocol
 	quirks   chatapi.Quirks
+	// prefersResponses says that its own endpoint is spoken to in Responses.
+	prefersResponses bool
+	// vendor is its name in the catalogue. Of another model it is asked through ask, if set, or else its listing.
+	vendor catalog.Vendor
+	ask    func(e *endpoint.Endpoint, model string) catalog.Source
+	// listsOnlyNames says that the listing at its own endpoint has no limits.
+	listsOnlyNames bool
 	// olderURL is where earlier versions of a local server listen, and start says how to start it.
 	olderURL, start string
 }
@@ -57,16 +66,38 @@ const (
 
 func builtIn() []Service {
 	return []Service{
-		{Name: "openai", BaseURL: "https://api.openai.com/v1", KeyVariable: "OPENAI_API_KEY", quirks: chatapi.Quirks{CompletionTokens: true}},
-		{Name: "anthropic", BaseURL: "https://api.anthropic.com", KeyVariable: "ANTHROPIC_API_KEY", protocol: anthropicMessages},
-		{Name: "gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyVariable: "GEMINI_API_KEY"},
-		{Name: "openrouter", BaseURL: "https://openrouter.ai/api/v1", KeyVariable: "OPENROUTER_API_KEY", quirks: chatapi.Quirks{Routes: true}},
-		{Name: "xai", Aliases: []string{"grok"}, BaseURL: "https://api.x.ai/v1", KeyVariable: "XAI_API_KEY"},
-		{Name: "nvidia", BaseURL: "https://integrate.api.nvidia.com/v1", KeyVariable: "NVIDIA_API_KEY"},
-		{Name: "ollama", BaseURL: "http://localhost:11434", protocol: ollamaChat, start: "Start it with `ollama serve`"},
-		{Name: "lmstudio", BaseURL: "http://localhost:1234/v1", quirks: chatapi.Quirks{SchemaOnly: true}, start: "Start it with `lms server start`"},
+		{
+			Name: "openai", BaseURL: "https://api.openai.com/v1", KeyVariable: "OPENAI_API_KEY",
+			vendor: catalog.OpenAI, listsOnlyNames: true, prefersResponses: true,
+			quirks: chatapi.Quirks{CompletionTokens: true, CacheKey: true},
+		},
+		{
+			Name: "anthropic", BaseURL: "https://api.anthropic.com", KeyVariable: "ANTHROPIC_API_KEY",
+			vendor: catalog.Anthropic, protocol: anthropicMessages,
+		},
+		{
+			Name: "gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyVariable: "GEMINI_API_KEY",
+			vendor: catalog.Gemini, listsOnlyNames: true, quirks: chatapi.Quirks{Signs: true},
+		},
+		{
+			Name: "openrouter", BaseURL: "https://openrouter.ai/api/v1", KeyVariable: "OPENROUTER_API_KEY",
+			ask: catalog.FromOpenRouter, quirks: chatapi.Quirks{Routes: true, CacheKey: true},
+		},
+		{
+			Name: "xai", Aliases: []string{"grok"}, BaseURL: "https://api.x.ai/v1", KeyVariable: "XAI_API_KEY",
+			vendor: catalog.XAI, prefersResponses: true, quirks: chatapi.Quirks{CacheHeader: "X-Grok-Conv-Id"},
+		},
+		{Name: "nvidia", BaseURL: "https://integrate.api.nvidia.com/v1", KeyVariable: "NVIDIA_API_KEY", listsOnlyNames: true},
+		{Name: "ollama", BaseURL: "http://localhost:11434", start: "Start it with `ollama serve`", protocol: ollamaChat},
+		{
+			Name: "lmstudio", BaseURL: "http://localhost:1234/v1", start: "Start it with `lms server start`",
+			ask: catalog.FromLMStudio, quirks: chatapi.Quirks{SchemaOnly: true},
+		},
 		{Name: "vllm", BaseURL: "http://localhost:8000/v1", start: "Start it with `vllm serve`"},
-		{Name: "llamacpp", BaseURL: "http://localhost:9931/v1", olderURL: "http://localhost:8080/v1", start: "Start it with `llama-server`"},
+		{
+			Name: "llamacpp", BaseURL: "http://localhost:9931/v1", olderURL: "http://localhost:8080/v1",
+			start: "Start it with `llama-server`", ask: catalog.FromLlamaCpp, quirks: chatapi.Quirks{OneCall: true},
+		},
 		{Name: "openai-compatible"},
 	}
 }

@@ -108,26 +108,42 @@ func (service Service) endpoint(s *settings.Settings, a access) *endpoint.Endpoi
 	case ollamaChat:
 		return a.below("/v1", "/api").endpoint(s)
 	}
-	return a.below("/chat/completions").endpoint(s)
+	return a.below("/chat/completions", "/responses").endpoint(s)
 }
 
 func (service Service) client(s *settings.Settings, a access) (chat.Client, error) {
 	if service.Connect != nil {
 		connection := Connection{Right: s.Right, HTTP: s.Network.Client()}
 		connection.BaseURL, connection.APIKey = a.url, a.key
-		return service.Connect(connection)
+		client, err := service.Connect(connection)
+		return priced(client, ratesOf(s.Right.Price)), err
 	}
 	model := chatapi.Model{
-		Endpoint: service.endpoint(s, a), Name: s.Right.Model,
+		Endpoint: service.endpoint(s, a), Name: s.Right.Model, Facts: service.facts(s, a).Remembered(),
 		Temperature: s.Right.Temperature, MaxTokens: s.Right.MaxTokens, ContextTokens: s.Right.ContextTokens,
+		Effort: s.Right.ReasoningEffort, Rates: ratesOf(s.Right.Price),
 	}
-	switch service.protocol {
-	case anthropicMessages:
+	switch {
+	case service.protocol == anthropicMessages:
 		return &chatapi.Anthropic{Model: model}, nil
-	case ollamaChat:
+	case service.protocol == ollamaChat:
 		return &chatapi.Ollama{Model: model}, nil
+	case service.usesResponses(s):
+		return &chatapi.Responses{Model: model, Quirks: service.quirks}, nil
 	}
-	return &chatapi.OpenAI{Model: model, Quirks: service.quirks}, nil
+	quirks := service.quirks
+	if _, known := catalog.Known(catalog.OpenAI, model.Name); service.vendor == catalog.OpenAI && !known {
+		// The default provider at another address may be any server at all.
+		quirks.CacheKey = sameOrigin(a.url, service.BaseURL)
+	}
+	return &chatapi.Completions{Model: model, Quirks: quirks}, nil
+}
+
+func (service Service) usesResponses(s *settings.Settings) bool {
+	if s.Right.API == settings.APIResponses || s.Right.API == settings.APIChat {
+		return s.Right.API == settings.APIResponses
+	}
+	return service.prefersResponses && s.Right.BaseURL == ""
 }
 
 func (service Service) catalog(ctx context.Context, s *settings.Settings, a access) (models catalog.Catalog, err error) {
@@ -140,13 +156,19 @@ func (service Service) catalog(ctx context.Context, s *settings.Settings, a acce
 		return models, cmp.Or(err, fmt.Errorf("%s cannot list its models; see its documentation for their names", service.Name))
 	}
 	e := forListing(service.endpoint(s, a))
-	switch service.protocol {
-	case anthropicMessages:
-		return catalog.Standard(ctx, e, "models?limit=1000")
-	case ollamaChat:
+	if service.protocol == ollamaChat {
 		return catalog.Ollama(ctx, e, "api/tags")
 	}
-	return catalog.Standard(ctx, e, "models")
+	models, err = catalog.Standard(ctx, e, service.listingPath())
+	models.Chat = catalog.Usable(service.vendor, models.Chat, service.usesResponses(s))
+	return models, err
+}
+
+func (service Service) listingPath() string {
+	if service.protocol == anthropicMessages {
+		return "models?limit=1000"
+	}
+	return "models"
 }
 
 // forListing makes an endpoint quick to give up, since someone is waiting for the list.

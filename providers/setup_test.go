@@ -167,7 +167,9 @@ func TestAnUntrustedCertificateIsNotRetried(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	address := server.Listener.Addr().String()
-	_, err := providers.ProbeRight(t.Context(), divert(load(t, nil, "RIGHT_MODEL=m", "RIGHT_BASE_URL="+server.URL), address, address))
+	// The catalogue knows this model, so there is no look-up to count.
+	s := divert(load(t, nil, "RIGHT_MODEL=gpt-4o", "RIGHT_BASE_URL="+server.URL), address, address)
+	_, _, err := say(t.Context(), must(providers.NewChat(s)), hello())
 	if wantError(t, err, "certificate"); connections.Load() != 1 {
 		t.Errorf("got %d connections", connections.Load())
 	}

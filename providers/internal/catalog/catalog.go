@@ -1,4 +1,5 @@
-// Package catalog lists a service's models, and tells chat models from decision models.
+// Package catalog lists a service's models, tells chat models from decision
+// models, and finds a chat model's limits and prices.
 package catalog
 
 import (
@@ -55,10 +56,12 @@ func Standard(ctx context.Context, e *endpoint.Endpoint, path string) (Catalog, 
 
 // mayChat weeds out the models for speech, images and embeddings, which only their names give away.
 func mayChat(name string) bool {
+	return !hasWord(name, "embed", "embedding", "whisper", "tts", "dall", "moderation", "transcribe", "rerank")
+}
+
+func hasWord(name string, wanted ...string) bool {
 	words := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("-/:_.", r) })
-	return !slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains([]string{"embed", "embedding", "whisper", "tts", "dall", "moderation", "transcribe", "rerank"}, word)
-	})
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
 }
 
 // Ollama reads api/tags, which lists the models on disk, or api/ps, which lists those loaded.

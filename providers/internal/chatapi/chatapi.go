@@ -1,14 +1,25 @@
 // Package chatapi holds a [chat.Client] for each chat protocol.
+//
+// A client says how to encode a request and decode its stream. What is common
+// is done here: passing text on, holding calls back until the reply is whole,
+// pricing it, and asking again without what a server refuses.
 package chatapi
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/chat"
+	"github.com/hemi/hemi/providers/internal/catalog"
 	"github.com/hemi/hemi/providers/internal/endpoint"
+	"github.com/hemi/hemi/providers/internal/price"
 )
+
+// noEffort is the effort that turns reasoning off.
+const noEffort = "none"
 
 // Model is a chat model at an endpoint. Zero values leave a choice to the server.
 type Model struct {
@@ -16,49 +27,101 @@ type Model struct {
 	Name                     string
 	Temperature              *float64
 	MaxTokens, ContextTokens int
+	Effort                   string
+	// Rates are the user's own prices.
+	Rates price.Rates
+	// Facts may be nil. It is called for each request.
+	Facts func(context.Context) catalog.Facts
 }
 
-// progress is what a protocol has learnt of a reply so far.
-type progress struct {
-	usage core.Usage
-	// finished is set by a finish reason, and closed by the stream's last event.
-	finished, closed bool
-	reason           string
-	// calledFunction is set by a native function call, which no request offers.
-	calledFunction  bool
-	text, reasoning joiner
+// A protocol is the part of a client that differs from the others.
+type protocol struct {
+	encode func(*exchange) (endpoint.Call, error)
+	// decoder returns the reader of one attempt's stream.
+	decoder func(*exchange, *progress) decoder
 }
 
-// decoder reads one event of a protocol into the progress, and returns what it adds to the reply.
-type decoder func(event []byte, p *progress) (chat.Delta, error)
+// exchange is one request on its way to being answered.
+type exchange struct {
+	Model
+	facts   catalog.Facts
+	request chat.Request
+	// insists says that the last request for words alone got calls, so that this one must forbid them at any price.
+	insists bool
+	trial
+}
 
-// stream makes the call and feeds each event to decode. It succeeds only if the reply is whole.
-func (m Model) stream(ctx context.Context, call endpoint.Call, emit func(chat.Delta) error, decode decoder) (core.Usage, error) {
-	var p progress
-	err := m.Endpoint.Stream(ctx, call, func(events endpoint.Events, passOn func()) error {
-		p = progress{}
-		for data, err := range events {
-			if err != nil && p.finished && (endpoint.Is(err, endpoint.Broken) || endpoint.Is(err, endpoint.Silent)) {
-				break // Only the token counts are lost.
-			}
-			var delta chat.Delta
-			if err == nil {
-				delta, err = decode(data, &p)
-			}
-			if err == nil && delta != (chat.Delta{}) {
-				passOn()
-				err = emit(delta)
-			}
-			if err != nil {
-				return err
-			}
-			if p.closed {
-				break
-			}
+func (m Model) lookUp(ctx context.Context) catalog.Facts {
+	if m.Facts == nil {
+		return catalog.Facts{}
+	}
+	return m.Facts(ctx)
+}
+
+func (m Model) describe(ctx context.Context, known *lessons) chat.Model {
+	facts := m.lookUp(ctx)
+	return chat.Model{CallsTools: !facts.NoTools && !known.refusesTools.Load(), Window: facts.Window}
+}
+
+// chat sends the request, and again for as long as a refusal teaches something new.
+func (m Model) chat(
+	ctx context.Context, p protocol, known *lessons, request chat.Request, emit func(chat.Delta) error,
+) (core.Usage, error) {
+	x := &exchange{Model: m, facts: m.lookUp(ctx), request: request, trial: trial{known: known}}
+	x.insists = request.NoCalls && known.callsUnbidden.Swap(false)
+	if x.facts.Reasoning == catalog.Never {
+		x.Effort = "" // The setting outlives a change of model, and this one would refuse it.
+	}
+	for {
+		call, err := p.encode(x)
+		if err != nil {
+			return core.Usage{}, err
 		}
-		return m.judgeEnd(p)
-	})
-	return p.usage, err
+		reply, err := x.stream(ctx, call, p, emit)
+		if !reply.passedOn && x.learnFrom(err) {
+			continue
+		}
+		if err == nil || reply.passedOn || reply.finished {
+			x.keepLessons(ctx)
+		}
+		if errors.Is(err, chat.ErrNoTools) {
+			known.refusesTools.Store(true)
+		}
+		return x.usage(reply), x.advise(err)
+	}
+}
+
+func (x *exchange) usage(reply *progress) core.Usage {
+	tokens := reply.tokens
+	tokens.Read = min(tokens.Read, tokens.Input)
+	usage := core.Usage{InputTokens: tokens.Input, CachedTokens: tokens.Read, OutputTokens: tokens.Output}
+	if reply.cost != nil {
+		usage.Cost = *reply.cost
+	} else {
+		usage.Cost = x.facts.Tariff.Cost(tokens, x.Rates)
+	}
+	return usage
+}
+
+// advise names the setting that a refusal is about.
+func (x *exchange) advise(err error) error {
+	switch {
+	case x.Temperature != nil && endpoint.Rejects(err, "temperature"):
+		return endpoint.WithFix(err, "Unset RIGHT_TEMPERATURE, or give it a value that the model takes.")
+	case x.Effort != "" && endpoint.Rejects(err, "effort", "think"):
+		return endpoint.WithFix(err, "Check "+x.Endpoint.Advice.Side+"_REASONING_EFFORT against the model's levels.")
+	}
+	return err
+}
+
+// reasons reports whether the model is known or asked to reason.
+func (x *exchange) reasons() bool {
+	return x.Effort != noEffort && (x.Effort != "" || x.facts.Reasoning.Unasked())
+}
+
+// window is the smaller of the user's and the model's, or 0 if neither is known.
+func (x *exchange) window() int {
+	return min(cmp.Or(x.ContextTokens, x.facts.Window), cmp.Or(x.facts.Window, x.ContextTokens))
 }
 
 // DataURL returns the image as a data: URL.

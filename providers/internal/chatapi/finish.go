@@ -7,29 +7,64 @@ import (
 	"github.com/hemi/hemi/providers/internal/endpoint"
 )
 
+// plainReason drops the cause that Gemini adds, as in "content_filter: RECITATION".
+func (p *progress) plainReason() string {
+	reason, _, _ := strings.Cut(strings.ToLower(p.reason), ":")
+	return reason
+}
+
 // judgeEnd returns nil only for a whole reply. A finish reason that is not known
 // here counts as a plain stop, for which servers have many words.
-func (m Model) judgeEnd(p progress) error {
-	// Gemini adds its own cause, as in "content_filter: RECITATION".
-	reason, _, _ := strings.Cut(strings.ToLower(p.reason), ":")
-	switch reason {
-	case "length", "max_tokens", "model_length":
-		return m.Endpoint.Errorf(endpoint.CutOff, "cut the reply off at its length limit")
+func (x *exchange) judgeEnd(reply *progress) error {
+	switch reply.plainReason() {
+	case "length", "max_tokens", "max_output_tokens", "model_length":
+		if !x.filledWindow(reply) {
+			return x.Endpoint.Errorf(endpoint.CutOff, "cut the reply off at its length limit")
+		}
+		fallthrough
 	case "model_context_window_exceeded":
-		return m.Endpoint.Errorf(endpoint.Overflow, "ran out of context window in mid-reply")
-	case "content_filter", "refusal", "safety", "recitation", "prohibited_content", "sensitive":
-		return m.Endpoint.Errorf(endpoint.Filtered, "withheld the reply (%s)", m.Endpoint.Quote(p.reason))
+		return x.Endpoint.Errorf(endpoint.Overflow, "ran out of context window in mid-reply")
+	case "content_filter", "refusal", "safety", "recitation", "prohibited_content", "sensitive",
+		"blocklist", "spii", "guardrail_intervened":
+		return x.Endpoint.Errorf(endpoint.Filtered, "withheld the reply (%s)", x.Endpoint.Quote(reply.reason))
 	case "error", "network_error", "abort", "aborted", "insufficient_system_resource", "pause_turn", "unload":
-		return m.Endpoint.BrokeOff()
-	case "tool_calls", "tool_use", "function_call", "function_call_filter", "malformed_function_call":
-		p.calledFunction = true
+		return x.Endpoint.BrokeOff()
+	}
+	if !reply.finished && !reply.closed {
+		return x.Endpoint.BrokeOff()
+	}
+	return nil
+}
+
+// filledWindow tells a full window from the cap on output, for which local servers have the same word.
+// A reply that took most of the window itself would fill it again after any compaction.
+func (x *exchange) filledWindow(reply *progress) bool {
+	const slack = 16 // A server stops a few tokens short of the end.
+	tokens, window := reply.tokens, x.window()
+	capped := x.MaxTokens > 0 && tokens.Output >= x.MaxTokens
+	return window > 0 && !capped && tokens.Input+tokens.Output+slack >= window && tokens.Input >= tokens.Output
+}
+
+// judgeCalls sends back a reply whose calls were not wanted, or were lost. Its
+// words so far may be only "let me look", which must not pass for the answer.
+func (x *exchange) judgeCalls(reply *progress, calls int) error {
+	lost := calls < reply.calls
+	switch reply.plainReason() {
+	case "tool_calls", "tool_use", "function_call":
+		lost = lost || calls == 0
+	case "function_call_filter", "malformed_function_call", "unexpected_tool_call", "too_many_tool_calls",
+		"missing_thought_signature":
+		lost = true
 	}
 	switch {
-	case !p.finished && !p.closed:
-		return m.Endpoint.BrokeOff()
-	case p.calledFunction:
-		// Its words so far may be only "let me look", which must not pass for the answer.
-		return &core.MalformedError{Problem: "it makes a function call, and none can be made here. Write the whole reply as text"}
+	case calls == 0 && !lost:
+		return nil
+	case len(x.request.Tools) == 0 || x.request.NoCalls:
+		x.known.callsUnbidden.Store(x.request.NoCalls)
+		const problem = "it makes a function call, and none can be made here. Write the whole reply as text"
+		return &core.MalformedError{Problem: problem}
+	case lost:
+		return &core.MalformedError{Problem: "its tool call cannot be read. Make it again, with JSON for arguments"}
 	}
 	return nil
 }

@@ -39,8 +39,8 @@ func (pieces slowServer) model() chatapi.Model {
 	return chatapi.Model{Endpoint: &endpoint.Endpoint{URL: "http://model.test", Client: &http.Client{Transport: pieces}, Timeout: timeout}}
 }
 
-func openAI(pieces ...string) *chatapi.OpenAI {
-	return &chatapi.OpenAI{Model: slowServer(pieces).model()}
+func openAI(pieces ...string) *chatapi.Completions {
+	return &chatapi.Completions{Model: slowServer(pieces).model()}
 }
 
 func TestNoStreamLastsForEver(t *testing.T) {
@@ -82,7 +82,7 @@ func TestNoStreamLastsForEver(t *testing.T) {
 
 func TestKeepAlivesDoNotStretchAQuestionToTheLeft(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		_, _, err := openAI(": ping\n\n").FirstTokens(t.Context(), chat.Request{}, "")
+		_, _, err := openAI(": ping\n\n").FirstTokens(t.Context(), chat.Request{})
 		if !strings.Contains(fmt.Sprint(err), "no answer for 2m0s") {
 			t.Errorf("got %v", err)
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAPanicOverOneQuestionIsTheQuerysError(t *testing.T) {
-	left := &Logprobs{Client: &chatapi.OpenAI{}} // It has no endpoint.
+	left := &Logprobs{Client: &chatapi.Completions{}} // It has no endpoint.
 	_, err := left.Ask(t.Context(), core.Query{Questions: core.Questions{{ID: "fit", Kind: core.KindYesNo}}})
 	if err == nil || !strings.Contains(err.Error(), "internal error") {
 		t.Errorf("got %v", err)

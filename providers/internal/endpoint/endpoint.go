@@ -72,6 +72,8 @@ type Call struct {
 	Header http.Header
 	// Streams says that the reply is asked for piece by piece, so that it may outlast the timeout.
 	Streams bool
+	// Quiet says that the model may work for long while nothing is sent, so that silence counts as a keep-alive.
+	Quiet bool
 }
 
 // A bodyReader consumes a reply, and calls heardWords each time that the model has written more.
@@ -152,7 +154,7 @@ func Encode(body any) ([]byte, error) {
 func (e *Endpoint) attempt(ctx context.Context, call Call, alternate bool, payload []byte, read bodyReader) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := e.watch(cancel)
+	watchdog := e.watch(cancel, call.Quiet)
 	defer watchdog.stop()
 
 	request, err := e.newRequest(ctx, call, alternate, payload)

@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/chat"
 	"github.com/hemi/hemi/providers/internal/httplimit"
 	"github.com/hemi/hemi/providers/transport"
 )
@@ -39,6 +40,9 @@ const (
 	Overflow
 	CutOff
 	Filtered
+	NoTools
+	NoImages
+	BadCall
 )
 
 // Error is a failed call. Its text names the provider, the cause and the fix, and holds no key.
@@ -73,10 +77,28 @@ func Rejects(err error, fields ...string) bool {
 func (e *Endpoint) Errorf(kind Kind, format string, args ...any) *Error {
 	failure := &Error{provider: e.Provider, cause: fmt.Sprintf(format, args...), fix: e.Advice.fix(kind), kind: kind, after: -1}
 	failure.retry = kind == Unreachable || kind == Silent || kind == Broken || kind == Busy
-	if kind == Overflow {
+	switch kind {
+	case Overflow:
 		failure.wrapped = core.ErrOverflow
+	case NoTools:
+		failure.wrapped = chat.ErrNoTools
+	case NoImages:
+		failure.wrapped = chat.ErrNoImages
+	case BadCall:
+		failure.wrapped = &core.MalformedError{Problem: "its tool call cannot be read. Write the arguments as JSON"}
 	}
 	return failure
+}
+
+// WithFix returns err with other advice, if it is a failure of a call.
+func WithFix(err error, fix string) error {
+	failure, ours := errors.AsType[*Error](err)
+	if !ours {
+		return err
+	}
+	advised := *failure
+	advised.fix = fix
+	return &advised
 }
 
 // BrokeOff is the failure of a reply that ended before its finish marker.
@@ -120,6 +142,12 @@ func (a Advice) fix(kind Kind) string {
 		return "Ask for less at a time, or raise RIGHT_MAX_TOKENS or the model's window."
 	case Filtered:
 		return "Reword the message, or use another model."
+	case NoTools:
+		return "Use a model that takes tools, or set RIGHT_TOOL_CALLS=text."
+	case NoImages:
+		return "Leave the image out, or use a model that reads images."
+	case BadCall:
+		return "Try again, or use another model."
 	}
 	return fmt.Sprintf("Check %s and the other %s_ settings.", a.Model, a.Side)
 }

@@ -45,6 +45,12 @@ func classify(status int, text string) (Kind, string) {
 		return BadKey, "refused the key"
 	case says("was flagged", "content_policy", "content_filter", "content filtering"):
 		return Filtered, "filtered the request or its reply"
+	case refusesTools().MatchString(text):
+		return NoTools, "takes no tools with this model"
+	case refusesImages().MatchString(text):
+		return NoImages, "takes no images with this model"
+	case says("error parsing tool call", "returned invalid tool call", "tool_use_failed", "failed to parse input at"):
+		return BadCall, "cannot read the model's tool call"
 	case status == http.StatusForbidden:
 		return Forbidden, "denied access"
 	case says("request too large"): // It exceeds a whole minute's tokens, so waiting cannot help.

@@ -15,17 +15,23 @@ import (
 // Events yields the data of each event of a reply. An error is the last thing yielded.
 type Events = iter.Seq2[[]byte, error]
 
+// Progress is how the reader of a stream says that the reply grows. All else counts as a keep-alive.
+type Progress struct {
+	// Kept is for a piece that is held back until the reply is whole.
+	Kept func()
+	// PassedOn is for a piece that cannot be taken back. After one, a failed attempt is not retried.
+	PassedOn func()
+}
+
 // Stream makes a call and has read consume the reply, which may be an event
-// stream, JSON lines or one JSON body, whatever its content type says. read calls
-// passOn with each piece of the reply that it passes on: all else counts as a
-// keep-alive, and a failed attempt is retried only before the first piece.
-func (e *Endpoint) Stream(ctx context.Context, call Call, read func(events Events, passOn func()) error) error {
+// stream, JSON lines or one JSON body, whatever its content type says.
+func (e *Endpoint) Stream(ctx context.Context, call Call, read func(Events, Progress) error) error {
 	return e.retrying(ctx, call, func(body io.Reader, heardWords func()) error {
 		passedOn := false
-		err := read(e.events(&gatherer{source: body}), func() {
+		err := read(e.events(&gatherer{source: body}), Progress{Kept: heardWords, PassedOn: func() {
 			passedOn = true
 			heardWords()
-		})
+		}})
 		if failure, ours := errors.AsType[*Error](err); ours && passedOn {
 			failure.retry = false
 		}

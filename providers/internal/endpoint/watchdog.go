@@ -15,11 +15,12 @@ const (
 
 // A watchdog ends an attempt that takes too long. If it is told of nothing, Timeout limits the whole attempt.
 type watchdog struct {
-	timeout                   time.Duration
+	// patience is how long a silence may last.
+	timeout, patience         time.Duration
 	silence, keepAlive, whole *time.Timer
 }
 
-func (e *Endpoint) watch(cancel context.CancelCauseFunc) *watchdog {
+func (e *Endpoint) watch(cancel context.CancelCauseFunc, quiet bool) *watchdog {
 	giveUpAfter := func(timeouts time.Duration, did string) *time.Timer {
 		return time.AfterFunc(timeouts*e.Timeout, func() {
 			failure := e.Errorf(Silent, "%s %s, which is %d times the timeout", did, timeouts*e.Timeout, timeouts)
@@ -27,15 +28,20 @@ func (e *Endpoint) watch(cancel context.CancelCauseFunc) *watchdog {
 			cancel(failure)
 		})
 	}
+	patience := e.Timeout
+	if quiet {
+		patience *= streamTimeouts + 1 // The other two limits come first, and a costly request is not sent again.
+	}
 	return &watchdog{
 		timeout:   e.Timeout,
-		silence:   time.AfterFunc(e.Timeout, func() { cancel(e.NoAnswer()) }),
-		keepAlive: giveUpAfter(keepAliveTimeouts, "kept the connection alive but sent no text or reasoning for"),
+		patience:  patience,
+		silence:   time.AfterFunc(patience, func() { cancel(e.NoAnswer()) }),
+		keepAlive: giveUpAfter(keepAliveTimeouts, "sent no text or reasoning for"),
 		whole:     giveUpAfter(streamTimeouts, "had not finished its reply after"),
 	}
 }
 
-func (w *watchdog) heardBytes() { w.silence.Reset(w.timeout) }
+func (w *watchdog) heardBytes() { w.silence.Reset(w.patience) }
 
 func (w *watchdog) heardWords() { w.keepAlive.Reset(keepAliveTimeouts * w.timeout) }
 
