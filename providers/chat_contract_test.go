@@ -90,7 +90,7 @@ var chatContract = map[string]func(chatCase){
 			c.Fatal(err)
 		}
 		got := c.server.ChatRequests()[0]
-		wantText(c.T, fmt.Sprint(got.Model, got.Messages, string(got.Body)), "m[{system Be brief. 0} {user Hello. 1}]", "cGljdHVyZQ==")
+		wantText(c.T, fmt.Sprint(got.Model, got.Messages, string(got.Body)), "m[{system Be brief. 0 [] } {user Hello. 1 [] }]", "cGljdHVyZQ==")
 	},
 	"a huge line is read": func(c chatCase) {
 		text := strings.Repeat("x", 200_000)

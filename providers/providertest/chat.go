@@ -1,32 +1,39 @@
 package providertest
 
 import (
-	"cmp"
-	"encoding/json"
 	"io"
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 )
 
 // ChatRequest is a request that the chat model received.
 type ChatRequest struct {
-	// Task is from the last "Task: NAME" line of the last message, or empty.
+	// Task is from the last "Task: NAME" line of the last message, if that is the
+	// user's own text. Without such a line it is "turn" if there are tools, or else empty.
 	Task  string
 	Model string
+	// Tools holds the names of the tools declared.
+	Tools []string
 	// Messages starts with the system prompt, wherever the protocol carries it.
 	Messages []Message
-	Path     string
-	Header   http.Header
-	Body     []byte
+	// InputTokens is the server's count, and CachedTokens the part of it that its cache held.
+	InputTokens, CachedTokens int
+	Path                      string
+	Header                    http.Header
+	Body                      []byte
 }
 
 // Message is one message of a [ChatRequest].
 type Message struct {
+	// Role is system, user, assistant, or in any protocol "tool" for the result of a call.
 	Role, Text string
 	// Images counts the images attached.
 	Images int
+	// Calls are an assistant's. Their arguments are strings.
+	Calls []Call
+	// CallID is the call that a result answers.
+	CallID string
 }
 
 // Text joins the text of all messages.
@@ -38,9 +45,24 @@ func (r ChatRequest) Text() string {
 	return all.String()
 }
 
+func (r ChatRequest) task() string {
+	task := ""
+	if len(r.Tools) > 0 {
+		task = "turn"
+	}
+	if n := len(r.Messages); n > 0 && r.Messages[n-1].Role == "user" {
+		for line := range strings.Lines(r.Messages[n-1].Text) {
+			if name, found := strings.CutPrefix(line, "Task: "); found {
+				task = strings.TrimSpace(name)
+			}
+		}
+	}
+	return task
+}
+
 // On scripts the replies to a task, replacing any earlier script. Unscripted,
-// the task claims finds no claims, a request with no task gets "OK", and any
-// other task fails the test.
+// the task claims finds no claims, compact gets a short summary, a request with
+// no task gets "OK", and any other task fails the test.
 func (s *Server) On(task string, first Reply, later ...Reply) {
 	s.OnFunc(task, script[ChatRequest](append([]Reply{first}, later...)))
 }
@@ -50,7 +72,24 @@ func (s *Server) OnFunc(task string, reply func(ChatRequest) Reply) {
 	s.locked(func() { s.replies[task] = reply })
 }
 
-// ChatRequests returns the chat requests so far, in order.
+// RefuseTools makes the server refuse each request that declares tools. Its listings do not say so.
+func (s *Server) RefuseTools() {
+	s.locked(func() { s.refusesTools = true })
+}
+
+// SetWindow gives the chat models a window, which the listings report. A longer request is refused.
+func (s *Server) SetWindow(tokens int) {
+	s.locked(func() { s.window = tokens })
+}
+
+// Refusals returns the server's words for each request so far that broke the rules of
+// its protocol. What [Server.RefuseTools] and [Server.SetWindow] refuse is not among them.
+func (s *Server) Refusals() (refusals []string) {
+	s.locked(func() { refusals = slices.Clone(s.refusals) })
+	return refusals
+}
+
+// ChatRequests returns the chat requests so far, in order. A refused one is among them, but uses up no reply.
 func (s *Server) ChatRequests() (requests []ChatRequest) {
 	s.locked(func() { requests = slices.Clone(s.chatRequests) })
 	return requests
@@ -65,25 +104,99 @@ func (s *Server) Tasks() []string {
 	return tasks
 }
 
+// A dialect is one chat protocol, as its service speaks it.
+type dialect interface {
+	// read fills the prompt in from its body, and has it object to whatever the service would.
+	read(p *prompt) error
+	write(out *stream, p *prompt, reply Reply)
+	// invalid, noTools and overflow are the service's ways to refuse.
+	invalid(message string) Fault
+	noTools(model string) Fault
+	overflow(tokens, window int) Fault
+}
+
 func (s *Server) serveChat(d dialect) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		request, err := parseChat(r)
-		if err != nil {
-			Status(http.StatusBadRequest, encode(object{"error": err.Error()}))(w, r)
-			return
+		p := &prompt{ChatRequest: ChatRequest{Path: r.URL.Path, Header: r.Header}}
+		var err error
+		if p.Body, err = io.ReadAll(r.Body); err != nil {
+			return // The client has left.
 		}
-		var reply func(ChatRequest) Reply
-		s.locked(func() {
-			s.chatRequests = append(s.chatRequests, request)
-			reply = s.replies[request.Task]
-		})
-		if reply == nil {
-			reply = s.unscripted
+		s.locked(func() { p.ownIDs = slices.Clone(s.oddIDs) })
+		if err := d.read(p); err != nil {
+			p.object("%v", err)
 		}
-		if s.admits(w, r) {
-			reply(request).stream(w, r, d, len(request.Body)/4)
+		p.Task = p.task()
+		refusal := s.receive(d, p)
+		switch {
+		case !s.admits(w, r):
+		case refusal != nil:
+			refusal(w, r)
+		default:
+			s.replyTo(p).send(w, r, d, p)
 		}
 	}
+}
+
+// receive records a request, and returns its refusal if it is to get one.
+func (s *Server) receive(d dialect, p *prompt) (refusal Fault) {
+	prefixes := p.prefixes()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.refusesTools && len(p.Tools) > 0:
+		refusal = d.noTools(p.Model)
+	case p.objection != "":
+		s.refusals = append(s.refusals, p.objection)
+		refusal = d.invalid(p.objection)
+	case s.window > 0 && p.InputTokens > s.window:
+		refusal = d.overflow(p.InputTokens, s.window)
+	default:
+		p.CachedTokens, p.writtenTokens = s.cache.use(prefixes, p.caching)
+	}
+	s.chatRequests = append(s.chatRequests, p.ChatRequest)
+	p.number = len(s.chatRequests)
+	return refusal
+}
+
+// replyTo returns the reply in the form that the request calls for, with an id for each call.
+func (s *Server) replyTo(p *prompt) Reply {
+	if reply, due := s.sequelTo(p); due {
+		return reply
+	}
+	script := s.unscripted
+	s.locked(func() {
+		if scripted := s.replies[p.Task]; scripted != nil {
+			script = scripted
+		}
+	})
+	reply, sequel := script(p.ChatRequest).formFor(p.ChatRequest)
+	reply.Calls = slices.Clone(reply.Calls)
+	s.locked(func() {
+		for i := range reply.Calls {
+			s.name(&reply.Calls[i], p)
+		}
+		if sequel != nil {
+			s.sequels[reply.Calls[0].ID] = *sequel
+		}
+	})
+	return reply
+}
+
+// sequelTo returns the second half of a turn, if the request's last reply was the first half.
+func (s *Server) sequelTo(p *prompt) (reply Reply, due bool) {
+	for _, message := range slices.Backward(p.Messages) {
+		if message.Role == "assistant" {
+			if p.Task == "turn" && len(message.Calls) == 1 {
+				s.locked(func() {
+					reply, due = s.sequels[message.Calls[0].ID]
+					delete(s.sequels, message.Calls[0].ID)
+				})
+			}
+			break
+		}
+	}
+	return reply, due
 }
 
 func (s *Server) unscripted(request ChatRequest) Reply {
@@ -92,89 +205,9 @@ func (s *Server) unscripted(request ChatRequest) Reply {
 		return Text("OK")
 	case "claims":
 		return Claims()
+	case "compact":
+		return Text("Summary: the work so far went as the user asked.")
 	}
 	s.t.Errorf("providertest: no reply is scripted for the task %s", request.Task)
 	return Fail(Status(http.StatusBadRequest, `{"error":"no reply is scripted"}`))
-}
-
-func (reply Reply) stream(w http.ResponseWriter, r *http.Request, d dialect, inputTokens int) {
-	if reply.Fault != nil {
-		reply.hold.wait(r)
-		reply.Fault(w, r)
-		return
-	}
-	w.Header().Set("Content-Type", d.contentType())
-	send(w, d.start(inputTokens))
-	chunks := func(text string, frame func(string) string) {
-		for chunk := range slices.Chunk([]rune(text), cmp.Or(reply.ChunkSize, 16)) {
-			if r.Context().Err() != nil || !send(w, frame(string(chunk))) {
-				return
-			}
-			time.Sleep(reply.Pause)
-		}
-	}
-	chunks(reply.Reasoning, d.reasoning)
-	held := 0
-	if at := strings.Index(reply.Text, reply.holdAfter); at >= 0 {
-		held = at + len(reply.holdAfter)
-	}
-	frame := func(text string) string { return d.text(text, reply.Tokens) }
-	chunks(reply.Text[:held], frame)
-	reply.hold.wait(r)
-	chunks(reply.Text[held:], frame)
-	if reply.End != BreakOff && r.Context().Err() == nil {
-		send(w, d.end(reply.End, inputTokens, (len(reply.Text)+3)/4))
-	}
-}
-
-// content is a message's content: a string, or a list of text and image parts.
-type content Message
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, &c.Text) == nil {
-		return nil
-	}
-	var parts []struct{ Type, Text string }
-	err := json.Unmarshal(data, &parts)
-	for _, part := range parts {
-		c.Text += part.Text
-		if strings.HasPrefix(part.Type, "image") {
-			c.Images++
-		}
-	}
-	return err
-}
-
-func parseChat(r *http.Request) (ChatRequest, error) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return ChatRequest{}, err
-	}
-	var wire struct {
-		Model    string
-		System   content
-		Messages []struct {
-			Role    string
-			Content content
-			Images  []string
-		}
-	}
-	if err := json.Unmarshal(body, &wire); err != nil {
-		return ChatRequest{}, err
-	}
-	request := ChatRequest{Model: wire.Model, Path: r.URL.Path, Header: r.Header, Body: body}
-	if wire.System.Text != "" {
-		request.Messages = []Message{{Role: "system", Text: wire.System.Text}}
-	}
-	last := ""
-	for _, m := range wire.Messages {
-		request.Messages = append(request.Messages, Message{m.Role, m.Content.Text, m.Content.Images + len(m.Images)})
-		last = m.Content.Text
-	}
-	for line := range strings.Lines(last) {
-		if task, found := strings.CutPrefix(line, "Task: "); found {
-			request.Task = strings.TrimSpace(task)
-		}
-	}
-	return request, nil
 }

@@ -1,15 +1,14 @@
 package providertest
 
-import (
-	"cmp"
-	"time"
-)
+import "time"
 
 // Reply is what the chat model says to one request.
 type Reply struct {
 	Text string
-	// Reasoning is streamed before the text, in the protocol's own field.
+	// Reasoning is streamed before the text, in the protocol's own field, and signed or sealed where the service does that.
 	Reasoning string
+	// Calls come after the text.
+	Calls []Call
 	// ChunkSize is the characters in a chunk (16 if zero), and Pause the time between chunks.
 	ChunkSize int
 	Pause     time.Duration
@@ -21,6 +20,8 @@ type Reply struct {
 
 	hold      *Hold
 	holdAfter string
+	// turn is what Text was written from, if it takes another form where there are tools.
+	turn *Turn
 }
 
 // End is how a reply's stream ends.
@@ -35,7 +36,7 @@ const (
 )
 
 // HeldAfter makes the stream wait at hold once it has sent the first occurrence
-// of text. With an empty text it waits before the first word.
+// of text, in its words or a call's arguments. With an empty text it waits before the first word.
 func (r Reply) HeldAfter(text string, hold *Hold) Reply {
 	r.hold, r.holdAfter = hold, text
 	return r
@@ -52,56 +53,6 @@ func Text(text string) Reply { return Reply{Text: text} }
 
 // Fail answers a chat request with a fault.
 func Fail(fault Fault) Reply { return Reply{Fault: fault} }
-
-// Option is one option of a proposal. With no tool it is simulated.
-type Option struct {
-	ID string `json:"id"`
-	// Description is the id if empty.
-	Description string `json:"description"`
-	Tool        string `json:"tool,omitempty"`
-	// Arguments is anything that encodes as a JSON object.
-	Arguments any `json:"arguments,omitempty"`
-}
-
-// Turn is a reply to the task turn: a proposal if it has options, or else an answer.
-type Turn struct {
-	Situation             string
-	Plan                  []string
-	GoalMet               bool
-	Rationale             string
-	HighStakes, OpenEnded bool
-	Options               []Option
-	Answer                string
-}
-
-// Reply writes the turn as a model would.
-func (t Turn) Reply() Reply {
-	header := object{"situation": t.Situation, "plan": append([]string{}, t.Plan...), "goal_met": t.GoalMet, "proposal": nil}
-	if len(t.Options) == 0 {
-		return Text(encode(header) + "\n" + t.Answer)
-	}
-	var options []Option
-	for _, option := range t.Options {
-		option.Description = cmp.Or(option.Description, option.ID)
-		options = append(options, option)
-	}
-	stakes := "low"
-	if t.HighStakes {
-		stakes = "high"
-	}
-	header["proposal"] = object{"rationale": t.Rationale, "stakes": stakes, "open_ended": t.OpenEnded, "options": options}
-	return Text(encode(header))
-}
-
-// Answer is a turn that meets the goal and answers.
-func Answer(markdown string) Reply {
-	return Turn{Situation: "The request is answered.", GoalMet: true, Answer: markdown}.Reply()
-}
-
-// Propose is a turn that proposes a routine step with low stakes.
-func Propose(options ...Option) Reply {
-	return Turn{Situation: "A step is needed.", Rationale: "It is the next step.", Options: options}.Reply()
-}
 
 // Verdict replies to the task evaluate with "commit", "revise" or "ask_human".
 func Verdict(verdict, option, reason string) Reply {

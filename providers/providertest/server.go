@@ -10,6 +10,15 @@
 //
 // Chat replies are scripted by task name, and decisions by question id. A script
 // is used in order, and its last entry repeats.
+//
+// Each chat protocol refuses what its real service does, and keeps a prompt cache
+// as that one does: see [Server.Refusals] and [ChatRequest.CachedTokens]. In OpenAI's
+// protocols, the start of the model's name picks the service:
+//
+//   - "gemini" signs its calls, and wants the signatures back.
+//   - "deepseek" wants reasoning_content back.
+//   - "anthropic/" is Claude through OpenRouter, with signed reasoning_details and cache marks.
+//   - "gpt-5.6" and "gpt-6" cache at breakpoints, and over Chat Completions take tools only with reasoning off.
 package providertest
 
 import (
@@ -18,7 +27,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"sync"
 	"testing"
 )
@@ -46,6 +54,17 @@ type Server struct {
 	decisionFaults             []Fault
 	chatRequests               []ChatRequest
 	decisionRequests           []DecisionRequest
+
+	refusesTools  bool
+	window        int
+	loadedForChat map[string]bool
+	refusals      []string
+	cache         cache
+	// callsMade numbers the ids that are made up, and oddIDs holds scripted ones that another server would refuse.
+	callsMade int
+	oddIDs    []string
+	// sequels holds the replies that are due once the call with that id is answered.
+	sequels map[string]Reply
 }
 
 // New starts a server on this machine, and stops it when the test ends.
@@ -57,16 +76,24 @@ func New(t testing.TB) *Server {
 		loaded:         map[string]bool{},
 		replies:        map[string]func(ChatRequest) Reply{},
 		judgements:     map[string]func(Question) Judgement{},
+		loadedForChat:  map[string]bool{},
+		cache:          cache{},
+		sequels:        map[string]Reply{},
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/chat/completions", s.serveChat(openAIDialect{}))
-	mux.HandleFunc("POST /v1/messages", s.serveChat(anthropicDialect{}))
-	mux.HandleFunc("POST /api/chat", s.serveChat(ollamaDialect{}))
+	mux.HandleFunc("POST /v1/chat/completions", s.serveChat(completions{}))
+	mux.HandleFunc("POST /v1/responses", s.serveChat(responses{}))
+	mux.HandleFunc("POST /v1/messages", s.serveChat(anthropic{}))
+	mux.HandleFunc("POST /api/chat", s.serveChat(ollama{}))
 	mux.HandleFunc("POST /v1/systemone", s.serveDecisions(parseSystemOne, systemOneReply))
 	mux.HandleFunc("POST /v1/decisions", s.serveDecisions(parseOpenAIDecisions, openAIDecisionsReply))
 	mux.HandleFunc("GET /v1/models", s.serveModels)
 	mux.HandleFunc("GET /api/tags", s.serveOllamaModels)
 	mux.HandleFunc("GET /api/ps", s.serveLoadedModels)
+	mux.HandleFunc("POST /api/show", s.serveOllamaModel)
+	mux.HandleFunc("POST /api/generate", s.serveOllamaLoad)
+	mux.HandleFunc("GET /api/v1/models", s.serveLMStudioModels)
+	mux.HandleFunc("GET /props", s.serveLlamaCppProps)
 
 	server := httptest.NewUnstartedServer(mux)
 	// The test's context ends just before its clean-up, which lets go of held requests.
@@ -126,48 +153,6 @@ func encode(value any) string {
 		panic("providertest: " + err.Error())
 	}
 	return string(data)
-}
-
-// serveModels answers in OpenAI's shape and TypeSafe's at once.
-func (s *Server) serveModels(w http.ResponseWriter, r *http.Request) {
-	if !s.admits(w, r) {
-		return
-	}
-	data, models := []object{}, []object{}
-	s.locked(func() {
-		for _, id := range s.chatModels {
-			data = append(data, object{"id": id, "architecture": object{"output_modalities": []string{"text"}}})
-		}
-		for _, id := range s.decisionModels {
-			data = append(data, object{"id": id, "architecture": object{"output_modalities": []string{"decisions"}}})
-			models = append(models, object{"name": id, "description": "A scripted decision model", "release_date": "2026-01-01"})
-		}
-	})
-	Status(http.StatusOK, encode(object{"data": data, "models": models}))(w, r)
-}
-
-func (s *Server) serveOllamaModels(w http.ResponseWriter, r *http.Request) {
-	models := []object{}
-	s.locked(func() {
-		for _, name := range slices.Concat(s.chatModels, s.decisionModels) {
-			capability := "completion"
-			if slices.Contains(s.decisionModels, name) {
-				capability = "decision"
-			}
-			models = append(models, object{"name": name, "digest": "0123456789abcdef", "capabilities": []string{capability}})
-		}
-	})
-	Status(http.StatusOK, encode(object{"models": models}))(w, r)
-}
-
-func (s *Server) serveLoadedModels(w http.ResponseWriter, r *http.Request) {
-	models := []object{}
-	s.locked(func() {
-		for name := range s.loaded {
-			models = append(models, object{"name": name, "context_length": s.limits.Tokens})
-		}
-	})
-	Status(http.StatusOK, encode(object{"models": models}))(w, r)
 }
 
 // script returns the entries in order, and then the last one for ever.

@@ -1,0 +1,157 @@
+package providertest
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"strings"
+)
+
+// responses is OpenAI's Responses protocol, with nothing stored.
+type responses struct{ openAI }
+
+type responsesItem struct {
+	Type, ID, Role, Name, Arguments string
+	Call                            string `json:"call_id"`
+	Sealed                          string `json:"encrypted_content"`
+	Content, Output, Summary        content
+}
+
+func (responses) noTools(string) Fault {
+	const words = "Unsupported parameter: 'tools' is not supported with this model."
+	return openAIError(http.StatusBadRequest, words, "unsupported_parameter")
+}
+
+func (d responses) read(p *prompt) error {
+	var request struct {
+		Model        string
+		Instructions content
+		Tools        []function
+		Input        []responsesItem
+	}
+	if err := json.Unmarshal(p.Body, &request); err != nil {
+		return err
+	}
+	p.Model, p.caching = request.Model, cachingOf(request.Model)
+	for i, tool := range request.Tools {
+		d.declare(p, fmt.Sprintf("tools[%d]", i), tool)
+	}
+	if request.Instructions != nil {
+		p.addMessage(Message{Role: "system"}, request.Instructions)
+	}
+	for i, item := range request.Input {
+		d.readItem(p, fmt.Sprintf("input[%d]", i), item)
+	}
+	checkReasoningItems(p, request.Input)
+	p.checkPairs(pairing{
+		unanswered: "No tool output found for function call %s.",
+		uncalled:   "No tool call found for function call output with call_id %s.",
+		repeated:   "Duplicate item found with id %s. Remove duplicate items from your input and try again.",
+	})
+	return nil
+}
+
+func (responses) readItem(p *prompt, place string, item responsesItem) {
+	switch {
+	case item.Type == "reasoning":
+		if item.Sealed != seal(p, item.ID) {
+			p.object("The encrypted content for item %s could not be verified.", item.ID)
+		}
+		p.continueAs("assistant")
+		p.addUnsigned("reasoning", item.Sealed, false)
+	case item.Type == "function_call":
+		checkOpenAILength(p, place+".call_id", item.Call, longestName)
+		checkOpenAIName(p, place+".name", item.Name)
+		p.continueAs("assistant")
+		p.addCall(item.Call, item.Name, item.Arguments, false)
+	case item.Type == "function_call_output":
+		p.addMessage(Message{Role: "tool", CallID: item.Call}, item.Output)
+	case item.Role == "assistant":
+		p.continueAs("assistant")
+		for _, part := range item.Content {
+			if part.Type == "input_text" {
+				p.object("Invalid value: 'input_text'. Supported values are: 'output_text' and 'refusal'.")
+			}
+			p.addPart(part)
+		}
+	default:
+		p.addMessage(Message{Role: strings.Replace(item.Role, "developer", "system", 1)}, item.Content)
+	}
+}
+
+// seal is the encrypted content of a reasoning item, which only its own model can read.
+func seal(p *prompt, id string) string { return "gAAAA" + digestOf("sealed", p.Model, id) }
+
+// reasonedBy is in the id of each item that follows reasoning, ahead of that one's id.
+const reasonedBy = "_after_"
+
+func checkReasoningItems(p *prompt, items []responsesItem) {
+	given := map[string]bool{}
+	for i, item := range items {
+		given[item.ID] = true
+		if _, reasoning, found := strings.Cut(item.ID, reasonedBy); found && !given[reasoning] {
+			p.object("Item '%s' of type '%s' was provided without its required 'reasoning' item: '%s'.", item.ID, item.Type, reasoning)
+		}
+		if item.Type == "reasoning" && (i+1 == len(items) || items[i+1].Type != "function_call" && items[i+1].Role != "assistant") {
+			p.object("Item '%s' of type 'reasoning' was provided without its required following item.", item.ID)
+		}
+	}
+}
+
+// itemWriter streams the items of one response.
+type itemWriter struct {
+	out  *stream
+	done []object
+}
+
+func (w *itemWriter) frame(name string, value object) string {
+	value["output_index"] = len(w.done)
+	return event("response."+name, value)
+}
+
+// write announces an item, has body stream its pieces, and finishes it with the members of the end.
+func (w *itemWriter) write(item, end object, deltaName string, body func(frame func(string) string)) {
+	w.out.send(w.frame("output_item.added", object{"item": item}))
+	body(func(chunk string) string { return w.frame(deltaName, object{"item_id": item["id"], "delta": chunk}) })
+	maps.Copy(item, end)
+	w.out.send(w.frame("output_item.done", object{"item": item}))
+	w.done = append(w.done, item)
+}
+
+func (responses) write(out *stream, p *prompt, reply Reply) {
+	w, suffix := &itemWriter{out: out, done: []object{}}, ""
+	out.send(event("response.created", object{"response": object{"status": "in_progress", "error": nil}}))
+	if reply.Reasoning != "" {
+		id := fmt.Sprint("rs_", p.number)
+		suffix = reasonedBy + id
+		w.write(
+			object{"type": "reasoning", "id": id, "summary": []object{}, "encrypted_content": "gAAAA"},
+			object{"summary": []object{{"type": "summary_text", "text": reply.Reasoning}}, "encrypted_content": seal(p, id)},
+			"reasoning_summary_text.delta", func(frame func(string) string) { out.chunks(reply.Reasoning, frame) })
+	}
+	out.begin()
+	if reply.Text != "" {
+		phase := reply.reason("final_answer", "commentary", "final_answer")
+		w.write(
+			object{"type": "message", "id": fmt.Sprint("msg_", p.number, suffix), "role": "assistant", "phase": phase},
+			object{"content": []object{{"type": "output_text", "text": reply.Text}}, "status": "completed"},
+			"output_text.delta", func(frame func(string) string) { out.words(reply.Text, frame) })
+	}
+	for i, call := range reply.Calls {
+		id := fmt.Sprintf("fc_%d_%d%s", p.number, i, suffix)
+		w.write(
+			object{"type": "function_call", "id": id, "call_id": call.ID, "name": call.Tool, "arguments": ""},
+			object{"arguments": call.arguments(), "status": "completed"},
+			"function_call_arguments.delta", func(frame func(string) string) { out.words(call.arguments(), frame) })
+	}
+	status := reply.reason("completed", "completed", "incomplete")
+	response := object{"status": status, "error": nil, "output": w.done, "usage": object{
+		"input_tokens": p.InputTokens, "output_tokens": reply.outputTokens(), "input_tokens_details": cacheDetails(p),
+	}}
+	if reply.End == Length {
+		response["incomplete_details"] = object{"reason": "max_output_tokens"}
+	}
+	failed := object{"status": "failed", "error": object{"code": "server_error", "message": midStreamError}}
+	out.end(event("response."+status, object{"response": response}), event("response.failed", object{"response": failed}))
+}
