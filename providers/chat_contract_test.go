@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,16 +24,20 @@ type chatCase struct {
 	*testing.T
 	provider string
 	server   *providertest.Server
+	// variant holds the settings that pick another protocol or model.
+	variant []string
 }
 
-func newChatCase(t *testing.T, provider string) chatCase {
+func newChatCase(t *testing.T, provider string, variant ...string) chatCase {
 	server := providertest.New(t)
 	server.RequireKey(testKey)
-	return chatCase{t, provider, server}
+	return chatCase{T: t, provider: provider, server: server, variant: variant}
 }
 
 func (c chatCase) env(more ...string) []string {
-	return append([]string{"RIGHT_PROVIDER=" + c.provider, "RIGHT_BASE_URL=" + c.server.URL + "/v1", "RIGHT_MODEL=m", "RIGHT_API_KEY=" + testKey}, more...)
+	return slices.Concat([]string{
+		"RIGHT_PROVIDER=" + c.provider, "RIGHT_BASE_URL=" + c.server.URL + "/v1", "RIGHT_MODEL=m", "RIGHT_API_KEY=" + testKey,
+	}, c.variant, more)
 }
 
 func (c chatCase) client(environ ...string) chat.Client {
@@ -90,7 +95,7 @@ var chatContract = map[string]func(chatCase){
 			c.Fatal(err)
 		}
 		got := c.server.ChatRequests()[0]
-		wantText(c.T, fmt.Sprint(got.Model, got.Messages, string(got.Body)), "m[{system Be brief. 0 [] } {user Hello. 1 [] }]", "cGljdHVyZQ==")
+		wantText(c.T, fmt.Sprint(got.Messages, string(got.Body)), "[{system Be brief. 0 [] } {user Hello. 1 [] }]", "cGljdHVyZQ==")
 	},
 	"a huge line is read": func(c chatCase) {
 		text := strings.Repeat("x", 200_000)
@@ -156,21 +161,40 @@ var chatContract = map[string]func(chatCase){
 		if models, err := providers.RightModels(c.Context(), s); fmt.Sprint(models) != "[fake-chat]" {
 			c.Errorf("got %v, %v", models, err)
 		}
-		if probe, err := providers.ProbeRight(c.Context(), s); err != nil || probe.Model != "m" {
+		if probe, err := providers.ProbeRight(c.Context(), s); err != nil || probe.Model != c.server.ChatRequests()[0].Model {
 			c.Errorf("got %+v, %v", probe, err)
 		}
 	},
 }
 
-func TestEveryChatClientKeepsTheContract(t *testing.T) {
-	t.Parallel()
+// keepContract runs the checks on each built-in service, on Responses, and on each model that has a dialect of its own.
+func keepContract(t *testing.T, contract map[string]func(chatCase)) {
+	t.Helper()
+	setups := []string{
+		"openai RIGHT_API=responses", "xai RIGHT_API=responses", "openai RIGHT_API=responses RIGHT_MODEL=gpt-6.2-sol",
+		"anthropic RIGHT_MODEL=claude-opus-5-5", "openrouter RIGHT_MODEL=anthropic/claude-opus-5.5",
+		"gemini RIGHT_MODEL=gemini-3.5-flash", "openai-compatible RIGHT_MODEL=deepseek-v4-pro",
+	}
 	for _, service := range providers.Services() {
-		for name, check := range chatContract {
-			if service.Connect == nil {
-				t.Run(service.Name+"/"+name, func(t *testing.T) { check(newChatCase(t, service.Name)) })
-			}
+		if service.Connect == nil {
+			setups = append(setups, service.Name)
 		}
 	}
+	for _, setup := range setups {
+		for name, check := range contract {
+			t.Run(setup+"/"+name, func(t *testing.T) {
+				c := setUp(t, setup)
+				if check(c); len(c.server.Refusals()) > 0 {
+					t.Errorf("the service refused: %q", c.server.Refusals())
+				}
+			})
+		}
+	}
+}
+
+func TestEveryChatClientKeepsTheContract(t *testing.T) {
+	t.Parallel()
+	keepContract(t, chatContract)
 }
 
 func chunk(text string) string {
@@ -249,7 +273,7 @@ func TestStreamOptionsAreDroppedForAServerThatRefusesThem(t *testing.T) {
 			t.Fatalf("got %+v, %v", got, err)
 		}
 	}
-	if got := keysOf(c.server.ChatRequests()[2].Body); got != "messages model stream" {
+	if got := c.fieldsSent(); got != "messages model stream" {
 		t.Errorf("the next request holds %s", got)
 	}
 }
@@ -320,25 +344,5 @@ func TestARetryCountsDown(t *testing.T) {
 		if wait := time.Until(retry.RetryAt); wait < test.least || wait > test.most || !strings.HasPrefix(retry.Detail, "openai-compatible ") {
 			t.Errorf("%s: got %+v", name, retry)
 		}
-	}
-}
-
-func TestEachProtocolsOwnFields(t *testing.T) {
-	for provider, want := range map[string][]string{
-		"openai":     {`"max_completion_tokens":99`, `"temperature":0,`, `"type":"json_schema"`, `"strict":false`, `"maxLength"`},
-		"nvidia":     {`"max_tokens":99`},
-		"openrouter": {`"provider":{"require_parameters":true}`},
-		"anthropic": {
-			`"max_tokens":99`, `"output_config":{"format":{"type":"json_schema"`, `"situation":{"type":"string"}`,
-			`"arguments":{"type":"string"`, `Task: turn","cache_control":{"type":"ephemeral"}`, "Anthropic-Version:[2023-06-01]",
-		},
-		"ollama": {`"truncate":false`, `"num_ctx":16384`, `"num_predict":99`, `"format":{"type":"object"`},
-	} {
-		c := newChatCase(t, provider)
-		c.server.On("turn", providertest.Answer("Hi."))
-		right := must(providers.NewRight(load(t, c.server, c.env("RIGHT_MAX_TOKENS=99", "RIGHT_TEMPERATURE=0", "RIGHT_JSON_MODE=schema")...)))
-		must(right.Turn(t.Context(), core.Brief{Message: "Hi.", Tools: []core.ToolSpec{reader("").Spec()}}))
-		request := c.server.ChatRequests()[0]
-		wantText(t, fmt.Sprint(request.Header, string(request.Body)), want...)
 	}
 }

@@ -38,7 +38,7 @@ func TestOnlyAPlainStopEndsAWholeReply(t *testing.T) {
 	}
 }
 
-func TestANativeFunctionCallIsSentBack(t *testing.T) {
+func TestACallWhereThereAreNoToolsIsSentBack(t *testing.T) {
 	const call = `{"content":"Let me look.","tool_calls":[{"function":{"name":"read"}}]}`
 	for _, test := range []struct {
 		provider string
@@ -50,11 +50,9 @@ func TestANativeFunctionCallIsSentBack(t *testing.T) {
 		{"ollama", providertest.Fail(providertest.Stream(`{"message":`+call+"}\n", `{"done":true,"done_reason":"stop"}`))},
 	} {
 		c := newChatCase(t, test.provider)
-		c.server.On("turn", test.reply, providertest.Answer("Done."))
-		if record := finish(t, harness(t, c.server, c.env()...).Start(t.Context(), core.Input{Message: "Go."})); record.Text() != "Done." {
-			t.Fatalf("%s: got %q", test.provider, record.Text())
-		}
-		wantText(t, lastMessage(c.server.ChatRequests()[1]), "function call")
+		c.script(test.reply)
+		_, _, err := say(t.Context(), c.client(), hello())
+		wantSentBack(t, err, "function call")
 	}
 }
 
@@ -65,6 +63,8 @@ func TestUsageAsEachServiceCountsIt(t *testing.T) {
 		`"total_tokens":115,"cost_in_usd_ticks":25e8`: {OutputTokens: 105, Cost: 0.25},
 		`"cost":0.5,"is_byok":false,"cost_details":{"upstream_inference_cost":0.5}`: {OutputTokens: 5, Cost: 0.5},
 		`"cost":0.25,"is_byok":true,"cost_details":{"upstream_inference_cost":5}`:   {OutputTokens: 5, Cost: 5.25},
+		`"prompt_tokens_details":{"cached_tokens":8}`:                               {OutputTokens: 5, CachedTokens: 8},
+		`"prompt_cache_hit_tokens":7,"prompt_tokens_details":null`:                  {OutputTokens: 5, CachedTokens: 7},
 		`"cost":{"request_cost":0.005}`:                                             {OutputTokens: 5},
 	} {
 		c.script(providertest.Fail(providertest.Stream(stop, `data: {"usage":{"prompt_tokens":10,"completion_tokens":5,`+members+"}}\n\n")))

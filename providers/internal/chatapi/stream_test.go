@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -76,6 +77,59 @@ func TestNoStreamLastsForEver(t *testing.T) {
 					t.Errorf("got %v after %s, want %s after %s", err, took, test.want, test.after)
 				}
 			})
+		})
+	}
+}
+
+func TestArgumentsAreProgress(t *testing.T) {
+	const pieces = 20 // They take half as long again as keep-alives may.
+	stream := func(start, piece string, end ...string) chatapi.Model {
+		events := slices.Concat([]string{start}, slices.Repeat([]string{piece}, pieces), end)
+		for i, event := range events {
+			events[i] = "data: " + event + "\n\n"
+		}
+		return slowServer(events).model()
+	}
+	for name, client := range map[string]chat.Client{
+		"Chat Completions": &chatapi.Completions{Model: stream(
+			`{"choices":[{"delta":{"tool_calls":[{"function":{"name":"f"}}]}}]}`,
+			`{"choices":[{"delta":{"tool_calls":[{"function":{"arguments":"x"}}]}}]}`, "[DONE]")},
+		"Anthropic": &chatapi.Anthropic{Model: stream(
+			`{"type":"content_block_start","content_block":{"type":"tool_use","name":"f"}}`,
+			`{"type":"content_block_delta","delta":{"partial_json":"x"}}`, `{"type":"message_stop"}`)},
+		"Responses": &chatapi.Responses{Model: stream(
+			`{"type":"response.created"}`, `{"type":"response.function_call_arguments.delta","delta":"x"}`,
+			`{"type":"response.completed","response":{"output":[{"type":"function_call","name":"f"}]}}`)},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var last chat.Delta
+			request := chat.Request{Tools: []chat.Tool{{Name: "f"}}}
+			if _, err := client.Chat(t.Context(), request, func(d chat.Delta) error { last = d; return nil }); last.Call == nil {
+				t.Errorf("%s: got %+v, %v", name, last, err)
+			}
+		})
+	}
+}
+
+func TestAModelThatWorksInSilenceIsWaitedForOnce(t *testing.T) {
+	silent := slowServer{""}.model()
+	reasoning := silent
+	reasoning.Effort = "high"
+	for name, test := range map[string]struct {
+		client chat.Client
+		want   string
+	}{
+		"a plain model":               {&chatapi.Completions{Model: silent}, "no answer for 2m0s"},
+		"reasoning":                   {&chatapi.Completions{Model: reasoning}, "no text or reasoning for 10m0s"},
+		"reasoning, over Responses":   {&chatapi.Responses{Model: reasoning}, "no text or reasoning for 10m0s"},
+		"Ollama, writing a long call": {&chatapi.Ollama{Model: silent}, "no text or reasoning for 10m0s"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			began, request := time.Now(), chat.Request{Tools: []chat.Tool{{Name: "f"}}}
+			_, err := test.client.Chat(t.Context(), request, func(chat.Delta) error { return nil })
+			if took := time.Since(began); !strings.Contains(fmt.Sprint(err), test.want) || took > 5*timeout {
+				t.Errorf("%s: got %v after %s", name, err, took)
+			}
 		})
 	}
 }

@@ -12,8 +12,8 @@ const wholeField = `(['"\x60,]|\s|$)`
 // refusesTools matches, in lower case, a server's word that it takes no tools at all.
 var refusesTools = anyOf(
 	`(not|n't|that) support (tools\b|tool[ -](use|call)|function[ -]call)`,
-	`(tools|tool use|(tool|function)[ -]call(s|ing))['"\x60]? (is|are) (currently )?`+
-		`(unsupported|not (yet )?(supported|enabled|available))( (for|by|with|on|in)\b|\W*$|\. | [a-z]+_)`,
+	`(^|[.:,] |['"\x60])(tools|tool use|(tool|function)[ -]call(s|ing))['"\x60]? (is|are) (currently )?`+
+		`(unsupported|not (yet )?(supported|enabled|available))`,
 	`(unknown|unrecognized|unsupported|unexpected|extra)( [a-z]+){0,3}:? ['"\x60]?tools`+wholeField,
 	`(^|\s)tools: extra inputs|not permitted at body\.tools`+wholeField,
 	`requires --jinja|cannot use tools with stream`,
