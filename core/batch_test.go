@@ -238,6 +238,12 @@ func TestPlanGivesTheOutlookAndCanGiveUp(t *testing.T) {
 	}
 }
 
+func TestARightThatWorksOnHasNotGivenUp(t *testing.T) {
+	right := scripted(t, batch(`plan {"situation":"Starting.","plan":[],"goal_met":false}`), batch("read"))
+	record := start(t, core.Harness{Right: right, Left: &fakeLeft{}, Tools: core.Tools{tool("read", core.RiskRead)}}, core.Input{})
+	equal(t, "status", record.End.Status, core.StatusDone)
+}
+
 func TestChooseLetsTheLeftPickAndSaysWhichOptionRan(t *testing.T) {
 	right := scripted(t, batch(`choose {"rationale":"r","stakes":"low","open_ended":false,"options":[
 		{"id":"near","description":"d","tool":"s__t1"},{"id":"far","description":"d","tool":"s.t2","arguments":"{}"}]}`))

@@ -15,7 +15,7 @@ const (
 	// emptiedPercent is what compaction aims for, so that the cache has time to pay off again.
 	emptiedPercent = 50
 	// systemBytes stands for the right's own instructions, which the harness never sees.
-	systemBytes = 3 << 10
+	systemBytes = 2 << 10
 	// leastRoom is what the messages may take however small the window is.
 	leastRoom = 4 << 10
 )
@@ -104,12 +104,25 @@ func (l *loop) roomAfter(cause CompactCause) int {
 	return max(room, leastRoom)
 }
 
+// canShrink is false where the trouble is the user's latest message, which is never cut while it is being worked on.
+func (l *loop) canShrink() bool {
+	whole := l.history.transcript
+	last := whole.Last()
+	switch {
+	case len(last.Results) > 0 || last.Role == transcript.Assistant:
+		return true
+	case l.window > 0 && len(last.Text) > l.window*transcript.BytesPerToken:
+		return false
+	case l.record.compacted():
+		return whole.Size()-len(last.Text) > leastRoom
+	}
+	return len(whole) > 1
+}
+
 // compact replaces the transcript by a shorter one, in a single event, so a failure changes nothing.
 func (l *loop) compact(ctx context.Context, cause CompactCause, focus string) error {
 	whole, room := l.history.transcript, l.roomAfter(cause)
-	// No summary can help a request that is too long by itself.
-	last := whole.Last()
-	if len(whole) < 2 || l.window > 0 && len(last.Content()) > l.window*transcript.BytesPerToken && cause != CompactAsked {
+	if cause != CompactAsked && !l.canShrink() {
 		return errNothingToCompact
 	}
 	c := Compaction{Cause: cause, Focus: focus, Before: l.tokens(), Tools: l.shownTools(), Ledger: l.history.ledger}
@@ -125,7 +138,9 @@ func (l *loop) compact(ctx context.Context, cause CompactCause, focus string) er
 		}
 	}
 	c.Messages = c.Messages.Rewritten()
-	c.After = c.Messages.Tokens(l.overheadBytes())
+	// The rate of tokens to bytes carries over, as the service's own count did.
+	c.After = c.Before * (c.Messages.Size() + l.overheadBytes()) / (whole.Size() + l.overheadBytes())
+	c.Messages[len(c.Messages)-1].Tokens = c.After
 	if err := l.emit(c); err != nil {
 		return err
 	}

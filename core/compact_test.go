@@ -130,6 +130,22 @@ func TestALongPastIsSummarisedInPartsForASmallerModel(t *testing.T) {
 	}
 }
 
+func TestTheUsersOwnWordsGiveWayLastAndThatIsSaid(t *testing.T) {
+	right := scripted(t)
+	var runs []core.Record
+	for i := range 30 {
+		message := fmt.Sprintf("Message %d: %s", i, strings.Repeat("word ", 1000))
+		runs = append(runs, start(t, core.Harness{Right: right}, core.Input{Message: message, Past: after(runs...)}))
+	}
+	right.capacity = 15_000
+	record := start(t, core.Harness{Right: right}, core.Input{Message: "And now?", Past: after(runs...)})
+	equal(t, "status", record.End.Status, core.StatusDone)
+	for _, want := range []string{"Message 0: ", "Message 29: ", "shortened or missing", "And now?"} {
+		contains(t, "the request", textOf(right.last()), want)
+	}
+	contains(t, "notices", record.Notices[0], "30 of your own messages did not fit whole")
+}
+
 func TestAFailedCompactionLosesNothing(t *testing.T) {
 	right, j := scripted(t, calls("read", 12, 2000)...), &journal{}
 	right.window, right.summarise = 6000, func(core.Brief, string) (string, error) { return "", errors.New("down") }

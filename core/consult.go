@@ -10,7 +10,7 @@ import (
 )
 
 // mostOverflows is how often one task may have the conversation compacted.
-const mostOverflows = 3
+const mostOverflows = 5
 
 // task is how something is put to the right.
 type task struct {

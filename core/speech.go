@@ -30,6 +30,8 @@ func (s *speech) apply(event Payload, steps int) {
 		}
 		s.entries, s.stepsAtLast, s.calls = append(s.entries, event), steps, event.Calls
 		s.spoke, s.opened, s.continued = true, s.opened || event.Opens, false
+		// A right that goes on to make more calls has not given up after all.
+		s.plan.unmet = s.plan.unmet && len(event.Calls) == 0
 		for _, call := range event.Calls {
 			if call.Tool != transcript.PlanTool {
 				continue

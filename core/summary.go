@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -42,11 +41,12 @@ func (l *loop) summarise(ctx context.Context, c *Compaction, room int) error {
 		}
 	}
 
-	first := l.recap(ctx, c, whole[:cut], kept, room)
-	if len(kept) == 1 && kept[0].Role == transcript.User {
-		first, kept = joined(first, kept[0]), nil
+	c.Messages = transcript.Transcript{l.recap(ctx, c, whole[:cut], kept, room)}
+	if len(kept) > 0 && kept[0].Role == transcript.User {
+		// The roles must alternate.
+		c.Messages = append(c.Messages, transcript.Message{Role: transcript.Assistant, Text: "Understood."})
 	}
-	c.Messages = transcript.Transcript{first}.With(kept...)
+	c.Messages = append(c.Messages, kept...)
 	return nil
 }
 
@@ -54,7 +54,7 @@ func (l *loop) summarise(ctx context.Context, c *Compaction, room int) error {
 // fit in a third of the room, and at least what the right must still read or be answered on.
 func cutFor(whole transcript.Transcript, room int, least bool) int {
 	n, last := len(whole), whole.Last()
-	cut := n - 1
+	cut := max(n-1, 1)
 	if len(last.Results) > 0 {
 		// Results cannot stay without their calls.
 		if cut = n - 2; whole[cut:n-1].Size() > room/3 {
@@ -178,13 +178,4 @@ func listCalls(messages transcript.Transcript, room int) string {
 	}
 	slices.Reverse(lines)
 	return "Earlier calls that ran, each with the id that " + transcript.OutputTool + " takes:\n" + strings.Join(lines, "\n")
-}
-
-// joined makes one message of two on the user's side.
-func joined(first, second transcript.Message) transcript.Message {
-	tells := map[string]string{}
-	maps.Copy(tells, first.Tells)
-	maps.Copy(tells, second.Tells)
-	second.Preface, second.Tells = transcript.Paragraphs(first.Preface, second.Preface), tells
-	return second
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,11 @@ import (
 )
 
 var either = providertest.Propose(providertest.Option{ID: "unlock"}, providertest.Option{ID: "wait"})
+
+// textHarness has a right that writes the JSON header, as a model that takes no tools does.
+func textHarness(t *testing.T, server *providertest.Server, environ ...string) *core.Harness {
+	return harness(t, server, append(environ, "RIGHT_TOOL_CALLS=text")...)
+}
 
 func wantTasks(t *testing.T, server *providertest.Server, want string) {
 	t.Helper()
@@ -38,7 +44,7 @@ func keysOf(body []byte) string {
 func TestAPlainQuestionStreamsAfterOneBareRequest(t *testing.T) {
 	server, hold := providertest.New(t), providertest.NewHold()
 	server.On("turn", providertest.Answer("Paris is the capital.").HeldAfter("Paris", hold))
-	run := harness(t, server).Start(t.Context(), core.Input{Message: "Capital of France?"})
+	run := textHarness(t, server).Start(t.Context(), core.Input{Message: "Capital of France?"})
 	var draft strings.Builder
 	for event := range run.Events() {
 		if delta, ok := event.Data.(core.Delta); ok {
@@ -59,7 +65,7 @@ func TestAPlainQuestionStreamsAfterOneBareRequest(t *testing.T) {
 func TestRoutineStepsCostOneTurnEachAndKeepTheCacheWarm(t *testing.T) {
 	server := providertest.New(t)
 	server.On("turn", either, either, either, providertest.Answer("Done."))
-	h := harness(t, server, "RIGHT_PRICE_INPUT=2")
+	h := textHarness(t, server, "RIGHT_PRICE_INPUT=2")
 	record := finish(t, h.Start(t.Context(), core.Input{Message: "Unlock it.", Policy: "Anything goes.", Context: "Ticket 7"}))
 	wantTasks(t, server, "turn turn turn turn claims")
 	if n := len(server.DecisionRequests()); n != 3 || record.Usage.Cost == 0 {
@@ -67,7 +73,7 @@ func TestRoutineStepsCostOneTurnEachAndKeepTheCacheWarm(t *testing.T) {
 	}
 	requests := server.ChatRequests()
 	for i, request := range requests[1:] {
-		if before := requests[i].Messages; !slices.Equal(request.Messages[:len(before)], before) {
+		if before := requests[i].Messages; !reflect.DeepEqual(request.Messages[:len(before)], before) {
 			t.Errorf("request %d changed earlier messages", i+2)
 		}
 	}
@@ -84,7 +90,7 @@ func TestDoubtAndCorrection(t *testing.T) {
 	server.On("correct", providertest.Answer("The second lockout."))
 	server.Decide("select", providertest.Pick("unlock", 0.56))
 	server.Decide("claim:*", providertest.Yes(0.04))
-	record := finish(t, harness(t, server).Start(t.Context(), core.Input{Message: "Unlock it."}))
+	record := finish(t, textHarness(t, server).Start(t.Context(), core.Input{Message: "Unlock it."}))
 	wantTasks(t, server, "turn evaluate evaluate turn answer claims correct")
 	if record.Text() != "The second lockout." || record.Steps[0].Intent.Option != "wait" {
 		t.Errorf("got %q after %+v", record.Text(), record.Steps[0].Intent)
@@ -103,7 +109,7 @@ func TestACorrectionThatEchoesTheRequestLeavesTheDraft(t *testing.T) {
 		return providertest.Text(lastMessage(request))
 	})
 	server.Decide("claim:*", providertest.Yes(0.2))
-	record := finish(t, harness(t, server).Start(t.Context(), core.Input{Message: "Tell me."}))
+	record := finish(t, textHarness(t, server).Start(t.Context(), core.Input{Message: "Tell me."}))
 	wantTasks(t, server, "turn claims correct correct")
 	if *record.Answer != (core.Answer{Text: "The draft."}) {
 		t.Errorf("got %+v", record.Answer)
@@ -125,7 +131,7 @@ func TestUnusableRepliesGoBackOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			server := providertest.New(t)
 			server.On("turn", test.replies[0], test.replies[1:]...)
-			h := harness(t, server)
+			h := textHarness(t, server)
 			h.SkipCheck = true
 			record, err := h.Start(t.Context(), core.Input{Message: "Go."}).Wait()
 			requests := server.ChatRequests()
@@ -161,7 +167,7 @@ func TestToolOutputCannotLeaveItsFence(t *testing.T) {
 		server := providertest.New(t)
 		server.On("turn", readIt, providertest.Answer("Done."))
 		server.Decide("screen:*", providertest.Yes(p))
-		h := harness(t, server)
+		h := textHarness(t, server)
 		h.Tools = core.Tools{reader(page)}
 		finish(t, h.Start(t.Context(), core.Input{Message: "Read a."}))
 		wantTasks(t, server, "turn turn claims")

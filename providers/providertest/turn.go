@@ -73,6 +73,9 @@ func (reply Reply) formFor(request ChatRequest) (now Reply, sequel *Reply) {
 	}
 	plan := Call{Tool: "plan", Arguments: t.outlook()}
 	if len(t.Options) > 0 {
+		if len(t.Plan) == 0 { // An unmet goal with nothing left to do would be giving up.
+			plan.Arguments = Turn{Situation: t.Situation, Plan: []string{"Take the step"}, GoalMet: t.GoalMet}.outlook()
+		}
 		reply.Text = ""
 		reply.Calls = append([]Call{plan, {Tool: "choose", Arguments: t.proposal()}}, reply.Calls...)
 		return reply, nil

@@ -29,9 +29,11 @@ func (l *Log) describe(event core.Event) []string {
 	case core.Recall:
 		return each(data.Notes, func(n core.Note) string { return glimpse(n.Text) })
 	case core.Plan:
-		return describeOutlook(data.Situation, data.Plan)
+		return append([]string{l.describeTurn(data.Situation)}, each(data.Plan, func(item string) string { return "- " + item })...)
 	case core.Reintegration:
-		return describeOutlook(data.Situation, nil)
+		return []string{l.describeTurn(data.Situation)}
+	case core.Message:
+		l.said = data.Message
 	case core.Fault:
 		return []string{glimpse(safetext.Reveal(data.Tool + " " + string(data.Arguments))), "sent back: " + glimpse(data.Problem)}
 	case core.Compaction:
@@ -90,13 +92,15 @@ func (l *Log) describe(event core.Event) []string {
 	return nil
 }
 
-// describeOutlook is empty for a right that has not said where things stand.
-func describeOutlook(situation string, plan []string) []string {
-	lines := each(plan, func(item string) string { return "- " + item })
-	if situation == "" {
-		return lines
+// describeTurn gives the situation or, if the right has not said it, what the turn does.
+func (l *Log) describeTurn(situation string) string {
+	switch {
+	case situation != "":
+		return situation
+	case len(l.said.Calls) == 0:
+		return "answers"
 	}
-	return append([]string{situation}, lines...)
+	return withNote(count(len(l.said.Calls), "call"), glimpse(l.said.Text))
 }
 
 func describeProposal(p core.Proposal) []string {

@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/transcript"
 	"github.com/hemi/hemi/tui/safetext"
 )
 
@@ -27,6 +28,8 @@ type Log struct {
 	record  core.Record
 	// step is the one, inner or not, that the event being printed belongs to.
 	step core.Step
+	// said is the transcript's latest message.
+	said transcript.Message
 }
 
 // New returns a log. Its colours are the terminal's own, so they suit any background.
