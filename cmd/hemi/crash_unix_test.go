@@ -20,12 +20,12 @@ import (
 func TestAKillAfterAnyEventLosesNothingThatWasShown(t *testing.T) {
 	u, server := connected(t)
 	server.OnFunc("turn", func(r pt.ChatRequest) pt.Reply {
-		if len(r.Messages) > 4 {
+		if len(r.Messages) > 5 {
 			return pt.Fail(pt.Stall())
 		}
 		return twoOptions()
 	})
-	const eventsBeforeTheStall = 13
+	const eventsBeforeTheStall = 19
 	for point := 1; point <= eventsBeforeTheStall; point++ {
 		command := u.command("run", "--json", fmt.Sprint("message ", point))
 		stdout, err := command.StdoutPipe()

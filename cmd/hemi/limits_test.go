@@ -41,7 +41,9 @@ func TestInputPastItsLimitIsRefusedByName(t *testing.T) {
 	for _, depth := range []int{100, 20_000} {
 		nested := strings.Repeat("[", depth) + strings.Repeat("]", depth)
 		server.On("turn", pt.Text(`{"situation":"s","proposal":{"options":[{"id":"a","arguments":{"x":`+nested+`}}]}}`))
-		u.hemi("run", "hi").exits(1).says("failed twice")
+		u.with("RIGHT_TOOL_CALLS=text").hemi("run", "hi").exits(1).says("failed twice")
+		server.On("turn", calls(`read_file {"x":`+nested+`}`))
+		u.hemi("run", "hi").exits(1).says("no call that could work")
 	}
 }
 

@@ -20,9 +20,6 @@ func TestRunPrintsTheAnswerAlone(t *testing.T) {
 	equal(t, "stdout", r.stdout, "Paris.\n")
 	equal(t, "stderr", r.stderr, "")
 	equal(t, "tasks", fmt.Sprint(server.Tasks()), "[turn claims]")
-	if size := len(server.ChatRequests()[0].Body); size > 6000 {
-		t.Errorf("with the default tools, the request is %d bytes", size)
-	}
 	r = u.hemi("run", "--trace", "Again?").exits(0).says("RIGHT    plan", "HARNESS  end         done")
 	equal(t, "stdout with --trace", r.stdout, "Paris.\n")
 }

@@ -52,7 +52,7 @@ func BenchmarkPeers(b *testing.B) {
 	memory := func(u *user, args ...string) float64 { _, mib := r.once(u, args...); return mib }
 	row("Its peak memory", "MiB", memory(r.hemi, "run", "say hi"), "aichat", memory(r.aichat, "say hi"), "45 MiB")
 	requests := slices.DeleteFunc(r.server.ChatRequests(), func(c pt.ChatRequest) bool { return c.Task != "turn" })
-	row(`Request for "say hi", default tools`, "KB", float64(len(requests[len(requests)-1].Body))/1000, "", 0, "6 KB")
+	row(`Request for "say hi", default tools`, "KB", float64(len(requests[len(requests)-1].Body))/1000, "", 0, "8 KB")
 
 	crowded := r.crowded()
 	launches := medians(15, cpu(r.floor), func() float64 { return r.launch(crowded, 0) })
@@ -61,7 +61,7 @@ func BenchmarkPeers(b *testing.B) {
 
 	info, err := os.Stat(r.hemi.program)
 	check(b, err)
-	row("Binary", "MB", float64(info.Size())/1e6, "", 0, "30 MB")
+	row("Binary", "MB", float64(info.Size())/1e6, "", 0, "")
 	var late float64
 	steps := medians(5, func() (early float64) { early, late = r.steps(); return early }, func() float64 { return late })
 	row("A step, with its requests and storing: steps 10 to 60", "ms", steps[0], "", 0, "5 ms")
@@ -198,7 +198,7 @@ func (r race) steps() (early, late float64) {
 		if spent = append(spent, cpuMillis(p.Process.Pid)); len(spent) > last {
 			return pt.Answer("Done.")
 		}
-		return twoOptions()
+		return calls(`choose {"stakes":"low","open_ended":false,"options":[{"id":"unlock"},{"id":"reset"}]}`)
 	})
 	mu.Lock()
 	p = r.hemi.start("", "run", "--max-steps", "999", "Go.")

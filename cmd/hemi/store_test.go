@@ -99,15 +99,15 @@ func TestADamagedStoreIsReportedAndKept(t *testing.T) {
 	}
 }
 
-func TestOverflowShortensTheHistoryAndSaysSo(t *testing.T) {
+func TestOverflowCompactsTheConversationAndSaysSo(t *testing.T) {
 	u, server := connected(t)
 	server.OnFunc("turn", func(r pt.ChatRequest) pt.Reply {
-		if strings.Count(r.Text(), "filler") > 2 {
+		if strings.Count(r.Text(), "filler") > 1 {
 			return pt.Fail(pt.Status(400, `{"error":{"message":"too long","code":"context_length_exceeded"}}`))
 		}
-		return pt.Answer("ok")
+		return pt.Answer("filler")
 	})
-	u.hemi("run", "filler 1").exits(0)
-	u.hemi("run", "-c", "filler 2").exits(0).never("shortened")
-	u.hemi("run", "-c", "filler 3").exits(0).says("oldest part was shortened")
+	u.hemi("run", "one").exits(0)
+	u.hemi("run", "-c", "two").exits(0).never("Compacted")
+	u.hemi("run", "-c", "--json", "three").exits(0).says("4 messages were summarised").prints(`"type":"compact"`, `"cause":"overflow"`)
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -149,8 +150,7 @@ func TestToolSettingsChangedInTheChatHoldFromTheNextMessage(t *testing.T) {
 	u.pipe("hi\n/settings HARNESS_TOOLS=files\nagain\n", "chat").exits(0)
 	requests := server.ChatRequests()
 	for i, want := range []bool{true, false} {
-		prompt := requests[i].Messages[0].Text
-		equal(t, "files are offered", strings.Contains(prompt, "- read_file("), true)
-		equal(t, "the shell is offered", strings.Contains(prompt, "- shell("), want)
+		equal(t, "files are offered", slices.Contains(requests[i].Tools, "read_file"), true)
+		equal(t, "the shell is offered", slices.Contains(requests[i].Tools, "shell"), want)
 	}
 }
