@@ -31,7 +31,8 @@ var callsContract = map[string]func(chatCase){
 		d.step(providertest.Text("Done."))
 		wantText(c.T, fmt.Sprint(c.lastSent().Tools, c.lastSent().Messages[2:]), `[read server__list] [`+
 			`{assistant Let me look. 0 [{call_1 read {"path":"é0"}} {call_2 read {"path":"é1"}}] } `+
-			`{tool Result of {"path":"é0"} 0 [] call_1} {tool Result of {"path":"é1"} 0 [] call_2} {user Be quick. 1 [] }]`)
+			`{tool Result of {"path":"é0"} 0 [] call_1} {tool Result of {"path":"é1"} 0 [] call_2} `+
+			`{user Be quick. 1 [] }]`)
 	},
 	"reasoning goes back, also from a new client and with a call changed": func(c chatCase) {
 		d := c.dialogue()
@@ -70,8 +71,10 @@ var callsContract = map[string]func(chatCase){
 	"any schema is accepted": func(c chatCase) {
 		d := c.dialogue()
 		for i, schema := range []string{
-			`{}`, `true`, `not JSON`, `{"oneOf":[{"properties":{"a":{"const":1}}},{"properties":{"b":{"type":"array"}}}]}`,
-			`{"$schema":"x","$ref":"#/$defs/n","$defs":{"n":{"type":"object","properties":{"next":{"$ref":"#/$defs/n"}}}}}`,
+			`{}`, `true`, `not JSON`,
+			`{"oneOf":[{"properties":{"a":{"const":1}}},{"properties":{"b":{"type":"array"}}}]}`,
+			`{"$schema":"x","$ref":"#/$defs/n",` +
+				`"$defs":{"n":{"type":"object","properties":{"next":{"$ref":"#/$defs/n"}}}}}`,
 			`{"properties":{"n":{"type":"number","exclusiveMinimum":0}}}`,
 		} {
 			d.request.Tools = append(d.request.Tools, chat.Tool{Name: fmt.Sprint("tool", i), Schema: []byte(schema)})
@@ -155,7 +158,8 @@ var callsContract = map[string]func(chatCase){
 		for _, reply := range []providertest.Reply{reasonedReads(30), providertest.Text("Done."), reasonedReads(1)} {
 			side := *d
 			side.request.Messages = append(slices.Clone(d.request.Messages),
-				chat.Message{Role: chat.Assistant, Text: "A draft."}, chat.Message{Role: chat.User, Text: "Task: claims"})
+				chat.Message{Role: chat.Assistant, Text: "A draft."},
+				chat.Message{Role: chat.User, Text: "Task: claims"})
 			side.request.Passing, side.request.NoCalls = 2, true
 			_, aside, err := side.ask()
 			_, usage := d.step(reply)
@@ -204,7 +208,8 @@ func TestAStreamOfOnlyCallsThatBreaksOffIsAskedForAgain(t *testing.T) {
 
 func TestCallsAreBounded(t *testing.T) {
 	t.Parallel()
-	huge := providertest.Calls(providertest.Call{Tool: "read", Arguments: `{"path":"` + strings.Repeat("x", 4<<20) + `"}`})
+	arguments := `{"path":"` + strings.Repeat("x", 4<<20) + `"}`
+	huge := providertest.Calls(providertest.Call{Tool: "read", Arguments: arguments})
 	huge.ChunkSize = 1 << 20
 	for _, setup := range protocolSetups {
 		d := setUp(t, setup).dialogue()

@@ -25,7 +25,7 @@ func (c chatCase) dialogue(environ ...string) *dialogue {
 	request := hello()
 	request.Conversation = "conversation-1"
 	request.Tools = []chat.Tool{
-		{Name: "read", Description: "Reads.", Schema: []byte(`{"type":"object","properties":{"path":{"type":"string"}}}`)},
+		{Name: "read", Description: "Reads.", Schema: []byte(`{"properties":{"path":{"type":"string"}}}`)},
 		{Name: "server__list"},
 	}
 	return &dialogue{chatCase: c, model: c.client(environ...), request: request}
@@ -62,7 +62,8 @@ func (d *dialogue) step(scripted providertest.Reply) (chat.Message, core.Usage) 
 func (d *dialogue) append(reply chat.Message) {
 	next := chat.Message{Role: chat.User}
 	for _, call := range reply.Calls {
-		next.Results = append(next.Results, chat.Result{Call: call.ID, Tool: call.Tool, Text: "Result of " + call.Arguments})
+		result := chat.Result{Call: call.ID, Tool: call.Tool, Text: "Result of " + call.Arguments}
+		next.Results = append(next.Results, result)
 	}
 	if len(reply.Calls) == 0 {
 		next.Text = "Go on."

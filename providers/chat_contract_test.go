@@ -36,7 +36,8 @@ func newChatCase(t *testing.T, provider string, variant ...string) chatCase {
 
 func (c chatCase) env(more ...string) []string {
 	return slices.Concat([]string{
-		"RIGHT_PROVIDER=" + c.provider, "RIGHT_BASE_URL=" + c.server.URL + "/v1", "RIGHT_MODEL=m", "RIGHT_API_KEY=" + testKey,
+		"RIGHT_PROVIDER=" + c.provider, "RIGHT_BASE_URL=" + c.server.URL + "/v1",
+		"RIGHT_MODEL=m", "RIGHT_API_KEY=" + testKey,
 	}, c.variant, more)
 }
 
@@ -95,7 +96,8 @@ var chatContract = map[string]func(chatCase){
 			c.Fatal(err)
 		}
 		got := c.server.ChatRequests()[0]
-		wantText(c.T, fmt.Sprint(got.Messages, string(got.Body)), "[{system Be brief. 0 [] } {user Hello. 1 [] }]", "cGljdHVyZQ==")
+		wantText(c.T, fmt.Sprint(got.Messages, string(got.Body)),
+			"[{system Be brief. 0 [] } {user Hello. 1 [] }]", "cGljdHVyZQ==")
 	},
 	"a huge line is read": func(c chatCase) {
 		text := strings.Repeat("x", 200_000)
@@ -161,7 +163,7 @@ var chatContract = map[string]func(chatCase){
 		if models, err := providers.RightModels(c.Context(), s); fmt.Sprint(models) != "[fake-chat]" {
 			c.Errorf("got %v, %v", models, err)
 		}
-		if probe, err := providers.ProbeRight(c.Context(), s); err != nil || probe.Model != c.server.ChatRequests()[0].Model {
+		if probe, err := providers.ProbeRight(c.Context(), s); err != nil || probe.Model != c.lastSent().Model {
 			c.Errorf("got %+v, %v", probe, err)
 		}
 	},

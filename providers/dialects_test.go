@@ -50,8 +50,8 @@ func TestFragmentsOfCallsAsServersSendThem(t *testing.T) {
 					words[i] = absent
 				}
 			}
-			deltas = append(deltas, fmt.Sprintf(`{'tool_calls':[{'index':%s,'id':'%s','function':{'name':'%s','arguments':'%s'}}]}`,
-				words[0], words[1], words[2], words[3]))
+			const delta = `{'tool_calls':[{'index':%s,'id':'%s','function':{'name':'%s','arguments':'%s'}}]}`
+			deltas = append(deltas, fmt.Sprintf(delta, words[0], words[1], words[2], words[3]))
 		}
 		if reply, _ := setUp(t, "vllm").dialogue().step(deltasOf(deltas...)); fmt.Sprint(reply.Calls) != test.want {
 			t.Errorf("%s: got %v, want %s", name, reply.Calls, test.want)
@@ -64,7 +64,8 @@ func TestCallsFromAServerThatDoesNotStream(t *testing.T) {
 		"vllm": `{'choices':[{'message':{'content':'Hi','tool_calls':[` +
 			`{'id':'a','function':{'name':'f','arguments':{'n':1}}},{'id':'a','function':{'name':'f'}}]}}]}`,
 		"anthropic": `{'type':'message','stop_reason':'tool_use','content':[{'type':'text','text':'Hi'},` +
-			`{'type':'tool_use','id':'a','name':'f','input':{'n':1}},{'type':'tool_use','id':'a','name':'f','input':{}}]}`,
+			`{'type':'tool_use','id':'a','name':'f','input':{'n':1}},` +
+			`{'type':'tool_use','id':'a','name':'f','input':{}}]}`,
 		"openai RIGHT_API=responses": `{'object':'response','status':'completed','error':null,'output':[` +
 			`{'type':'message','content':[{'type':'output_text','text':'Hi'}]},` +
 			`{'type':'function_call','call_id':'a','name':'f','arguments':'{~n~:1}'},` +
@@ -105,22 +106,33 @@ func TestWhatEachDialectWantsBack(t *testing.T) {
 		deltas []string
 		want   string
 	}{
-		"vLLM's field":   {"vllm", []string{`{'reasoning':'Hm'}`, `{'reasoning':'m.'}`, call}, `'content':null,'reasoning':'Hmm.'`},
+		"vLLM's field": {
+			"vllm", []string{`{'reasoning':'Hm'}`, `{'reasoning':'m.'}`, call}, `'content':null,'reasoning':'Hmm.'`,
+		},
 		"an empty field": {"vllm", []string{`{'reasoning_content':''}`, call}, `'reasoning_content':''`},
 		"no field":       {"vllm", []string{`{'reasoning_content':null}`, call}, `'content':null,'tool_calls'`},
 		"a signature of its own": {
-			"gemini", []string{call, `{'tool_calls':[{'extra_content':{'google':{'thought_signature':'s'}}}]}`},
-			`'extra_content':{'google':{'thought_signature':'s'}}}]},{'role':'tool','content':'Result of {}','tool_call_id':'a','name':'f'}`,
+			"gemini",
+			[]string{call, `{'tool_calls':[{'extra_content':{'google':{'thought_signature':'s'}}}]}`},
+			`'extra_content':{'google':{'thought_signature':'s'}}}]},` +
+				`{'role':'tool','content':'Result of {}','tool_call_id':'a','name':'f'}`,
 		},
-		"an id with a meaning": {"vllm", []string{strings.Replace(call, "'a'", "'functions.f:0'", 1)}, `'tool_call_id':'functions.f:0'`},
+		"an id with a meaning": {
+			"vllm", []string{strings.Replace(call, "'a'", "'functions.f:0'", 1)}, `'tool_call_id':'functions.f:0'`,
+		},
 		"details, joined": {
-			"openrouter", []string{
-				`{'reasoning':'H','reasoning_details':[{'type':'reasoning.text','text':'H','signature':null,'index':0,'new':1}]}`,
-				`{'reasoning_details':[{'type':'reasoning.text','text':'m','index':0},{'type':'reasoning.text','signature':'s'}]}`,
-				`{'reasoning_details':[{'type':'reasoning.text','text':'Oh','index':0},{'type':'reasoning.encrypted','data':'1'}]}`,
+			"openrouter",
+			[]string{
+				`{'reasoning':'H',` +
+					`'reasoning_details':[{'type':'reasoning.text','text':'H','signature':null,'index':0,'new':1}]}`,
+				`{'reasoning_details':[{'type':'reasoning.text','text':'m','index':0},` +
+					`{'type':'reasoning.text','signature':'s'}]}`,
+				`{'reasoning_details':[{'type':'reasoning.text','text':'Oh','index':0},` +
+					`{'type':'reasoning.encrypted','data':'1'}]}`,
 				`{'reasoning_details':[{'type':'reasoning.encrypted','data':'2'}]}`, call,
 			},
-			`'content':null,'reasoning_details':[{'index':0,'new':1,'signature':'s','text':'Hm','type':'reasoning.text'},` +
+			`'content':null,` +
+				`'reasoning_details':[{'index':0,'new':1,'signature':'s','text':'Hm','type':'reasoning.text'},` +
 				`{'index':0,'text':'Oh','type':'reasoning.text'},` +
 				`{'data':'1','type':'reasoning.encrypted'},{'data':'2','type':'reasoning.encrypted'}]`,
 		},
@@ -137,7 +149,8 @@ func TestWhatEachDialectWantsBack(t *testing.T) {
 func TestAReplyGoesBackInItsOrder(t *testing.T) {
 	for setup, test := range map[string]struct{ body, text, want string }{
 		"anthropic": {
-			body: `{'stop_reason':'tool_use','content':[{'type':'thinking','thinking':'','signature':'s'},{'type':'text','text':'Oné'},` +
+			body: `{'stop_reason':'tool_use',` +
+				`'content':[{'type':'thinking','thinking':'','signature':'s'},{'type':'text','text':'Oné'},` +
 				`{'type':'tool_use','id':'a','name':'f','input':{}},{'type':'redacted_thinking','data':'d'},` +
 				`{'type':'text','text':'Two'},{'type':'tool_use','id':'b','name':'f','input':{}}]}`,
 			text: "OnéTwo",
@@ -161,7 +174,8 @@ func TestAReplyGoesBackInItsOrder(t *testing.T) {
 		},
 	} {
 		d := setUp(t, setup).dialogue()
-		if reply, _ := d.step(providertest.Fail(providertest.Status(200, requote(test.body)))); reply.Text != test.text {
+		reply, _ := d.step(providertest.Fail(providertest.Status(200, requote(test.body))))
+		if reply.Text != test.text {
 			t.Errorf("%s: got %q", setup, reply.Text)
 		}
 		d.step(providertest.Text("Done.")) // The fake refuses signatures that it did not make, so this takes two.
@@ -194,11 +208,11 @@ func TestWhatARefusalTeachesIsKept(t *testing.T) {
 		{"vllm", "Unexpected role 'user' after role 'tool'", "", `"Noted."`},
 		{"vllm", "JSON schema conversion failed: Pattern must start with '^'", `"pattern"`, ""},
 		{"anthropic", "tools.0.custom.eager_input_streaming: Extra inputs are not permitted", "eager_input", ""},
-		{"anthropic RIGHT_REASONING_EFFORT=low", "thinking.adaptive.display: Extra inputs are not permitted", "summarized", ""},
+		{"anthropic RIGHT_REASONING_EFFORT=low", "thinking.adaptive.display: Extra inputs", "summarized", ""},
 		{"openai RIGHT_API=responses", "You must be verified to generate reasoning summaries", `"summary":"auto"`, ""},
 		{"openai RIGHT_API=responses", "Encrypted content is not supported with this model.", `"include"`, ""},
 		{"openai RIGHT_API=responses RIGHT_MODEL=gpt-6-sol", "Unknown prompt_cache_breakpoint", `"explicit"`, ""},
-		{"ollama RIGHT_REASONING_EFFORT=low", "think value low is not supported for this model", `"low"`, `"think":true`},
+		{"ollama RIGHT_REASONING_EFFORT=low", "low is not supported for this model", `"low"`, `"think":true`},
 	} {
 		t.Run(test.refusal, func(t *testing.T) {
 			d := setUp(t, test.setup).dialogue()
@@ -238,7 +252,7 @@ func TestNewGPTsTakeToolsOverChatCompletionsOnlyWithReasoningOff(t *testing.T) {
 	d.wantRequests(3)
 
 	d = setUp(t, "openai RIGHT_MODEL=gpt-6-astra").dialogue()
-	d.server.On("turn", failing(400, `{"error":{"message":"'reasoning_effort' does not support 'none' with this model."}}`))
+	d.server.On("turn", failing(400, `{"error":{"message":"'reasoning_effort' does not support 'none'."}}`))
 	_, _, err := d.ask()
 	if wantError(t, err, "RIGHT_API=responses"); !errors.Is(err, chat.ErrNoTools) || d.described().CallsTools {
 		t.Errorf("got %v", err)
@@ -253,11 +267,11 @@ func TestRefusalsOfToolsAndImagesAreToldFromOthers(t *testing.T) {
 	}{
 		{400, `'registry.test/library/m does not support tools'`, chat.ErrNoTools},
 		{500, `'tools param requires --jinja flag'`, chat.ErrNoTools},
-		{400, `'~auto~ tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set'`, chat.ErrNoTools},
-		{404, `'No endpoints found that support tool use. To learn more about provider routing, see the docs'`, chat.ErrNoTools},
+		{400, `'~auto~ tool choice requires --enable-auto-tool-choice and --tool-call-parser'`, chat.ErrNoTools},
+		{404, `'No endpoints found that support tool use. To learn more, see the docs'`, chat.ErrNoTools},
 		{400, `'Unrecognized request argument supplied: tools'`, chat.ErrNoTools},
 		{400, `'json: unknown field ~tools~'`, chat.ErrNoTools},
-		{422, `[{'loc':['body','tools'],'msg':'Extra inputs are not permitted','type':'extra_forbidden'}]`, chat.ErrNoTools},
+		{422, `[{'loc':['body','tools'],'msg':'Extra inputs are not permitted'}]`, chat.ErrNoTools},
 		{400, `'Function calling is not enabled for models/gemma-3'`, chat.ErrNoTools},
 		{400, `'Tools are not supported'`, chat.ErrNoTools},
 		{500, `'image input is not supported - hint: you may need to provide the mmproj'`, chat.ErrNoImages},
@@ -267,6 +281,7 @@ func TestRefusalsOfToolsAndImagesAreToldFromOthers(t *testing.T) {
 		{400, "'messages[1]: unknown variant `image_url`, expected `text`'", chat.ErrNoImages},
 
 		{400, `'Invalid schema for function read: array schema missing items'`, nil},
+		{500, `'JSON schema conversion failed: Unrecognized schema'`, nil},
 		{400, `'Unknown parameter: tools[0].function.extra'`, nil},
 		{400, `'Unknown name ~$ref~ at tools[0].function_declarations[1]'`, nil},
 		{422, `[{'loc':['body','tools',0,'strict'],'msg':'Extra inputs are not permitted'}]`, nil},

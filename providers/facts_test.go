@@ -65,18 +65,25 @@ func TestWhatEachServiceSaysOfItsModel(t *testing.T) {
 		bodies bodies
 		want   string
 	}{
-		"the catalogue":                       {"anthropic RIGHT_MODEL=claude-opus-5-5", nil, "{true 1000000} []"},
-		"the catalogue, by OpenRouter's name": {"openrouter RIGHT_MODEL=anthropic/claude-haiku-4.5", nil, "{true 200000} []"},
-		"a model with no tools":               {"openai RIGHT_MODEL=gpt-5-chat", nil, "{false 128000} []"},
-		"no listing":                          {"vllm RIGHT_MODEL=gpt-4o", nil, "{true 0} [/v1/models]"},
-		"vLLM":                                {"vllm", listing(`'capabilities':[],'pricing':0,'max_model_len':900`), "{true 900} [/v1/models]"},
-		"Anthropic":                           {"anthropic", listing(`'max_input_tokens':900`), "{true 900} [/v1/models]"},
-		"llama.cpp":                           {"llamacpp", listing(`'meta':{'n_ctx':900,'n_ctx_train':9000}`), "{true 900} [/v1/models]"},
+		"the catalogue":         {"anthropic RIGHT_MODEL=claude-opus-5-5", nil, "{true 1000000} []"},
+		"a routed name":         {"openrouter RIGHT_MODEL=anthropic/claude-haiku-4.5", nil, "{true 200000} []"},
+		"a model with no tools": {"openai RIGHT_MODEL=gpt-5-chat", nil, "{false 128000} []"},
+		"no listing":            {"vllm RIGHT_MODEL=gpt-4o", nil, "{true 0} [/v1/models]"},
+		"vLLM": {
+			"vllm", listing(`'capabilities':[],'pricing':0,'max_model_len':900`), "{true 900} [/v1/models]",
+		},
+		"Anthropic": {"anthropic", listing(`'max_input_tokens':900`), "{true 900} [/v1/models]"},
+		"llama.cpp": {
+			"llamacpp", listing(`'meta':{'n_ctx':900,'n_ctx_train':9000}`), "{true 900} [/v1/models]",
+		},
 		"llama.cpp, under any name": {
-			"llamacpp", bodies{"/props": {`{'default_generation_settings':{'n_ctx':900}}`}}, "{true 900} [/v1/models /props]",
+			"llamacpp",
+			bodies{"/props": {`{'default_generation_settings':{'n_ctx':900}}`}},
+			"{true 900} [/v1/models /props]",
 		},
 		"OpenRouter": {
-			"openrouter", bodies{"/v1/model/m": {`{'data':{'context_length':900,'supported_parameters':['seed']}}`}},
+			"openrouter",
+			bodies{"/v1/model/m": {`{'data':{'context_length':900,'supported_parameters':['seed']}}`}},
 			"{false 900} [/v1/model/m]",
 		},
 		"LM Studio, which loads late": {"lmstudio", bodies{"/api/v1/models": {
@@ -86,12 +93,14 @@ func TestWhatEachServiceSaysOfItsModel(t *testing.T) {
 		"Ollama's large window": {
 			"ollama", ollama("", "{}", loadedWith(32768)), "{true 32768} [/api/show /api/ps /api/generate /api/ps]",
 		},
-		"Ollama's small window":       {"ollama", ollama("", loadedWith(4096)), "{true 16384} [/api/show /api/ps]"},
-		"Ollama, set by its user":     {"ollama", ollama("", loadedWith(8192)), "{true 8192} [/api/show /api/ps]"},
-		"a Modelfile":                 {"ollama", ollama(`,'parameters':'top_k 1\nnum_ctx  3000'`), "{true 3000} [/api/show]"},
-		"more than it was trained on": {"ollama RIGHT_CONTEXT_TOKENS=99999", ollama(""), "{true 65536} [/api/show]"},
-		"Ollama's cloud":              {"ollama", ollama(`,'remote_host':'h'`), "{true 65536} [/api/show]"},
-		"no tools in Ollama":          {"ollama", ollama(`,'capabilities':['completion']`), "{false 16384} [/api/show /api/ps]"},
+		"a small window":      {"ollama", ollama("", loadedWith(4096)), "{true 16384} [/api/show /api/ps]"},
+		"the user's Ollama":   {"ollama", ollama("", loadedWith(8192)), "{true 8192} [/api/show /api/ps]"},
+		"a Modelfile":         {"ollama", ollama(`,'parameters':'top_k 1\nnum_ctx  3000'`), "{true 3000} [/api/show]"},
+		"beyond its training": {"ollama RIGHT_CONTEXT_TOKENS=99999", ollama(""), "{true 65536} [/api/show]"},
+		"Ollama's cloud":      {"ollama", ollama(`,'remote_host':'h'`), "{true 65536} [/api/show]"},
+		"no tools in Ollama": {
+			"ollama", ollama(`,'capabilities':['completion']`), "{false 16384} [/api/show /api/ps]",
+		},
 	} {
 		service := &cannedService{bodies: test.bodies}
 		describer := service.client(t, test.setup).(chat.Describer)
@@ -148,10 +157,12 @@ func TestWhichPriceApplies(t *testing.T) {
 			"/v1/messages": {`{'stop_reason':'end_turn','usage':{'input_tokens':10000,'output_tokens':1000,` +
 				`'cache_read_input_tokens':80000,'cache_creation_input_tokens':10000}}`},
 			"/v1/models": {`{'data':[{'id':'m','pricing':` +
-				`{'prompt':'0.000001','completion':'0.000003','input_cache_read':'5e-7','input_cache_write':'0.000002'}}]}`},
+				`{'prompt':'0.000001','completion':'0.000003',` +
+				`'input_cache_read':'5e-7','input_cache_write':'0.000002'}}]}`},
 		}}
 		_, usage, err := say(t.Context(), service.client(t, test.setup), hello())
-		if math.Abs(usage.Cost-test.want) > 1e-9 || usage.InputTokens != 100000 || usage.CachedTokens != 80000 || err != nil {
+		counted := usage.InputTokens == 100000 && usage.CachedTokens == 80000
+		if math.Abs(usage.Cost-test.want) > 1e-9 || !counted || err != nil {
 			t.Errorf("%s: got %+v, %v, want %g", test.setup, usage, err, test.want)
 		}
 	}
@@ -236,7 +247,8 @@ func TestAPlugInIsPricedAndKeepsItsAbilities(t *testing.T) {
 			"RIGHT_PRICE_INPUT=10", "RIGHT_PRICE_CACHED=2", "RIGHT_PRICE_OUTPUT=20")))
 		_, lists := client.(chat.ModelLister)
 		_, describes := client.(chat.Describer)
-		if _, usage, err := say(t.Context(), client, hello()); fmt.Sprint(lists, describes, usage.Cost) != want || err != nil {
+		_, usage, err := say(t.Context(), client, hello())
+		if fmt.Sprint(lists, describes, usage.Cost) != want || err != nil {
 			t.Errorf("%s: got %t, %t, %+v, %v", model, lists, describes, usage, err)
 		}
 	}

@@ -215,7 +215,8 @@ func planExperimental(s *settings.Settings) (leftPlan, error) {
 		if service.protocol == ollamaChat {
 			right = right.atV1()
 		}
-		plan.url, plan.alternate, plan.advice.URL, plan.chatService = right.url, right.alternate, right.advice.URL, service
+		plan.url, plan.alternate, plan.advice.URL = right.url, right.alternate, right.advice.URL
+		plan.chatService = service
 	} else if !plan.hasPath() {
 		plan.access = plan.atV1()
 	}

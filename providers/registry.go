@@ -76,8 +76,9 @@ func builtIn() []Service {
 			vendor: catalog.Anthropic, protocol: anthropicMessages,
 		},
 		{
-			Name: "gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyVariable: "GEMINI_API_KEY",
-			vendor: catalog.Gemini, listsOnlyNames: true, quirks: chatapi.Quirks{Signs: true},
+			Name: "gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai",
+			KeyVariable: "GEMINI_API_KEY", vendor: catalog.Gemini, listsOnlyNames: true,
+			quirks: chatapi.Quirks{Signs: true},
 		},
 		{
 			Name: "openrouter", BaseURL: "https://openrouter.ai/api/v1", KeyVariable: "OPENROUTER_API_KEY",
@@ -87,8 +88,14 @@ func builtIn() []Service {
 			Name: "xai", Aliases: []string{"grok"}, BaseURL: "https://api.x.ai/v1", KeyVariable: "XAI_API_KEY",
 			vendor: catalog.XAI, prefersResponses: true, quirks: chatapi.Quirks{CacheHeader: "X-Grok-Conv-Id"},
 		},
-		{Name: "nvidia", BaseURL: "https://integrate.api.nvidia.com/v1", KeyVariable: "NVIDIA_API_KEY", listsOnlyNames: true},
-		{Name: "ollama", BaseURL: "http://localhost:11434", start: "Start it with `ollama serve`", protocol: ollamaChat},
+		{
+			Name: "nvidia", BaseURL: "https://integrate.api.nvidia.com/v1", KeyVariable: "NVIDIA_API_KEY",
+			listsOnlyNames: true,
+		},
+		{
+			Name: "ollama", BaseURL: "http://localhost:11434", start: "Start it with `ollama serve`",
+			protocol: ollamaChat,
+		},
 		{
 			Name: "lmstudio", BaseURL: "http://localhost:1234/v1", start: "Start it with `lms server start`",
 			ask: catalog.FromLMStudio, quirks: chatapi.Quirks{SchemaOnly: true},

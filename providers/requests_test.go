@@ -36,16 +36,20 @@ func TestEachProtocolsOwnFields(t *testing.T) {
 	const schema = `{"type":"object","required":["s","o"],` +
 		`"properties":{"s":{"type":"string","maxLength":9},"o":{"type":"object"}}}`
 	for setup, want := range map[string][]string{
-		"openai":     {`"max_completion_tokens":99`, `"temperature":0,`, `"type":"json_schema"`, `"strict":false`, `"maxLength"`},
+		"openai": {
+			`"max_completion_tokens":99`, `"temperature":0,`, `"type":"json_schema"`, `"strict":false`, `"maxLength"`,
+		},
 		"nvidia":     {`"max_tokens":99`},
 		"openrouter": {`"provider":{"require_parameters":true}`},
 		"xai":        {"X-Grok-Conv-Id:[conversation-1]"},
 		"xai RIGHT_API=responses": {
-			`"max_output_tokens":99`, `"store":false`, `"include":["reasoning.encrypted_content"]`, `}},"strict":false}`,
+			`"max_output_tokens":99`, `"store":false`, `"include":["reasoning.encrypted_content"]`,
+			`"object"},"strict":false}`,
 			`"text":{"format":{"type":"json_schema","name":"reply"`, "X-Grok-Conv-Id:[conversation-1]",
 		},
 		"anthropic": {
-			`"max_tokens":99`, `"output_config":{"format":{"type":"json_schema"`, `"s":{"type":"string"}`, `"o":{"type":"string"`,
+			`"max_tokens":99`, `"output_config":{"format":{"type":"json_schema"`,
+			`"s":{"type":"string"}`, `"o":{"type":"string"`,
 			`Hello.","cache_control":{"type":"ephemeral"}`, "Anthropic-Version:[2023-06-01]",
 		},
 		"ollama": {`"truncate":false`, `"num_ctx":16384`, `"num_predict":99`, `"format":{"type":"object"`},
@@ -72,7 +76,7 @@ func TestReasoningIsAskedForInEachServicesForm(t *testing.T) {
 		{"anthropic RIGHT_MODEL=claude-opus-4-7", "", `"max_tokens":128000`, "thinking"},
 		{"anthropic RIGHT_MODEL=claude-opus-4-7", "max", summarized + `,"output_config":{"effort":"max"}`, "budget"},
 		{"anthropic RIGHT_MODEL=claude-sonnet-5", "none", `"thinking":{"type":"disabled"}`, "effort"},
-		{"anthropic RIGHT_MODEL=claude-haiku-4-5", "high", `"thinking":{"type":"enabled","budget_tokens":16384}`, "effort"},
+		{"anthropic RIGHT_MODEL=claude-haiku-4-5", "high", `"enabled","budget_tokens":16384}`, "effort"},
 		{"anthropic RIGHT_MODEL=claude-haiku-4-5 RIGHT_MAX_TOKENS=4000", "high", `"budget_tokens":2000`, "effort"},
 	} {
 		d := setUp(t, test.setup).dialogue("RIGHT_REASONING_EFFORT=" + test.effort)
@@ -102,7 +106,8 @@ func TestOnlyModelsThatTheProtocolServesAreListed(t *testing.T) {
 	} {
 		c := setUp(t, setup)
 		c.server.SetModels([]string{"gpt-5.5", "gpt-5.5-pro", "gpt-realtime", "o3-deep-research"}, nil)
-		if models, err := providers.RightModels(t.Context(), load(t, c.server, c.env()...)); fmt.Sprint(models) != want {
+		models, err := providers.RightModels(t.Context(), load(t, c.server, c.env()...))
+		if fmt.Sprint(models) != want {
 			t.Errorf("%s: got %v, %v", setup, models, err)
 		}
 	}
@@ -143,7 +148,8 @@ func TestTheExperimentalLeftOnOpenAIsModels(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", model, reading, err)
 		}
 	}
-	const noRoom = `{"error":{"message":"Could not finish the message because max_tokens or model output limit was reached."}}`
+	const noRoom = `{"error":{"message":"Could not finish the message because ` +
+		`max_tokens or model output limit was reached."}}`
 	c.script(failing(400, noRoom), providertest.Reply{Text: "A", Tokens: map[string]float64{"A": 1}})
 	ask("gpt-5.6")
 	wantText(t, c.bodySent(), `"max_completion_tokens":16`, `"reasoning_effort":"none"`, `"content":"You answer`)

@@ -51,7 +51,8 @@ func (d anthropic) read(p *prompt) error {
 	for i, tool := range request.Tools {
 		checkAnthropicName(p, fmt.Sprintf("tools.%d.custom.name", i), tool.Name)
 		if !isPlainSchema(tool.Schema) {
-			p.object("tools.%d.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level", i)
+			p.object("tools.%d.custom.input_schema: "+
+				"input_schema does not support oneOf, allOf, or anyOf at the top level", i)
 		}
 		p.addTool(tool.Name, tool.Description, tool.Schema, tool.Cache != nil)
 	}
@@ -61,7 +62,8 @@ func (d anthropic) read(p *prompt) error {
 	p.addSetting(slices.Concat(request.ToolChoice, request.Thinking, request.Output))
 	for i, message := range request.Messages {
 		if len(message.Content) == 0 {
-			p.object("messages.%d: all messages must have non-empty content except for the optional final assistant message", i)
+			p.object("messages.%d: all messages must have non-empty content "+
+				"except for the optional final assistant message", i)
 		}
 		for j, block := range message.Content {
 			d.readBlock(p, fmt.Sprintf("messages.%d.content.%d", i, j), message.Role, block)

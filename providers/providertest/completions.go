@@ -71,7 +71,8 @@ func (d completions) read(p *prompt) error {
 	p.checkPairs(pairing{
 		unanswered: "An assistant message with 'tool_calls' must be followed by tool messages responding to each " +
 			"'tool_call_id'. The following tool_call_ids did not have response messages: %s",
-		uncalled: "Invalid parameter: messages with role 'tool' must be a response to a preceding message with 'tool_calls' (%s).",
+		uncalled: "Invalid parameter: messages with role 'tool' must be a response " +
+			"to a preceding message with 'tool_calls' (%s).",
 		repeated: "Invalid parameter: Duplicate value for 'tool_call_id' of '%s'.",
 	})
 	switch {
@@ -158,7 +159,8 @@ func (d completions) write(out *stream, p *prompt, reply Reply) {
 		reason = reply.reason("stop", "stop", "length")
 	}
 	usage := object{
-		"prompt_tokens": p.InputTokens, "completion_tokens": reply.outputTokens(), "prompt_tokens_details": cacheDetails(p),
+		"prompt_tokens": p.InputTokens, "completion_tokens": reply.outputTokens(),
+		"prompt_tokens_details": cacheDetails(p),
 	}
 	finish := data(object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": reason}}}) +
 		data(object{"choices": []object{}, "usage": usage}) + "data: [DONE]\n\n"
@@ -183,15 +185,17 @@ func (completions) writeReasoning(out *stream, p *prompt, reasoning string) {
 
 func (completions) writeCall(out *stream, p *prompt, i int, call Call) {
 	frame := func(fragment object) string { return delta(object{"tool_calls": []object{fragment}}) }
+	called := object{"name": call.Tool, "arguments": ""}
 	if isGemini(p.Model) { // Its calls come whole and with no index, and only the first is signed.
-		whole := object{"id": call.ID, "type": "function", "function": object{"name": call.Tool, "arguments": call.arguments()}}
+		called["arguments"] = call.arguments()
+		whole := object{"id": call.ID, "type": "function", "function": called}
 		if i == 0 {
 			whole["extra_content"] = object{"google": object{"thought_signature": geminiSignature(p)}}
 		}
 		out.whole(call, frame(whole))
 		return
 	}
-	out.send(frame(object{"index": i, "id": call.ID, "type": "function", "function": object{"name": call.Tool, "arguments": ""}}))
+	out.send(frame(object{"index": i, "id": call.ID, "type": "function", "function": called}))
 	out.words(call.arguments(), func(chunk string) string {
 		return frame(object{"index": i, "function": object{"arguments": chunk}})
 	})

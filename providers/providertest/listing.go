@@ -26,7 +26,9 @@ func (s *Server) serveModels(w http.ResponseWriter, r *http.Request) {
 		}
 		for _, id := range s.decisionModels {
 			data = append(data, object{"id": id, "architecture": object{"output_modalities": []string{"decisions"}}})
-			models = append(models, object{"name": id, "description": "A scripted decision model", "release_date": "2026-01-01"})
+			models = append(models, object{
+				"name": id, "description": "A scripted decision model", "release_date": "2026-01-01",
+			})
 		}
 	})
 	Status(http.StatusOK, encode(object{"data": data, "models": models}))(w, r)
@@ -57,7 +59,9 @@ func (s *Server) serveOllamaModels(w http.ResponseWriter, r *http.Request) {
 			if slices.Contains(s.decisionModels, name) {
 				capability = "decision"
 			}
-			models = append(models, object{"name": name, "digest": "0123456789abcdef", "capabilities": []string{capability}})
+			models = append(models, object{
+				"name": name, "digest": "0123456789abcdef", "capabilities": []string{capability},
+			})
 		}
 	})
 	Status(http.StatusOK, encode(object{"models": models}))(w, r)

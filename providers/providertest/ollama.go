@@ -73,7 +73,8 @@ func (ollama) write(out *stream, p *prompt, reply Reply) {
 	out.words(reply.Text, func(chunk string) string { return says(object{"content": chunk}) })
 	for i, call := range reply.Calls {
 		called := object{"index": i, "name": call.Tool, "arguments": call.arguments()}
-		if arguments := json.RawMessage(call.arguments()); json.Valid(arguments) { // Broken JSON can go only as a string.
+		// Broken JSON can go only as a string.
+		if arguments := json.RawMessage(call.arguments()); json.Valid(arguments) {
 			called["arguments"] = arguments
 		}
 		out.whole(call, says(object{"content": "", "tool_calls": []object{{"id": call.ID, "function": called}}}))

@@ -9,17 +9,18 @@ import (
 // openAI holds what OpenAI's two protocols share.
 type openAI struct{}
 
-func openAIError(status int, message, code string) Fault {
-	return Status(status, encode(object{"error": object{"message": message, "type": "invalid_request_error", "code": code}}))
+func openAIError(message, code string) Fault {
+	failure := object{"message": message, "type": "invalid_request_error", "code": code}
+	return Status(http.StatusBadRequest, encode(object{"error": failure}))
 }
 
 func (openAI) invalid(message string) Fault {
-	return openAIError(http.StatusBadRequest, message, "invalid_value")
+	return openAIError(message, "invalid_value")
 }
 
 func (openAI) overflow(tokens, window int) Fault {
 	const words = "This model's maximum context length is %d tokens. However, your messages resulted in %d tokens."
-	return openAIError(http.StatusBadRequest, fmt.Sprintf(words, window, tokens), "context_length_exceeded")
+	return openAIError(fmt.Sprintf(words, window, tokens), "context_length_exceeded")
 }
 
 // function is a declared tool.
@@ -39,7 +40,8 @@ func (openAI) declare(p *prompt, place string, f function) {
 
 func checkOpenAIName(p *prompt, place, name string) {
 	if !plainName.MatchString(name) {
-		p.object("Invalid '%s': string does not match pattern. Expected a string that matches the pattern '%s'.", place, plainName)
+		p.object("Invalid '%s': string does not match pattern. "+
+			"Expected a string that matches the pattern '%s'.", place, plainName)
 	}
 	checkOpenAILength(p, place, name, longestName)
 }
@@ -47,7 +49,8 @@ func checkOpenAIName(p *prompt, place, name string) {
 func checkOpenAILength(p *prompt, place, text string, longest int) {
 	switch {
 	case text == "":
-		p.object("Invalid '%s': empty string. Expected a string with minimum length 1, but got an empty string instead.", place)
+		p.object("Invalid '%s': empty string. Expected a string with minimum length 1, "+
+			"but got an empty string instead.", place)
 	case len(text) > longest:
 		p.object("Invalid '%s': string too long. Expected a string with maximum length %d, "+
 			"but got a string with length %d instead.", place, longest, len(text))

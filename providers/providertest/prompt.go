@@ -80,7 +80,8 @@ func (p *prompt) addPart(part part) {
 	kind := message.Role + " " + message.CallID
 	if strings.Contains(part.Type, "image") {
 		message.Images++
-		p.add(kind+digestOf(string(part.Image), string(part.Source)), strings.Repeat(" ", imageTokens*bytesPerToken), part.marked())
+		kind += digestOf(string(part.Image), string(part.Source))
+		p.add(kind, strings.Repeat(" ", imageTokens*bytesPerToken), part.marked())
 		return
 	}
 	message.Text += part.Text

@@ -22,7 +22,8 @@ const (
 // post sends a body that is written with ' for ".
 func post(t *testing.T, server *providertest.Server, path, body string) (status int, reply string) {
 	t.Helper()
-	response, err := http.Post(server.URL+path, "application/json", strings.NewReader(strings.ReplaceAll(body, "'", `"`)))
+	body = strings.ReplaceAll(body, "'", `"`)
+	response, err := http.Post(server.URL+path, "application/json", strings.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,26 +44,30 @@ func completionsOf(model, onMessage, onCall string) transcript {
 		path: completions,
 		start: `{'model':'` + model + `','tools':[{'function':{'name':'tool','parameters':{'type':'object'}}}],` +
 			`'messages':[{'role':'user','content':'Go.'}`,
-		rest: `,{'role':'assistant'` + onMessage + `,'tool_calls':[{'id':'c1','function':{'name':'f','arguments':'{}'}` + onCall + `}]},` +
+		rest: `,{'role':'assistant'` + onMessage +
+			`,'tool_calls':[{'id':'c1','function':{'name':'f','arguments':'{}'}` + onCall + `}]},` +
 			`{'role':'tool','tool_call_id':'c1','content':'ok'}`,
 	}
 }
 
 var transcripts = map[string]transcript{
-	"openai":     completionsOf("m", "", ""),
-	"gemini":     completionsOf("gemini-3", "", `,'extra_content':{'google':{'thought_signature':'SIGNATURE'}}`),
-	"deepseek":   completionsOf("deepseek-v4", `,'reasoning_content':''`, ""),
-	"openrouter": completionsOf("anthropic/claude", `,'reasoning_details':[{'text':'Hmm.','signature':'SIGNATURE'}]`, ""),
+	"openai":   completionsOf("m", "", ""),
+	"gemini":   completionsOf("gemini-3", "", `,'extra_content':{'google':{'thought_signature':'SIGNATURE'}}`),
+	"deepseek": completionsOf("deepseek-v4", `,'reasoning_content':''`, ""),
+	"openrouter": completionsOf("anthropic/claude",
+		`,'reasoning_details':[{'text':'Hmm.','signature':'SIGNATURE'}]`, ""),
 	"responses": {
-		path:  responses,
-		start: `{'model':'m','tools':[{'name':'tool','parameters':{'type':'object'}}],'input':[{'role':'user','content':'Go.'}`,
+		path: responses,
+		start: `{'model':'m','tools':[{'name':'tool','parameters':{'type':'object'}}],` +
+			`'input':[{'role':'user','content':'Go.'}`,
 		rest: `,{'type':'reasoning','id':'rs_1','encrypted_content':'SIGNATURE'},` +
 			`{'type':'function_call','id':'fc_1_0_after_rs_1','call_id':'c1','name':'f','arguments':'{}'},` +
 			`{'type':'function_call_output','call_id':'c1','output':'ok'}`,
 	},
 	"anthropic": {
 		path: messages,
-		start: `{'model':'m','max_tokens':9,'system':'Be brief.','tools':[{'name':'tool','input_schema':{'type':'object'}}],` +
+		start: `{'model':'m','max_tokens':9,'system':'Be brief.',` +
+			`'tools':[{'name':'tool','input_schema':{'type':'object'}}],` +
 			`'messages':[{'role':'user','content':'Go.'}`,
 		rest: `,{'role':'assistant','content':[{'type':'thinking','thinking':'Hmm.','signature':'SIGNATURE'},` +
 			`{'type':'tool_use','id':'c1','name':'f','input':{}}]},` +
@@ -95,6 +100,7 @@ func (tr transcript) second(t *testing.T, server *providertest.Server) string {
 
 func TestEachDialectRefusesWhatItsServiceDoes(t *testing.T) {
 	long := "'" + strings.Repeat("x", 65) + "'"
+	const call, result = `{'type':'function_call',`, `{'type':'tool_result'`
 	const marked = `{'type':'text','text':'a','cache_control':{}}`
 	fiveMarks := `'content':[` + strings.Repeat(marked+",", 4) + marked + "]"
 	for _, test := range []struct{ dialect, old, new, want string }{
@@ -119,13 +125,13 @@ func TestEachDialectRefusesWhatItsServiceDoes(t *testing.T) {
 		{"responses", `gAAAA`, `gAAAB`, "could not be verified"},
 		{"responses", `'model':'m'`, `'model':'n'`, "could not be verified"},
 		{"responses", `'type':'reasoning','id':'rs_1'`, `'role':'assistant'`, "without its required 'reasoning' item"},
-		{"responses", `{'type':'function_call',`, `{'role':'user'},{'type':'function_call',`, "required following item"},
-		{"responses", `{'type':'function_call',`, `{'type':'function_call','call_id':'c1','name':'f'},{'type':'function_call',`, "Duplicate"},
+		{"responses", call, `{'role':'user'},` + call, "required following item"},
+		{"responses", call, call + `'call_id':'c1','name':'f'},` + call, "Duplicate"},
 		{"responses", `'name':'tool'`, `'name':'a.b'`, "does not match pattern"},
 		{"responses", `'name':'tool'`, `'name':` + long, "maximum length 64"},
 		{"responses", `'c1'`, long, "maximum length 64"},
 
-		{"anthropic", `{'type':'tool_result'`, `{'type':'text','text':'a'},{'type':'tool_result'`, "without `tool_result` blocks"},
+		{"anthropic", result, `{'type':'text','text':'a'},` + result, "without `tool_result` blocks"},
 		{"anthropic", `'tool_use_id':'c1'`, `'tool_use_id':'c2'`, "unexpected `tool_use_id`"},
 		{"anthropic", `'Hmm.'`, `'Hm'`, "Invalid `signature`"},
 		{"anthropic", `'model':'m'`, `'model':'n'`, "Invalid `signature`"},
@@ -135,7 +141,7 @@ func TestEachDialectRefusesWhatItsServiceDoes(t *testing.T) {
 		{"anthropic", `'name':'tool'`, `'name':'a.b'`, "custom.name: String should match"},
 		{"anthropic", `'name':'tool'`, `'name':` + long, "custom.name: String should match"},
 		{"anthropic", `'c1'`, `'c.1'`, "tool_use.id: String should match"},
-		{"anthropic", `'input':{}}`, `'input':{}},{'type':'tool_use','id':'c1','name':'f','input':{}}`, "ids must be unique"},
+		{"anthropic", `'input':{}}`, `'input':{}},{'type':'tool_use','id':'c1','name':'f','input':{}}`, "be unique"},
 		{"anthropic", `'input':{}`, `'input':'{}'`, "valid dictionary"},
 		{"anthropic", `'content':'ok'}`, `'content':'ok'},{'type':'text','text':''}`, "non-whitespace text"},
 		{"anthropic", `'content':'ok'`, fiveMarks, "A maximum of 4 blocks"},
@@ -179,7 +185,8 @@ func TestAnthropicsCacheIsFoundOnlyNearAMark(t *testing.T) {
 		server := providertest.New(t)
 		const body = `{'max_tokens':9,'tool_choice':%s,'messages':[{'role':'user','content':[%s]}]}`
 		post(t, server, messages, fmt.Sprintf(body, "null", test.first))
-		post(t, server, messages, fmt.Sprintf(body, cmp.Or(test.choice, "null"), strings.Repeat(plain+",", 1+test.between)+marked))
+		blocks := strings.Repeat(plain+",", 1+test.between) + marked
+		post(t, server, messages, fmt.Sprintf(body, cmp.Or(test.choice, "null"), blocks))
 		if got := server.ChatRequests()[1]; got.CachedTokens != test.want || got.InputTokens != test.between+2 {
 			t.Errorf("%+v: got %d of %d", test, got.CachedTokens, got.InputTokens)
 		}

@@ -5,7 +5,8 @@ import "time"
 // Reply is what the chat model says to one request.
 type Reply struct {
 	Text string
-	// Reasoning is streamed before the text, in the protocol's own field, and signed or sealed where the service does that.
+	// Reasoning is streamed before the text, in the protocol's own field,
+	// and signed or sealed where the service does that.
 	Reasoning string
 	// Calls come after the text.
 	Calls []Call

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"strings"
 )
 
@@ -20,7 +19,7 @@ type responsesItem struct {
 
 func (responses) noTools(string) Fault {
 	const words = "Unsupported parameter: 'tools' is not supported with this model."
-	return openAIError(http.StatusBadRequest, words, "unsupported_parameter")
+	return openAIError(words, "unsupported_parameter")
 }
 
 func (d responses) read(p *prompt) error {
@@ -91,9 +90,11 @@ func checkReasoningItems(p *prompt, items []responsesItem) {
 	for i, item := range items {
 		given[item.ID] = true
 		if _, reasoning, found := strings.Cut(item.ID, reasonedBy); found && !given[reasoning] {
-			p.object("Item '%s' of type '%s' was provided without its required 'reasoning' item: '%s'.", item.ID, item.Type, reasoning)
+			p.object("Item '%s' of type '%s' was provided without its required 'reasoning' item: '%s'.",
+				item.ID, item.Type, reasoning)
 		}
-		if item.Type == "reasoning" && (i+1 == len(items) || items[i+1].Type != "function_call" && items[i+1].Role != "assistant") {
+		followed := i+1 < len(items) && (items[i+1].Type == "function_call" || items[i+1].Role == "assistant")
+		if item.Type == "reasoning" && !followed {
 			p.object("Item '%s' of type 'reasoning' was provided without its required following item.", item.ID)
 		}
 	}
@@ -127,7 +128,10 @@ func (responses) write(out *stream, p *prompt, reply Reply) {
 		suffix = reasonedBy + id
 		w.write(
 			object{"type": "reasoning", "id": id, "summary": []object{}, "encrypted_content": "gAAAA"},
-			object{"summary": []object{{"type": "summary_text", "text": reply.Reasoning}}, "encrypted_content": seal(p, id)},
+			object{
+				"summary":           []object{{"type": "summary_text", "text": reply.Reasoning}},
+				"encrypted_content": seal(p, id),
+			},
 			"reasoning_summary_text.delta", func(frame func(string) string) { out.chunks(reply.Reasoning, frame) })
 	}
 	out.begin()
@@ -153,5 +157,6 @@ func (responses) write(out *stream, p *prompt, reply Reply) {
 		response["incomplete_details"] = object{"reason": "max_output_tokens"}
 	}
 	failed := object{"status": "failed", "error": object{"code": "server_error", "message": midStreamError}}
-	out.end(event("response."+status, object{"response": response}), event("response.failed", object{"response": failed}))
+	finish := event("response."+status, object{"response": response})
+	out.end(finish, event("response.failed", object{"response": failed}))
 }

@@ -24,7 +24,8 @@ func TestATurnTakesTheFormThatTheRequestCallsFor(t *testing.T) {
 		{bare, []string{`"content":"{\"goal_met\":fals"`}, "tool_calls"},
 		{start + "]}", []string{
 			`{"goal_met":false,"plan":[],"situation":"A step is needed."},"index":0,"name":"plan"`,
-			`"options":[{"id":"wait","description":"wait"}],"rationale":"It is the next step.","stakes":"low"},"index":1,"name":"choose"`,
+			`"options":[{"id":"wait","description":"wait"}],` +
+				`"rationale":"It is the next step.","stakes":"low"},"index":1,"name":"choose"`,
 		}, "proposal"},
 		{start + "]}", []string{`"goal_met":false`, `"name":"plan"},"id":"call_3"`}, "I cannot."},
 		{start + planned + "]}", []string{`"content":"I cannot."`}, "goal_met"},

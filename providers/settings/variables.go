@@ -102,7 +102,8 @@ func (r *Right) variables() []Variable {
 		key(&r.APIKey).called("RIGHT_API_KEY", "Key", "",
 			"Goes to whichever endpoint is in use, in place of the provider's own key."),
 		seconds(&r.Timeout).called("RIGHT_TIMEOUT_S", "Timeout", "120",
-			"Seconds that the server may stay silent. It may send only keep-alives for 5 times as long, and one reply may take 100 times as long."),
+			"Seconds that the server may stay silent. It may send only keep-alives, or reason in silence, "+
+				"for 5 times as long, and one reply may take 100 times as long."),
 		optional(&r.Temperature, 2).called("RIGHT_TEMPERATURE", "Temperature", "",
 			"From 0 to 2, or to 1 for `anthropic`. Unset, the model's own applies. Most reasoning models refuse it."),
 		word(&r.ReasoningEffort).called("RIGHT_REASONING_EFFORT", "Reasoning effort", "",
@@ -117,7 +118,8 @@ func (r *Right) variables() []Variable {
 			"`responses` or `chat` (Chat Completions), for an OpenAI-style provider. "+
 				"`auto` is Responses for `openai` and `xai` unless `RIGHT_BASE_URL` is set."),
 		count(&r.ContextTokens).called("RIGHT_CONTEXT_TOKENS", "Context window", "",
-			"The window in tokens: the conversation is compacted before it fills, and `ollama` loads the model with it. "+
+			"The window in tokens: the conversation is compacted before it fills, "+
+				"and `ollama` loads the model with it. "+
 				"Unset, it comes from the service or the catalogue."),
 		count(&r.MaxTokens).called("RIGHT_MAX_TOKENS", "Output cap", "",
 			"The most tokens in one reply, reasoning included. "+

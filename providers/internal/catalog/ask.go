@@ -52,7 +52,8 @@ func readEntry(raw json.RawMessage) (e entry) {
 }
 
 func (e entry) facts() Facts {
-	window := cmp.Or(e.Meta.Window, e.MaxModelLength, e.MaxInputTokens, e.ContextLength, e.ContextWindow, e.MaxContextLength)
+	window := cmp.Or(e.Meta.Window, e.MaxModelLength, e.MaxInputTokens,
+		e.ContextLength, e.ContextWindow, e.MaxContextLength)
 	facts := Facts{Window: max(0, window), MaxOutput: max(0, e.MaxTokens)}
 	switch thinking := e.Capabilities.Thinking.Types; {
 	case thinking.Adaptive.Supported:

@@ -130,8 +130,9 @@ func encodeAnthropic(x *exchange) (endpoint.Call, error) {
 		body.System = []anthropicBlock{{Type: "text", Text: x.request.System, Cache: ephemeral}}
 	}
 	for _, f := range x.functions(false) {
-		eager := !x.learnt(takesNoEagerInput)
-		body.Tools = append(body.Tools, anthropicTool{Name: f.Name, Description: f.Description, Schema: f.Parameters, Eager: eager})
+		body.Tools = append(body.Tools, anthropicTool{
+			Name: f.Name, Description: f.Description, Schema: f.Parameters, Eager: !x.learnt(takesNoEagerInput),
+		})
 	}
 	// A change of tool_choice voids the cache of all messages, so at first the request's own words must do.
 	if x.insists && len(body.Tools) > 0 {
@@ -215,7 +216,7 @@ func anthropicReplyBlocks(t turn) []anthropicBlock {
 		case textPart:
 			block = anthropicBlock{Type: "text", Text: p.text}
 		case callPart:
-			block = anthropicBlock{Type: "tool_use", ID: p.call.ID, Name: p.call.Tool, Input: json.RawMessage(p.call.Arguments)}
+			block = anthropicBlock{Type: "tool_use", ID: p.call.ID, Name: p.call.Tool, Input: []byte(p.call.Arguments)}
 		case reasoningPart:
 			if json.Unmarshal(p.Reasoning, &block) != nil {
 				continue

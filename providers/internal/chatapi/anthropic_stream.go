@@ -121,7 +121,8 @@ func (d *anthropicDecoder) result() ([]chat.Call, memento) {
 			calls = append(calls, chat.Call{ID: start.ID, Tool: start.Name, Arguments: arguments})
 			parts = append(parts, part{Kind: callPart})
 		case "thinking":
-			parts = append(parts, sealed(anthropicBlock{Type: start.Type, Thinking: &body, Signature: block.signature.String()}))
+			signature := block.signature.String()
+			parts = append(parts, sealed(anthropicBlock{Type: start.Type, Thinking: &body, Signature: signature}))
 		case "redacted_thinking":
 			parts = append(parts, sealed(anthropicBlock{Type: start.Type, Data: start.Data}))
 		}

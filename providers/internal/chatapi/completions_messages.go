@@ -113,8 +113,11 @@ func (c *Completions) messages(x *exchange) []completionsMessage {
 func (w completionsWriter) input(t turn) []completionsMessage {
 	var messages []completionsMessage
 	for i, result := range t.Results {
-		last := t.onlyResults() && i == len(t.Results)-1
-		message := w.said(turn{Message: chat.Message{Role: toolRole, Text: result.Text}, lasting: last && t.lasting, marked: last && t.marked})
+		alone := turn{Message: chat.Message{Role: toolRole, Text: result.Text}}
+		if t.onlyResults() && i == len(t.Results)-1 {
+			alone.lasting, alone.marked = t.lasting, t.marked
+		}
+		message := w.said(alone)
 		if message.Call = result.Call; w.quirks.Signs {
 			message.Tool = result.Tool
 		}
@@ -160,7 +163,8 @@ func (w completionsWriter) reply(t turn) completionsMessage {
 		message.Details = slices.DeleteFunc(message.Details, detail.isClaudes)
 	}
 	for i, call := range t.Calls {
-		wire := completionsCall{ID: call.ID, Type: "function", Function: calledFunction{Name: call.Tool, Arguments: call.Arguments}}
+		called := calledFunction{Name: call.Tool, Arguments: call.Arguments}
+		wire := completionsCall{ID: call.ID, Type: "function", Function: called}
 		if i < len(kept.CallExtras) && !isNull(kept.CallExtras[i]) {
 			wire.Extra = kept.CallExtras[i]
 		} else if i == 0 && (w.quirks.Signs || w.x.learnt(needsSignatures)) {

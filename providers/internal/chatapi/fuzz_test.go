@@ -35,7 +35,9 @@ func fuzzClient(f *testing.F, connect func(chatapi.Model) chat.Client, opaque st
 		client := connect(chatapi.Model{Endpoint: &endpoint.Endpoint{
 			URL: "http://model.test", Client: &http.Client{Transport: server}, Timeout: timeout, NoRetry: true,
 		}})
-		request := chat.Request{Tools: []chat.Tool{{Name: "f"}}, Messages: []chat.Message{{Role: chat.User, Text: "Go."}}}
+		request := chat.Request{
+			Tools: []chat.Tool{{Name: "f"}}, Messages: []chat.Message{{Role: chat.User, Text: "Go."}},
+		}
 		reply, opaques := chat.Message{Role: chat.Assistant}, 0
 		usage, err := client.Chat(t.Context(), request, func(delta chat.Delta) error {
 			if reply.Text += delta.Text; delta.Call != nil {
@@ -47,13 +49,15 @@ func fuzzClient(f *testing.F, connect func(chatapi.Model) chat.Client, opaque st
 			}
 			return nil
 		})
-		if opaques > 1 || err != nil && opaques+len(reply.Calls) > 0 || usage.Cost < 0 || usage.CachedTokens > usage.InputTokens {
+		if opaques > 1 || err != nil && opaques+len(reply.Calls) > 0 ||
+			usage.Cost < 0 || usage.CachedTokens > usage.InputTokens {
 			t.Fatalf("got %+v, %+v, %v", reply, usage, err)
 		}
 		for _, reply.Opaque = range []string{reply.Opaque, opaque} {
 			again := request
 			again.Messages, server.sent = []chat.Message{request.Messages[0], reply, request.Messages[0]}, nil
-			if _, err := client.Chat(t.Context(), again, func(chat.Delta) error { return nil }); !json.Valid(server.sent) {
+			_, err := client.Chat(t.Context(), again, func(chat.Delta) error { return nil })
+			if !json.Valid(server.sent) {
 				t.Errorf("giving back %+v sent %q, %v", reply, server.sent, err)
 			}
 		}
@@ -63,8 +67,10 @@ func fuzzClient(f *testing.F, connect func(chatapi.Model) chat.Client, opaque st
 func FuzzCompletions(f *testing.F) {
 	fuzzClient(f, func(m chatapi.Model) chat.Client { return &chatapi.Completions{Model: m} },
 		`{"completions":{"field":"reasoning","details":[{"type":"x"}],"call_extras":[null,{}],"own_ids":["a.b"]}}`,
-		`{"choices":[{"delta":{"reasoning":"a","reasoning_details":[{"type":"reasoning.text","text":"a","index":0}]}}]}`,
-		`{"choices":[{"delta":{"content":"b","tool_calls":[{"index":0,"id":"a.b","function":{"name":"f","arguments":"{"}}]}}]}`,
+		`{"choices":[{"delta":{"reasoning":"a",`+
+			`"reasoning_details":[{"type":"reasoning.text","text":"a","index":0}]}}]}`,
+		`{"choices":[{"delta":{"content":"b",`+
+			`"tool_calls":[{"index":0,"id":"a.b","function":{"name":"f","arguments":"{"}}]}}]}`,
 		`{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":"}"},"extra_content":{}}]}}]}`,
 		`{"choices":[{"finish_reason":"tool_calls"}],"usage":{"prompt_tokens":2,"prompt_cache_hit_tokens":1,"cost":1}}`)
 }
@@ -75,13 +81,16 @@ func FuzzResponses(f *testing.F) {
 		`{"type":"response.output_item.done","item":{"type":"reasoning","id":"r","encrypted_content":"e"}}`,
 		`{"type":"response.output_text.delta","delta":"é"}`,
 		`{"type":"response.output_item.done","output_index":1,"item":{"type":"message","content":[{"text":"é"}]}}`,
-		`{"type":"response.output_item.done","output_index":2,"item":{"type":"function_call","name":"f","arguments":"{}"}}`,
-		`{"type":"response.completed","response":{"usage":{"input_tokens":2,"input_tokens_details":{"cached_tokens":1}}}}`)
+		`{"type":"response.output_item.done","output_index":2,`+
+			`"item":{"type":"function_call","name":"f","arguments":"{}"}}`,
+		`{"type":"response.completed",`+
+			`"response":{"usage":{"input_tokens":2,"input_tokens_details":{"cached_tokens":1}}}}`)
 }
 
 func FuzzAnthropic(f *testing.F) {
 	fuzzClient(f, func(m chatapi.Model) chat.Client { return &chatapi.Anthropic{Model: m} },
-		`{"anthropic":[{"kind":"reasoning","reasoning":{"type":"thinking"}},{"kind":"text","length":1},{"kind":"call"}]}`,
+		`{"anthropic":[{"kind":"reasoning","reasoning":{"type":"thinking"}},`+
+			`{"kind":"text","length":1},{"kind":"call"}]}`,
 		`{"type":"message_start","message":{"usage":{"input_tokens":1,"cache_read_input_tokens":1}}}`,
 		`{"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"a","signature":"s"}}`,
 		`{"type":"content_block_start","index":1,"content_block":{"type":"text","text":"é"}}`,

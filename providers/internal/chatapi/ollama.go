@@ -150,8 +150,8 @@ func (d *ollamaDecoder) decode(data []byte) (chat.Delta, error) {
 	d.closed, d.reason = event.Done, event.Reason
 	d.tokens = price.Tokens{Input: event.Input, Read: event.Cached, Output: event.Output}
 	for _, call := range event.Message.Calls {
-		arguments := argumentsText(call.Function.Arguments, new(joiner))
-		d.made = append(d.made, chat.Call{ID: d.hold(call.ID), Tool: d.hold(call.Function.Name), Arguments: d.hold(arguments)})
+		arguments := d.hold(argumentsText(call.Function.Arguments, new(joiner)))
+		d.made = append(d.made, chat.Call{ID: d.hold(call.ID), Tool: d.hold(call.Function.Name), Arguments: arguments})
 		d.calls++
 	}
 	delta := chat.Delta{Text: d.text.next(event.Message.Content), Reasoning: d.reasoning.next(event.Message.Thinking)}

@@ -121,7 +121,9 @@ func (u *openAIUsage) countIn(p *progress) {
 	input, cache := max(0, u.Prompt, u.Input), cmp.Or(u.PromptDetails, u.InputDetails)
 	// xAI and Gemini bill for reasoning, and count it only in the total.
 	output := max(0, u.Completion, u.Output, u.Total-input)
-	p.tokens = price.Tokens{Input: input, Read: max(0, cache.Read, u.Hits), Written: max(0, cache.Written), Output: output}
+	p.tokens = price.Tokens{
+		Input: input, Read: max(0, cache.Read, u.Hits), Written: max(0, cache.Written), Output: output,
+	}
 
 	const ticksPerDollar = 1e10
 	cost := u.Ticks / ticksPerDollar

@@ -110,7 +110,9 @@ func (c *Responses) Chat(ctx context.Context, request chat.Request, emit func(ch
 }
 
 func (c *Responses) encode(x *exchange) (endpoint.Call, error) {
-	body := responsesRequest{Model: x.Name, Input: c.input(x), Stream: true, Temperature: x.Temperature, MaxTokens: x.MaxTokens}
+	body := responsesRequest{
+		Model: x.Name, Input: c.input(x), Stream: true, Temperature: x.Temperature, MaxTokens: x.MaxTokens,
+	}
 	for _, f := range x.functions(c.Quirks.Signs) {
 		body.Tools = append(body.Tools, responsesTool{Type: "function", function: f})
 	}
@@ -130,7 +132,8 @@ func (c *Responses) encode(x *exchange) (endpoint.Call, error) {
 	}
 	body.Text.Format.Type, body.Text.Format.jsonFormat = c.Quirks.format(x.request)
 	body.Provider.RequireParameters = c.Quirks.Routes && x.request.JSON != nil
-	return endpoint.Call{Path: "responses", Body: body, Header: c.Quirks.header(x), Streams: true, Quiet: x.reasons()}, nil
+	header := c.Quirks.header(x)
+	return endpoint.Call{Path: "responses", Body: body, Header: header, Streams: true, Quiet: x.reasons()}, nil
 }
 
 func (c *Responses) input(x *exchange) []any {
@@ -179,7 +182,8 @@ func inputItems(t turn, breaks bool) []any {
 	return append(items, messageItem{Type: "message", Role: t.Role, Content: parts})
 }
 
-// replyItems gives a reply back. The service refuses reasoning with nothing after it, and an item's id without its reasoning.
+// replyItems gives a reply back. The service refuses reasoning with
+// nothing after it, and an item's id without its reasoning.
 func replyItems(t turn, dropReasoning bool) []any {
 	parts := arrange(t.Message, t.kept.Responses)
 	for len(parts) > 0 && isReasoning(parts[len(parts)-1]) {

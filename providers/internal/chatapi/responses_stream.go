@@ -196,7 +196,8 @@ func (d *responsesDecoder) result() ([]chat.Call, memento) {
 	for _, item := range d.items {
 		switch text := item.text(); {
 		case item.Type == "function_call":
-			calls = append(calls, chat.Call{ID: item.Call, Tool: item.Name, Arguments: argumentsText(item.Arguments, new(joiner))})
+			arguments := argumentsText(item.Arguments, new(joiner))
+			calls = append(calls, chat.Call{ID: item.Call, Tool: item.Name, Arguments: arguments})
 			parts = append(parts, part{Kind: callPart, ID: item.ID})
 		case item.Type == "message" && text != "":
 			parts = append(parts, part{Kind: textPart, Length: gap + len(text), ID: item.ID, Phase: item.Phase})

@@ -110,7 +110,8 @@ func (x *exchange) checkSize(reply *progress) error {
 		const cause = "sent calls and reasoning of more than the limit of %d MiB"
 		return endpoint.WithFix(x.Endpoint.Errorf(endpoint.TooLarge, cause, maxHeldBytes>>20), fix)
 	case reply.calls > maxCalls:
-		return endpoint.WithFix(x.Endpoint.Errorf(endpoint.TooLarge, "sent more than the limit of %d calls", maxCalls), fix)
+		const cause = "sent more than the limit of %d calls"
+		return endpoint.WithFix(x.Endpoint.Errorf(endpoint.TooLarge, cause, maxCalls), fix)
 	}
 	return nil
 }

@@ -104,7 +104,8 @@ func TestArgumentsAreProgress(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var last chat.Delta
 			request := chat.Request{Tools: []chat.Tool{{Name: "f"}}}
-			if _, err := client.Chat(t.Context(), request, func(d chat.Delta) error { last = d; return nil }); last.Call == nil {
+			_, err := client.Chat(t.Context(), request, func(d chat.Delta) error { last = d; return nil })
+			if last.Call == nil {
 				t.Errorf("%s: got %+v, %v", name, last, err)
 			}
 		})

@@ -139,7 +139,8 @@ func (x *exchange) functions(simple bool) []function {
 		if simple || x.learnt(needsSimpleSchemas) {
 			rewrite = toolschema.Simple
 		}
-		functions = append(functions, function{Name: tool.Name, Description: tool.Description, Parameters: rewrite(tool.Schema)})
+		schema := rewrite(tool.Schema)
+		functions = append(functions, function{Name: tool.Name, Description: tool.Description, Parameters: schema})
 	}
 	return functions
 }

@@ -51,6 +51,8 @@ func classify(status int, text string) (Kind, string) {
 		return NoImages, "takes no images with this model"
 	case says("error parsing tool call", "returned invalid tool call", "tool_use_failed", "failed to parse input at"):
 		return BadCall, "cannot read the model's tool call"
+	case says("schema conversion failed", "failed to parse grammar"): // llama.cpp may call these its own fault.
+		return Rejected, "rejected the request"
 	case status == http.StatusForbidden:
 		return Forbidden, "denied access"
 	case says("request too large"): // It exceeds a whole minute's tokens, so waiting cannot help.

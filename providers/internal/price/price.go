@@ -39,7 +39,8 @@ func (t Tariff) Cost(tokens Tokens, own Rates) float64 {
 	}
 	readShare, writeShare := cmp.Or(t.ReadShare, 1), usualWriteShare
 	if listed.Input > 0 {
-		readShare, writeShare = cmp.Or(listed.Read/listed.Input, readShare), cmp.Or(listed.Write/listed.Input, writeShare)
+		readShare = cmp.Or(listed.Read/listed.Input, readShare)
+		writeShare = cmp.Or(listed.Write/listed.Input, writeShare)
 	}
 	input := cmp.Or(own.Input, listed.Input)
 	fresh := max(0, tokens.Input-tokens.Read-tokens.Written)

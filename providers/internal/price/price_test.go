@@ -3,7 +3,9 @@ package price
 import "testing"
 
 func TestALongRequestIsDearerAsAWhole(t *testing.T) {
-	tariff := Tariff{Rates: Rates{Input: 2, Output: 10, Read: 1}, Long: Rates{Input: 4, Output: 15, Read: 2}, LongFrom: 2e6}
+	tariff := Tariff{
+		Rates: Rates{Input: 2, Output: 10, Read: 1}, Long: Rates{Input: 4, Output: 15, Read: 2}, LongFrom: 2e6,
+	}
 	for _, test := range []struct {
 		input int
 		own   Rates

@@ -38,8 +38,8 @@ func simpleValue(keyword member, schema object) json.RawMessage {
 		}
 	case "required":
 		properties := parse(schema.get("properties"))
-		names := slices.DeleteFunc(as[[]string](keyword.value), func(name string) bool { return properties.index(name) < 0 })
-		if len(names) > 0 {
+		unknown := func(name string) bool { return properties.index(name) < 0 }
+		if names := slices.DeleteFunc(as[[]string](keyword.value), unknown); len(names) > 0 {
 			return encode(names)
 		}
 	case "properties":

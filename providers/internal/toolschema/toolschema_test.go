@@ -18,13 +18,16 @@ var examples = map[string]struct{ schema, plain, simple string }{
 	},
 	"references": {
 		schema: `{'$defs':{'a/b':{'type':'string','description':'Far'}},'properties':{` +
-			`'p':{'$ref':'#/$defs/a~1b','description':'Near'},'q':{'$ref':'https://elsewhere.test'},'r':{'$ref':'#'}},'type':'object'}`,
-		plain: `{'properties':{'p':{'description':'Near','type':'string'},'q':{},'r':{'type':'object'}},'type':'object'}`,
+			`'p':{'$ref':'#/$defs/a~1b','description':'Near'},` +
+			`'q':{'$ref':'https://elsewhere.test'},'r':{'$ref':'#'}},'type':'object'}`,
+		plain: `{'properties':{'p':{'description':'Near','type':'string'},'q':{},` +
+			`'r':{'type':'object'}},'type':'object'}`,
 	},
 	"a union": {
 		schema: `{'oneOf':[{'properties':{'op':{'const':'a'},'x':{}},'required':['op','x']},` +
 			`{'anyOf':[{'properties':{'op':{'const':'b'}},'required':['op']}]}]}`,
-		plain: `{'properties':{'op':{'anyOf':[{'enum':['a']},{'enum':['b']}]},'x':{}},'required':['op'],'type':'object'}`,
+		plain: `{'properties':{'op':{'anyOf':[{'enum':['a']},{'enum':['b']}]},` +
+			`'x':{}},'required':['op'],'type':'object'}`,
 	},
 	"all of several": {
 		schema: `{'allOf':[{'properties':{'a':{}},'required':['a']},{'properties':{'b':{}},'required':['b']}]}`,
@@ -34,8 +37,10 @@ var examples = map[string]struct{ schema, plain, simple string }{
 		schema: `{'properties':{'n':{'type':['null','number'],'exclusiveMinimum':true,'minimum':1,'enum':[1]},` +
 			`'l':{'anyOf':[{'type':'array'},{'type':'null'}]}},'required':['gone'],'additionalProperties':false}`,
 		plain: `{'properties':{'n':{'type':['null','number'],'minimum':1,'enum':[1]},` +
-			`'l':{'anyOf':[{'type':'array','items':{}},{'type':'null'}]}},'required':['gone'],'additionalProperties':false,'type':'object'}`,
-		simple: `{'properties':{'n':{'type':'number'},'l':{'anyOf':[{'type':'array','items':{'type':'string'}}]}},'type':'object'}`,
+			`'l':{'anyOf':[{'type':'array','items':{}},{'type':'null'}]}},` +
+			`'required':['gone'],'additionalProperties':false,'type':'object'}`,
+		simple: `{'properties':{'n':{'type':'number'},` +
+			`'l':{'anyOf':[{'type':'array','items':{'type':'string'}}]}},'type':'object'}`,
 	},
 }
 

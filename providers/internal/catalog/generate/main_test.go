@@ -8,7 +8,9 @@ func TestOnlyTheVendorsChatModelsAreKept(t *testing.T) {
 		"reseller/m": {"litellm_provider": "reseller", "mode": "chat", "max_input_tokens": 1},
 		"embedder": {"litellm_provider": "openai", "mode": "embedding", "max_input_tokens": 1},
 		"no-window": {"litellm_provider": "openai", "mode": "chat"},
-		"xai/g": {"litellm_provider": "xai", "mode": "responses", "max_input_tokens": 9, "supports_function_calling": false},
+		"xai/g": {
+			"litellm_provider": "xai", "mode": "responses", "max_input_tokens": 9, "supports_function_calling": false
+		},
 		"c": {
 			"litellm_provider": "anthropic", "mode": "chat", "max_input_tokens": 9, "supports_reasoning": true,
 			"input_cost_per_token": 1e-7, "output_cost_per_token": 5e-7, "cache_read_input_token_cost": 1e-8,
