@@ -23,7 +23,7 @@ func TestATurnTakesTheFormThatTheRequestCallsFor(t *testing.T) {
 	}{
 		{bare, []string{`"content":"{\"goal_met\":fals"`}, "tool_calls"},
 		{start + "]}", []string{
-			`{"goal_met":false,"plan":[],"situation":"A step is needed."},"index":0,"name":"plan"`,
+			`{"goal_met":false,"plan":["Take the step"],"situation":"A step is needed."},"index":0,"name":"plan"`,
 			`"options":[{"id":"wait","description":"wait"}],` +
 				`"rationale":"It is the next step.","stakes":"low"},"index":1,"name":"choose"`,
 		}, "proposal"},
