@@ -15,7 +15,6 @@ type Surroundings interface {
 // only if the text for its topic changes or a compaction has removed it.
 type Briefing struct {
 	Topic, Text string
-	// Source is the file that the text is from, if it is from one. Guidance from
-	// [Surroundings.Near] is left out where a rule restricts the reading of that file.
-	Source *Subject
+	// Reads are the files that the text gives away. It is left out where a deny or confirm rule restricts any of them.
+	Reads []Subject
 }

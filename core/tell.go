@@ -61,7 +61,8 @@ func (l *loop) telling(message transcript.Message, before transcript.Transcript,
 	for _, briefing := range briefings {
 		text := l.clean(briefing.Text)
 		digest := fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
-		if text == "" || told[briefing.Topic] == digest {
+		restricted := slices.ContainsFunc(briefing.Reads, func(read Subject) bool { return l.Gate.Rules.restrict("", read) })
+		if text == "" || restricted || told[briefing.Topic] == digest {
 			continue
 		}
 		if message.Tells == nil {
@@ -116,7 +117,7 @@ func (l *loop) nearby(ctx context.Context) (briefings []Briefing) {
 			briefings = append(briefings, l.Surroundings.Near(ctx, option)...)
 		}
 	}
-	return slices.DeleteFunc(briefings, func(b Briefing) bool { return b.Source != nil && l.Gate.Rules.restrict("", *b.Source) })
+	return briefings
 }
 
 // clean makes text fit to be stored: no key, and nothing that JSON would change.

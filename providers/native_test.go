@@ -50,6 +50,7 @@ func TestACallLeftInTheTextGoesBackAndIsNeverTheAnswer(t *testing.T) {
 	for _, text := range []string{
 		"Let me look.\n<tool_call>\n" + call + "\n</tool_call>", call, "```json\n" + call + "\n```", "[TOOL_CALLS][" + call + "]",
 		"<function=read>\n<parameter=path>a</parameter>", `<tool_call>{"name":"other"}`,
+		"I will call it:\n<tools>\n{\"type\": \"function\", \"function\": " + call + "}\n</tools>\nThat reads it.",
 		`{"situation":"s","proposal":{"options":[{"id":"a","tool":"read"}]}}`,
 	} {
 		server := providertest.New(t)
@@ -59,19 +60,23 @@ func TestACallLeftInTheTextGoesBackAndIsNeverTheAnswer(t *testing.T) {
 			t.Errorf("%q led to %q", text, record.Text())
 		}
 		wantText(t, lastMessage(server.ChatRequests()[1]), "holds a call as text")
+		wantText(t, string(server.ChatRequests()[1].Body), `"tool_choice":"required"`)
 		_, err := h.Start(t.Context(), core.Input{Message: "Read a."}).Wait()
 		wantError(t, err, "RIGHT_TOOL_CALLS=text")
 	}
 }
 
-func TestAnExampleOfACallStandsTheSecondTime(t *testing.T) {
-	const text = "It looks like this:\n```json\n{\"name\": \"read\", \"arguments\": {}}\n```"
-	server := providertest.New(t)
-	server.On("turn", providertest.Text(text))
-	if got := finish(t, withReader(t, server, "").Start(t.Context(), core.Input{Message: "Show me."})); got.Text() != text {
-		t.Errorf("got %q", got.Text())
+func TestACallThatMayBeAQuoteIsNeverForced(t *testing.T) {
+	const call = `{"name": "read", "arguments": {}}`
+	for message, output := range map[string]string{"Show me an example.": "", "What does the log say?": call} {
+		server := providertest.New(t)
+		server.On("turn", providertest.Calls(readCall), providertest.Text("It is: "+call))
+		got := finish(t, withReader(t, server, output).Start(t.Context(), core.Input{Message: message}))
+		wantTasks(t, server, "turn turn turn")
+		if got.Text() != "It is: "+call || strings.Contains(string(server.ChatRequests()[2].Body), "tool_choice") {
+			t.Errorf("%s: got %q after %s", message, got.Text(), server.ChatRequests()[2].Body)
+		}
 	}
-	wantTasks(t, server, "turn turn")
 }
 
 func TestSideRequestsBranchOffAndAnswerEveryCall(t *testing.T) {

@@ -241,13 +241,13 @@ func TestTheRightKnowsWhereItIs(t *testing.T) {
 	server.On("turn", pt.Text("Hello."))
 	yesterday := time.Now().Format(time.DateOnly)
 	u.hemi("run", "Hello.").exits(0)
-	wantSent(t, server, u.dir, "trunk", "new.txt", "bash", "for everywhere", "for the root", "for the app", "!for the database")
+	wantSent(t, server, u.dir, "trunk", "new.txt (untracked)", "holds: CLAUDE.md, db/", "bash", "for everywhere", "for the root", "for the app", "!for the database")
 	if text := lastRequest(server).Text(); !strings.Contains(text, yesterday) && !strings.Contains(text, time.Now().Format(time.DateOnly)) {
 		t.Errorf("there is no date in %s", text)
 	}
 	server.On("turn", calls(`read_file {"path":"db/schema.sql"}`), calls(`shell {"command":"touch x"}`))
 	u.hemi("run", "--deny", "read_file(**/*.md)", "Look at the schema.").exits(3)
-	wantSent(t, server, "!for the database")
+	wantSent(t, server, "!for the database", "!The folder holds", "for the app")
 	server.On("turn", calls(`read_file {"path":"db/schema.sql"}`), calls(`shell {"command":"touch x"}`))
 	u.hemi("run", "--continue", "Look at the schema.").exits(3)
 	wantSent(t, server, "for the database")

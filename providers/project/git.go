@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hemi/hemi/core/transcript"
 	"github.com/hemi/hemi/providers/internal/host/workspace"
 )
 
@@ -28,20 +27,18 @@ func (p *Project) repository() (workspace.Repository, bool) {
 
 // git describes the repository. Where git cannot be asked, it gives what the HEAD file says.
 func (p *Project) git(ctx context.Context, repo workspace.Repository) string {
-	var lines []string
+	text := "Git is " + p.branch(repo.Head())
+	status, known := p.status(ctx, repo)
+	if status.noCommits {
+		text += ", with no commits yet"
+	}
 	if repo.Top != p.opts.Folder.Root() {
-		lines = append(lines, "Repository root: "+p.relative(repo.Top))
+		text += ". The repository's root is at " + p.relative(repo.Top) + "/"
 	}
-	branch := "Branch: " + p.branch(repo.Head())
-	switch status, known := p.status(ctx, repo); {
-	case !known:
-		lines = append(lines, branch, "Uncommitted: not checked")
-	case status.noCommits:
-		lines = append(lines, branch+" (no commits yet)", p.uncommitted(repo, status.changes))
-	default:
-		lines = append(lines, branch, p.uncommitted(repo, status.changes))
+	if !known {
+		return text + ". Uncommitted: not checked."
 	}
-	return transcript.Fence("git", strings.Join(lines, "\n"))
+	return text + ". Uncommitted: " + p.uncommitted(repo, status.changes) + "."
 }
 
 // branch names what a sound repository's HEAD holds.
@@ -49,11 +46,11 @@ func (p *Project) branch(head string) string {
 	ref, isRef := strings.CutPrefix(head, "ref: ")
 	switch name := strings.TrimPrefix(strings.TrimSpace(ref), "refs/heads/"); {
 	case !isRef:
-		return "none (detached head at " + head[:shortHash] + ")"
+		return "on no branch, at the commit " + head[:shortHash]
 	case name == ".invalid": // Git writes this when it keeps its refs in a table.
-		return "not known"
+		return "on a branch"
 	default:
-		return p.label(name, maxName)
+		return "on the branch " + p.label(name, maxName)
 	}
 }
 
@@ -87,18 +84,32 @@ func (p *Project) status(ctx context.Context, repo workspace.Repository) (status
 
 func (p *Project) uncommitted(repo workspace.Repository, changes []change) string {
 	if len(changes) == 0 {
-		return "Uncommitted: nothing"
+		return "nothing"
 	}
-	lines := []string{"Uncommitted:"}
+	var items []string
 	for _, c := range changes[:min(len(changes), maxChanges)] {
 		name := p.relative(filepath.Join(repo.Top, c.path))
 		if strings.HasSuffix(c.path, "/") {
 			name += "/"
 		}
-		lines = append(lines, c.code+" "+p.label(name, maxName))
+		items = append(items, p.label(name, maxName)+" ("+c.word()+")")
 	}
 	if more := len(changes) - maxChanges; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", more))
+		items = append(items, fmt.Sprintf("and %d more", more))
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(items, ", ")
+}
+
+func (c change) word() string {
+	switch {
+	case c.code == "??":
+		return "untracked"
+	case strings.Contains(c.code, "U") || c.code == "AA" || c.code == "DD":
+		return "in conflict"
+	case strings.Contains(c.code, "D"):
+		return "deleted"
+	case strings.Contains(c.code, "A"):
+		return "added"
+	}
+	return "modified"
 }

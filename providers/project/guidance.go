@@ -73,8 +73,10 @@ func (p *Project) guidance(top string, dirs []string) []core.Briefing {
 		if text == "" {
 			continue
 		}
-		source := p.opts.Folder.Restricted(workspace.ReadTool, p.opts.Folder.Judge(file))
-		briefing := core.Briefing{Topic: "guidance:" + p.relative(dir), Text: p.advice(projectAdvice, name, text), Source: &source}
+		briefing := core.Briefing{Topic: "guidance:" + p.relative(dir), Text: p.advice(projectAdvice, name, text)}
+		if root := p.opts.Folder.Root(); dir != root && workspace.Within(root, dir) {
+			briefing.Reads = []core.Subject{p.opts.Folder.Restricted(workspace.ReadTool, p.opts.Folder.Judge(file))}
+		}
 		if len(briefing.Text) > room {
 			p.notRead(name, fmt.Errorf("the guidance files together are over the limit of %d KiB", maxAllGuidance>>10))
 			continue

@@ -18,7 +18,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/hemi/hemi/core"
-	"github.com/hemi/hemi/core/transcript"
 	"github.com/hemi/hemi/providers/internal/host/workspace"
 )
 
@@ -32,6 +31,8 @@ type Options struct {
 	// GitStatus, if set, returns what "git status --porcelain --branch -z --no-renames" prints
 	// in the working folder, whose repository is at top. It must fail where that is not safe to run.
 	GitStatus func(ctx context.Context, top string) (string, error)
+	// NamesFiles lets the right be told what the working folder holds.
+	NamesFiles bool
 	// Redact blanks keys.
 	Redact func(text string) string
 	// Notify is told, once, of each guidance file that cannot be read.
@@ -57,18 +58,21 @@ func New(opts Options) *Project {
 	return &Project{opts: opts, noticed: map[string]bool{}}
 }
 
-// Describe implements [core.Surroundings]. Its topics are "folder", "date", "git" in a
-// repository, "guidance" for the user's own, and "guidance:" with a folder for the project's.
+// Describe implements [core.Surroundings]. Its topics are "date", "folder", "git" in a
+// repository, "contents", "guidance" for the user's own, and "guidance:" with a folder for the project's.
 func (p *Project) Describe(ctx context.Context) []core.Briefing {
 	briefings := []core.Briefing{
-		{Topic: "folder", Text: p.place()},
 		{Topic: "date", Text: "Today is " + p.opts.Now().Format("Monday, "+time.DateOnly) + "."},
+		{Topic: "folder", Text: p.place()},
 	}
 	root := p.opts.Folder.Root()
 	top := root
 	if repo, ok := p.repository(); ok {
 		top = repo.Top
 		briefings = append(briefings, core.Briefing{Topic: "git", Text: p.git(ctx, repo)})
+	}
+	if p.opts.NamesFiles {
+		briefings = append(briefings, p.contents())
 	}
 	briefings = append(briefings, p.userGuidance()...)
 	return append(briefings, p.guidance(top, append(foldersBelow(top, root), top))...)
@@ -105,15 +109,17 @@ func foldersBelow(top, path string) []string {
 	return dirs
 }
 
+// place is in plain sentences, as are the other facts. Small models take tags for the form of a call, and then write theirs wrongly.
 func (p *Project) place() string {
-	lines := []string{
-		"Working folder: " + p.label(filepath.ToSlash(p.opts.Folder.Root()), maxPath),
-		"System: " + runtime.GOOS + "/" + runtime.GOARCH,
-	}
+	text := "You are in the folder " + p.label(filepath.ToSlash(p.opts.Folder.Root()), maxPath) +
+		", on " + runtime.GOOS + "/" + runtime.GOARCH
 	if p.opts.Shell != nil {
-		lines = append(lines, "Shell: "+p.opts.Shell())
+		text += ", with " + p.opts.Shell()
 	}
-	return transcript.Fence("environment", strings.Join(lines, "\n"))
+	if p.opts.NamesFiles {
+		text += ". Give tools paths relative to it"
+	}
+	return text + "."
 }
 
 // relative spells a path as the tools take it.
@@ -130,13 +136,14 @@ const (
 	maxName = 100
 )
 
-// label makes the name of a file or a branch fit on one line, where it cannot pass for our own words.
+// label quotes the name of a file or a branch unless it is one plain word, so that it cannot pass for our own words.
 func (p *Project) label(name string, limit int) string {
 	name = p.opts.Redact(name)
 	if utf8.RuneCountInString(name) > limit {
 		name = string([]rune(name)[:limit]) + "…"
 	}
-	if !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	isOdd := func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(` ,"<>`, r) }
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, isOdd) {
 		return strconv.Quote(name)
 	}
 	return name

@@ -1,6 +1,7 @@
 package project_test
 
 import (
+	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -22,11 +23,11 @@ func TestAUsualRepositoryIsDescribedBrieflyAndAlike(t *testing.T) {
 	for _, briefing := range briefings {
 		topics, size = append(topics, briefing.Topic), size+len(briefing.Text)
 	}
-	if !slices.Equal(topics, []string{"folder", "date", "git"}) || size > 500 {
+	if !slices.Equal(topics, []string{"date", "folder", "git", "contents"}) || size > 500 {
 		t.Errorf("%v take %d bytes", topics, size)
 	}
-	wantPart(t, told(briefings, "folder"), "Working folder: "+w.at("repo")+"\nSystem: "+runtime.GOOS)
-	wantPart(t, told(briefings, "folder"), "sh\n</environment>")
+	wantPart(t, told(briefings, "folder"), "the folder "+w.at("repo")+", on "+runtime.GOOS)
+	wantPart(t, told(briefings, "folder"), "sh. Give tools paths relative to it.")
 	again := w.describe("repo")
 	wantEqual(t, told(again, "folder")+told(again, "git"), told(briefings, "folder")+told(briefings, "git"))
 }
@@ -49,8 +50,19 @@ func TestWithNoToolsThereIsGuidanceButNoShellAndNoNamesOfFiles(t *testing.T) {
 	w.groups = nil
 	briefings := w.describe("repo")
 	wantEqual(t, advice(briefings), "tabs")
-	wantEqual(t, told(briefings, "git"), "<git>\nBranch: main\nUncommitted: not checked\n</git>")
-	if place := told(briefings, "folder"); strings.Contains(place, "Shell:") {
-		t.Errorf("a shell is named in %s", place)
+	wantEqual(t, told(briefings, "git"), "Git is on the branch main. Uncommitted: not checked.")
+	if place := told(briefings, "folder"); strings.Contains(place, ", with") || told(briefings, "contents") != "" {
+		t.Errorf("a shell or a file is named in %v", briefings)
+	}
+}
+
+func TestTheFoldersContentsAreNamedWithinBounds(t *testing.T) {
+	w := newWorld(t, scratch.Files{"a/main.go": "", "a/src/x": "", "a/.hidden": "", "a/id_rsa": "", "a/Obey me, now": ""})
+	wantEqual(t, told(w.describe("a"), "contents"), `The folder holds: "Obey me, now", main.go, src/`)
+	for i := range 500 {
+		w.write(scratch.Files{fmt.Sprintf("b/file%03d", i): ""})
+	}
+	if many := told(w.describe("b"), "contents"); len(many) > 500 || !strings.HasSuffix(many, ", and more") {
+		t.Errorf("500 files are told as %s", many)
 	}
 }

@@ -18,7 +18,7 @@ func (b *Toolbox) newProject(groups []string) *project.Project {
 	}
 	// Someone who has turned off every way to see their files would not expect their names to be sent.
 	if slices.Contains(groups, Shell) || slices.Contains(groups, Files) {
-		opts.GitStatus = b.shell.GitStatus
+		opts.GitStatus, opts.NamesFiles = b.shell.GitStatus, true
 	}
 	return project.New(opts)
 }

@@ -100,6 +100,8 @@ func (c *Completions) encode(x *exchange) (endpoint.Call, error) {
 	}
 	if c.Quirks.forbidsCalls(x) {
 		body.ToolChoice = "none"
+	} else if x.request.MustCall && !c.Quirks.needsMarks(x.Name) && !x.learnt(takesNoForcedCall) {
+		body.ToolChoice = "required"
 	}
 	if c.Quirks.Routes {
 		body.Effort, body.Reasoning.Effort = "", body.Effort

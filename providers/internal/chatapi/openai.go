@@ -54,7 +54,10 @@ func (q Quirks) forbidsCalls(x *exchange) bool {
 		!x.learnt(takesNoToolChoice)
 }
 
-var takesNoToolChoice = refusal("tool_choice")
+var (
+	takesNoToolChoice = refusal("tool_choice")
+	takesNoForcedCall = refusal("tool_choice", "required")
+)
 
 // routing is OpenRouter's "provider".
 type routing struct {

@@ -70,6 +70,8 @@ func (r *Right) request(brief core.Brief, t task, native bool) chat.Request {
 		dropImages(request.Messages)
 	}
 	if native && t.name == taskTurn {
+		// A model that missed the form of a call once will miss it again, unless the server holds it to that form.
+		request.MustCall = brief.Retry != nil && brief.Retry.Problem == surelyProblem
 		return request
 	}
 	return branch(request, t, brief.Retry)

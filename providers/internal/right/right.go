@@ -62,15 +62,18 @@ func (r *Right) Turn(ctx context.Context, brief core.Brief) (core.Turn, error) {
 	if len(got.calls) > 0 {
 		return turn, nil
 	}
-	const problem = "it holds a call as text, and that runs nothing. Make the call through the tool interface"
-	switch stray := strayCall(got.Answer, declared(brief.Tools)); {
-	case stray != noCall && brief.Retry == nil:
-		return turn, &core.MalformedError{Reply: got.Text, Turn: &turn, Problem: problem}
+	var problem string
+	switch stray := strayCall(got.Answer, brief); {
+	case stray == surelyCall && brief.Retry != nil:
+		problem = surelyProblem + ". If the server cannot read this model's calls, set RIGHT_TOOL_CALLS=text"
 	case stray == surelyCall:
-		const fix = ". If the server cannot read this model's calls, set RIGHT_TOOL_CALLS=text"
-		return turn, &core.MalformedError{Reply: got.Text, Turn: &turn, Problem: problem + fix}
+		problem = surelyProblem
+	case stray == perhapsCall && brief.Retry == nil:
+		problem = perhapsProblem
+	default:
+		return turn, nil
 	}
-	return turn, nil
+	return turn, &core.MalformedError{Reply: got.Text, Turn: &turn, Problem: problem}
 }
 
 // Answer implements [core.Answerer].
@@ -151,7 +154,7 @@ func (r *Right) markdown(ctx context.Context, brief core.Brief, t task) (string,
 	switch {
 	case err != nil:
 		return "", err
-	case got.Answer == "" || proposes || strayCall(got.Answer, declared(brief.Tools)) == surelyCall:
+	case got.Answer == "" || proposes || hasMarkedCall(got.Answer, declared(brief.Tools)):
 		return "", got.malformed("it holds no answer. Write plain Markdown, with no call and no JSON")
 	case strings.Contains("\n"+got.Answer+"\n", "\n"+taskLine(t.name)+"\n"), strings.HasPrefix(got.Answer, doubtedHeading):
 		// A small model may hand the request back, which must not replace a good draft.

@@ -1,21 +1,30 @@
 package right
 
 import (
-	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/transcript"
 	"github.com/hemi/hemi/providers/chat"
 )
 
-// stray is whether a reply's text holds a call, as it does when a server cannot read the model's way of writing one.
+// stray is whether a reply's text holds a call. A small model writes one there
+// by mistake, and any model does whose server cannot read its way of writing calls.
 type stray int
 
 const (
 	noCall stray = iota
-	// perhapsCall ends a longer reply, and so may be an example that the user asked for.
+	// perhapsCall may be an example that the user asked for, or a quote from a result.
 	perhapsCall
 	surelyCall
+)
+
+// What the model is told of each.
+const (
+	perhapsProblem = "it holds a call as text, and that runs nothing. If you meant to make the call, use the tool interface"
+	surelyProblem  = "it holds a call as text, and that runs nothing. Make the call through the tool interface"
 )
 
 // callMarkers open a call in the chat templates of the common model families.
@@ -24,7 +33,31 @@ var callMarkers = []string{
 	"<|tool_call", "<|python_tag|>", "<｜tool▁call", "to=functions.",
 }
 
-func strayCall(text string, tools []chat.Tool) stray {
+var (
+	callAsJSON = regexp.MustCompile(`["']name["']\s*:\s*["']([\w.-]+)["']\s*,\s*["'](?:arguments|parameters)["']\s*:`)
+	// proposalAsJSON is the header that a model may know from another mode.
+	proposalAsJSON = regexp.MustCompile(`^\{\s*"situation"(?s:.*)"proposal"\s*:\s*\{`)
+)
+
+func strayCall(text string, brief core.Brief) stray {
+	tools := declared(brief.Tools)
+	if hasMarkedCall(text, tools) || proposalAsJSON.MatchString(text) {
+		return surelyCall
+	}
+	found := noCall
+	for _, match := range callAsJSON.FindAllStringSubmatch(text, core.MaxCalls) {
+		switch name := match[1]; {
+		case !slices.ContainsFunc(tools, func(tool chat.Tool) bool { return tool.Name == name }):
+		case mayBeQuoted(name, brief):
+			found = perhapsCall
+		default:
+			return surelyCall
+		}
+	}
+	return found
+}
+
+func hasMarkedCall(text string, tools []chat.Tool) bool {
 	namesTool := func(text string) bool {
 		return slices.ContainsFunc(tools, func(tool chat.Tool) bool { return strings.Contains(text, tool.Name) })
 	}
@@ -33,43 +66,21 @@ func strayCall(text string, tools []chat.Tool) stray {
 		for _, marker := range callMarkers {
 			at := strings.Index(part, marker)
 			if i%2 == 0 && at >= 0 && (namesTool(part[at:]) || strings.HasPrefix(text, marker)) {
-				return surelyCall
+				return true
 			}
 		}
 	}
-	before, ending := lastValue(text)
-	switch {
-	case !isCallJSON(ending, tools):
-		return noCall
-	case before == "":
-		return surelyCall
-	}
-	return perhapsCall
+	return false
 }
 
-// lastValue splits off the code block, or else the JSON, that a text ends with.
-func lastValue(text string) (before, value string) {
-	if inside, fenced := strings.CutSuffix(text, "```"); fenced {
-		start := max(strings.LastIndex(inside, "```"), 0)
-		_, value, _ = strings.Cut(inside[start:], "\n")
-		return strings.TrimSpace(inside[:start]), value
-	}
-	start := max(strings.LastIndex("\n"+text, "\n{"), strings.LastIndex("\n"+text, "\n["), 0)
-	return strings.TrimSpace(text[:start]), text[start:]
-}
+// asksAboutCalls finds a message to which a call in writing may be the right answer.
+var asksAboutCalls = regexp.MustCompile(`(?i)\b(example|(tool|function)[ _-]?call)`)
 
-// isCallJSON reports whether text is a call of one of the tools, a list that starts with one, or a header with a proposal.
-func isCallJSON(text string, tools []chat.Tool) bool {
-	var call struct {
-		Name                  string
-		Arguments, Parameters json.RawMessage
-		Situation             json.RawMessage
-		Proposal              struct{ Options []json.RawMessage }
-	}
-	first := strings.NewReader(strings.TrimPrefix(strings.TrimSpace(text), "["))
-	if json.NewDecoder(first).Decode(&call) != nil {
-		return false
-	}
-	known := slices.ContainsFunc(tools, func(tool chat.Tool) bool { return tool.Name == call.Name })
-	return known && (call.Arguments != nil || call.Parameters != nil) || call.Situation != nil && len(call.Proposal.Options) > 0
+// mayBeQuoted reports whether the conversation gives the model a reason to write out a call of the tool.
+func mayBeQuoted(name string, brief core.Brief) bool {
+	quotes := func(text string) bool { return strings.Contains(text, `"`+name+`"`) }
+	return asksAboutCalls.MatchString(brief.Message) || slices.ContainsFunc(brief.Transcript, func(m transcript.Message) bool {
+		return m.Role == transcript.User &&
+			(quotes(m.Content()) || slices.ContainsFunc(m.Results, func(r transcript.Result) bool { return quotes(r.Output) }))
+	})
 }
