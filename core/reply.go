@@ -78,11 +78,11 @@ func (l *loop) storableCall(call transcript.Call) transcript.Call {
 	canonical, err := canonicalArguments(json.RawMessage(call.Arguments))
 	switch {
 	case l.holdsKey(call.Arguments) || l.holdsKey(string(canonical)):
-		call.Problem = errHoldsKey.Error()
+		call.Problem, call.Arguments = errHoldsKey.Error(), "{}"
 	case err != nil:
 		call.Problem = fmt.Sprintf("%v. You wrote: %s", err, clip.Middle(call.Arguments, briefLimit))
-	}
-	if call.Problem != "" || string(canonical) == "{}" {
+		call.Arguments = "{}"
+	case string(canonical) == "{}":
 		call.Arguments = "{}"
 	}
 	return call

@@ -56,26 +56,54 @@ func TestACallLeftInTheTextGoesBackAndIsNeverTheAnswer(t *testing.T) {
 		server := providertest.New(t)
 		server.On("turn", providertest.Text(text), providertest.Calls(readCall), providertest.Text("Read."), providertest.Text(text))
 		h := withReader(t, server, "its text")
-		if record := finish(t, h.Start(t.Context(), core.Input{Message: "Read a."})); len(record.Steps) != 1 || record.Text() != "Read." {
-			t.Errorf("%q led to %q", text, record.Text())
+		record := finish(t, h.Start(t.Context(), core.Input{Message: "Read a."}))
+		if sent := server.ChatRequests()[2].Text(); strings.Count(sent, "its text") != 1 || record.Text() != "Read." {
+			t.Errorf("%q led to %q after %s", text, record.Text(), sent)
 		}
-		wantText(t, lastMessage(server.ChatRequests()[1]), "holds a call as text")
-		wantText(t, string(server.ChatRequests()[1].Body), `"tool_choice":"required"`)
+		wantText(t, lastMessage(server.ChatRequests()[1]), " as text")
 		_, err := h.Start(t.Context(), core.Input{Message: "Read a."}).Wait()
 		wantError(t, err, "RIGHT_TOOL_CALLS=text")
 	}
 }
 
-func TestACallThatMayBeAQuoteIsNeverForced(t *testing.T) {
+func TestACallThatMayBeAQuoteStandsTheSecondTime(t *testing.T) {
 	const call = `{"name": "read", "arguments": {}}`
 	for message, output := range map[string]string{"Show me an example.": "", "What does the log say?": call} {
 		server := providertest.New(t)
 		server.On("turn", providertest.Calls(readCall), providertest.Text("It is: "+call))
 		got := finish(t, withReader(t, server, output).Start(t.Context(), core.Input{Message: message}))
 		wantTasks(t, server, "turn turn turn")
-		if got.Text() != "It is: "+call || strings.Contains(string(server.ChatRequests()[2].Body), "tool_choice") {
-			t.Errorf("%s: got %q after %s", message, got.Text(), server.ChatRequests()[2].Body)
+		if got.Text() != "It is: "+call {
+			t.Errorf("%s: got %q", message, got.Text())
 		}
+	}
+}
+
+func TestACallThatIsOnlyAnnouncedGoesBackOnce(t *testing.T) {
+	for text, tasks := range map[string]string{
+		"I will call the `read` tool now.": "turn turn", "I used `read` for that.": "turn", "Let me use `grep` as an example.": "turn",
+	} {
+		server := providertest.New(t)
+		server.On("turn", providertest.Text(text))
+		finish(t, withReader(t, server, "").Start(t.Context(), core.Input{Message: "Read a."}))
+		wantTasks(t, server, tasks)
+	}
+}
+
+func TestAModelThatCannotStopCallingIsHeldToOneCall(t *testing.T) {
+	other := providertest.Call{Tool: "read", Arguments: `{"path":"b"}`}
+	for _, runaway := range []providertest.Reply{
+		providertest.Calls(readCall, other, readCall, other, readCall), providertest.Calls(readCall, other).Ending(providertest.Length),
+	} {
+		server := providertest.New(t)
+		server.On("turn", runaway, providertest.Calls(readCall), providertest.Text("Read."))
+		h := harness(t, server, "RIGHT_PROVIDER=llamacpp")
+		h.Tools = core.Tools{reader("its text")}
+		if record := finish(t, h.Start(t.Context(), core.Input{Message: "Read a."})); len(record.Steps) != 1 {
+			t.Errorf("it took %d steps", len(record.Steps))
+		}
+		wantText(t, string(server.ChatRequests()[0].Body), `"parallel_tool_calls":true`)
+		wantText(t, string(server.ChatRequests()[1].Body), `"parallel_tool_calls":false`, "one call at a time")
 	}
 }
 

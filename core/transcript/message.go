@@ -52,8 +52,8 @@ type Call struct {
 	Tool string `json:"tool"`
 	// Arguments is a JSON object. It is kept as text, so that storing it cannot change a byte.
 	Arguments string `json:"arguments"`
-	// Problem says why the arguments that the right wrote were unusable. An empty
-	// object then stands in for them, since services refuse anything else.
+	// Problem says why the call cannot be made as the right wrote it. An empty object
+	// stands in for arguments that were unusable, since services refuse anything else.
 	Problem string `json:"problem,omitempty"`
 }
 

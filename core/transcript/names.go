@@ -42,11 +42,3 @@ func WireName(name string) string {
 
 // OwnName undoes [WireName], for a name that needed no digest.
 func OwnName(wire string) string { return strings.Replace(wire, serverSeparator, ".", 1) }
-
-// WireTool returns the call's tool under a name that every service takes, whatever the right wrote.
-func (c Call) WireTool() string {
-	if acceptedName.MatchString(c.Tool) {
-		return c.Tool
-	}
-	return WireName(c.Tool)
-}

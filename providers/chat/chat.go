@@ -66,8 +66,6 @@ type Request struct {
 	Tools []Tool
 	// NoCalls asks for a reply in words, although Tools are declared.
 	NoCalls bool
-	// MustCall asks for a reply with a call. A client may ignore it.
-	MustCall bool
 	// JSON, if set, asks the service to keep to JSON. A client may ignore it.
 	JSON *JSONFormat
 	// Conversation is the same for all requests that begin alike, for a service that routes by it to its cache.

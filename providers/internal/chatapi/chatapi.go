@@ -48,6 +48,8 @@ type exchange struct {
 	request chat.Request
 	// insists says that the last request for words alone got calls, so that this one must forbid them at any price.
 	insists bool
+	// heldToCalls says that once the model has made a call, a grammar lets it write only more. A small one may never stop.
+	heldToCalls bool
 	trial
 }
 

@@ -35,7 +35,7 @@ type completionsRequest struct {
 	Stream              bool                 `json:"stream"`
 	StreamOptions       streamOptions        `json:"stream_options,omitzero"`
 	ToolChoice          string               `json:"tool_choice,omitempty"`
-	ParallelCalls       bool                 `json:"parallel_tool_calls,omitempty"`
+	ParallelCalls       *bool                `json:"parallel_tool_calls,omitempty"`
 	Temperature         *float64             `json:"temperature,omitempty"`
 	MaxTokens           int                  `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int                  `json:"max_completion_tokens,omitempty"`
@@ -93,15 +93,16 @@ func (c *Completions) encode(x *exchange) (endpoint.Call, error) {
 		body.CacheKey = x.cacheKey()
 	}
 	if body.Tools = functionTools(x.functions(c.Quirks.Signs)); len(body.Tools) > 0 {
-		body.ParallelCalls = c.Quirks.OneCall && !x.learnt(takesNoParallelCalls)
+		if c.Quirks.OneCall && !x.learnt(takesNoParallelCalls) {
+			x.heldToCalls = !x.known.runsAway.Load()
+			body.ParallelCalls = new(x.heldToCalls)
+		}
 		if x.learnt(callsOnlyUnreasoned) {
 			body.Effort = noEffort
 		}
 	}
 	if c.Quirks.forbidsCalls(x) {
 		body.ToolChoice = "none"
-	} else if x.request.MustCall && !c.Quirks.needsMarks(x.Name) && !x.learnt(takesNoForcedCall) {
-		body.ToolChoice = "required"
 	}
 	if c.Quirks.Routes {
 		body.Effort, body.Reasoning.Effort = "", body.Effort

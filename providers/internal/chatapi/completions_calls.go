@@ -80,6 +80,16 @@ func (a *callAssembler) add(f callFragment, whole bool, p *progress) {
 	p.calls = len(a.calls)
 }
 
+// loops reports whether the last two calls that are over both repeat earlier ones.
+func (a *callAssembler) loops() bool {
+	repeats := func(i int) bool {
+		return i > 0 && slices.ContainsFunc(a.calls[:i], func(earlier *openCall) bool {
+			return earlier.name == a.calls[i].name && bytes.Equal(earlier.arguments, a.calls[i].arguments)
+		})
+	}
+	return repeats(len(a.calls)-2) && repeats(len(a.calls)-3)
+}
+
 // latest returns the call that a fragment would go on with: the last one with its id and index, or else its index.
 func (a *callAssembler) latest(index, id string) *openCall {
 	var found *openCall

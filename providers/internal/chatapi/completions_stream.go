@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/chat"
 )
 
@@ -72,8 +73,13 @@ func (d *completionsDecoder) decode(data []byte) (delta chat.Delta, err error) {
 	if d.first == nil && len(choice.Logprobs.Content) > 0 {
 		d.first = choice.Logprobs.Content[0].Top
 	}
+	begun := d.calls
 	if piece := cmp.Or(choice.Delta, choice.Message); piece != nil {
 		delta = d.add(piece, whole)
+	}
+	if d.x.heldToCalls && d.calls > begun && d.made.loops() {
+		d.x.known.runsAway.Store(true)
+		return delta, &core.MalformedError{Problem: "it repeats its calls without end, so none ran. Make one call at a time"}
 	}
 	return delta, nil
 }

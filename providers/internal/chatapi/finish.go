@@ -1,6 +1,7 @@
 package chatapi
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/hemi/hemi/core"
@@ -19,7 +20,7 @@ func (x *exchange) judgeEnd(reply *progress) error {
 	switch reply.plainReason() {
 	case "length", "max_tokens", "max_output_tokens", "model_length":
 		if !x.filledWindow(reply) {
-			return x.Endpoint.Errorf(endpoint.CutOff, "cut the reply off at its length limit")
+			return x.cutOff(reply)
 		}
 		fallthrough
 	case "model_context_window_exceeded":
@@ -34,6 +35,20 @@ func (x *exchange) judgeEnd(reply *progress) error {
 		return x.Endpoint.BrokeOff()
 	}
 	return nil
+}
+
+// cutOff is the failure of a reply that reached the cap on output. Calls can be made
+// again in smaller parts, so a reply that had begun any goes back to the model.
+func (x *exchange) cutOff(reply *progress) error {
+	failure := x.Endpoint.Errorf(endpoint.CutOff, "cut the reply off at its length limit")
+	if reply.calls == 0 {
+		return failure
+	}
+	if reply.calls > 1 {
+		x.known.runsAway.Store(true)
+	}
+	const problem = "it was cut off, so none of its calls ran. Make one call at a time, and write a long file in parts"
+	return fmt.Errorf("%w: %w", &core.MalformedError{Problem: problem}, failure)
 }
 
 // filledWindow tells a full window from the cap on output, for which local servers have the same word.

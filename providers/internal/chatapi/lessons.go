@@ -40,6 +40,8 @@ type lessons struct {
 	learnt, refused sync.Map
 	refusesTools    atomic.Bool
 	callsUnbidden   atomic.Bool
+	// runsAway says that the model has once been unable to stop making calls.
+	runsAway atomic.Bool
 }
 
 // trial is what one request has learnt. It is kept only if the request then

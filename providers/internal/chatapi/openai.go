@@ -54,10 +54,7 @@ func (q Quirks) forbidsCalls(x *exchange) bool {
 		!x.learnt(takesNoToolChoice)
 }
 
-var (
-	takesNoToolChoice = refusal("tool_choice")
-	takesNoForcedCall = refusal("tool_choice", "required")
-)
+var takesNoToolChoice = refusal("tool_choice")
 
 // routing is OpenRouter's "provider".
 type routing struct {

@@ -60,7 +60,7 @@ func (r *Right) request(brief core.Brief, t task, native bool) chat.Request {
 	if native {
 		request.Tools, request.Messages = declared(brief.Tools), r.nativeMessages(messages)
 	} else {
-		request.System += "\n" + r.form().Instructions(brief.Tools)
+		request.System += "\n\n" + r.form().Instructions(brief.Tools)
 		request.Messages, request.JSON = r.textMessages(messages), t.format
 		if t.name == taskTurn {
 			request.JSON = r.form().TurnFormat(brief)
@@ -70,8 +70,6 @@ func (r *Right) request(brief core.Brief, t task, native bool) chat.Request {
 		dropImages(request.Messages)
 	}
 	if native && t.name == taskTurn {
-		// A model that missed the form of a call once will miss it again, unless the server holds it to that form.
-		request.MustCall = brief.Retry != nil && brief.Retry.Problem == surelyProblem
 		return request
 	}
 	return branch(request, t, brief.Retry)
@@ -82,7 +80,7 @@ func (r *Right) nativeMessages(messages transcript.Transcript) []chat.Message {
 	for i, message := range messages {
 		next := chat.Message{Role: chat.Role(message.Role), Text: message.Content(), Images: message.Images}
 		for _, call := range message.Calls {
-			next.Calls = append(next.Calls, chat.Call{ID: call.ID, Tool: call.WireTool(), Arguments: call.Arguments})
+			next.Calls = append(next.Calls, chat.Call{ID: call.ID, Tool: call.Tool, Arguments: call.Arguments})
 		}
 		for j, result := range message.Results {
 			next.Results = append(next.Results, chat.Result{

@@ -62,18 +62,7 @@ func (r *Right) Turn(ctx context.Context, brief core.Brief) (core.Turn, error) {
 	if len(got.calls) > 0 {
 		return turn, nil
 	}
-	var problem string
-	switch stray := strayCall(got.Answer, brief); {
-	case stray == surelyCall && brief.Retry != nil:
-		problem = surelyProblem + ". If the server cannot read this model's calls, set RIGHT_TOOL_CALLS=text"
-	case stray == surelyCall:
-		problem = surelyProblem
-	case stray == perhapsCall && brief.Retry == nil:
-		problem = perhapsProblem
-	default:
-		return turn, nil
-	}
-	return turn, &core.MalformedError{Reply: got.Text, Turn: &turn, Problem: problem}
+	return mendStray(turn, brief)
 }
 
 // Answer implements [core.Answerer].

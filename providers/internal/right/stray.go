@@ -1,6 +1,7 @@
 package right
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,21 +11,11 @@ import (
 	"github.com/hemi/hemi/providers/chat"
 )
 
-// stray is whether a reply's text holds a call. A small model writes one there
-// by mistake, and any model does whose server cannot read its way of writing calls.
-type stray int
-
+// What the model is told of a call that it did not really make.
 const (
-	noCall stray = iota
-	// perhapsCall may be an example that the user asked for, or a quote from a result.
-	perhapsCall
-	surelyCall
-)
-
-// What the model is told of each.
-const (
-	perhapsProblem = "it holds a call as text, and that runs nothing. If you meant to make the call, use the tool interface"
-	surelyProblem  = "it holds a call as text, and that runs nothing. Make the call through the tool interface"
+	writtenOut = "this call was written as text, so it did not run. Make it again now"
+	leftInText = "it holds a call as text, and that runs nothing. If you mean to make the call, use the tool interface"
+	announced  = "it says that you will use a tool, and makes no call. Make the call now, or else give your answer"
 )
 
 // callMarkers open a call in the chat templates of the common model families.
@@ -37,24 +28,52 @@ var (
 	callAsJSON = regexp.MustCompile(`["']name["']\s*:\s*["']([\w.-]+)["']\s*,\s*["'](?:arguments|parameters)["']\s*:`)
 	// proposalAsJSON is the header that a model may know from another mode.
 	proposalAsJSON = regexp.MustCompile(`^\{\s*"situation"(?s:.*)"proposal"\s*:\s*\{`)
+	// announcement finds a sentence such as "I will call the `read_file` tool", and takes the name.
+	announcement = regexp.MustCompile("(?i)\\b(?:I will|I'll|let me|let's) (?:now |first )?(?:call|use) (?:the )?`(\\w+)`")
 )
 
-func strayCall(text string, brief core.Brief) stray {
+// mendStray deals with an answer that is really an attempt at a call. A small model writes one by mistake,
+// and any model does whose server cannot read its way of writing calls. Nothing in the text is ever run.
+func mendStray(turn core.Turn, brief core.Brief) (core.Turn, error) {
 	tools := declared(brief.Tools)
-	if hasMarkedCall(text, tools) || proposalAsJSON.MatchString(text) {
-		return surelyCall
+	call, found := writtenCall(turn.Answer, tools)
+	marked := hasMarkedCall(turn.Answer, tools) || proposalAsJSON.MatchString(turn.Answer)
+	sure := marked || found && !mayBeQuoted(call.Tool, brief)
+	again := brief.Retry != nil || slices.ContainsFunc(brief.Transcript.Last().Results, func(r transcript.Result) bool {
+		return strings.Contains(r.Note, writtenOut)
+	})
+	var problem string
+	switch named := announcement.FindStringSubmatch(turn.Answer); {
+	case sure && brief.Retry != nil:
+		problem = leftInText + ". If the server cannot read this model's calls, set RIGHT_TOOL_CALLS=text"
+	case sure && found && !again:
+		// Shown its own call in the right form, a model copies that form. Shown its text, it copies the text.
+		call.Problem = writtenOut
+		return core.Turn{Said: transcript.Message{Calls: []transcript.Call{call}}}, nil
+	case sure, found && !again:
+		problem = leftInText
+	case named != nil && isTool(named[1], tools) && !again:
+		problem = announced
+	default:
+		return turn, nil
 	}
-	found := noCall
-	for _, match := range callAsJSON.FindAllStringSubmatch(text, core.MaxCalls) {
-		switch name := match[1]; {
-		case !slices.ContainsFunc(tools, func(tool chat.Tool) bool { return tool.Name == name }):
-		case mayBeQuoted(name, brief):
-			found = perhapsCall
-		default:
-			return surelyCall
+	return turn, &core.MalformedError{Reply: turn.Answer, Turn: &turn, Problem: problem}
+}
+
+func isTool(name string, tools []chat.Tool) bool {
+	return slices.ContainsFunc(tools, func(tool chat.Tool) bool { return tool.Name == name })
+}
+
+// writtenCall returns the first call of a tool that the text spells out in JSON.
+func writtenCall(text string, tools []chat.Tool) (transcript.Call, bool) {
+	for _, at := range callAsJSON.FindAllStringSubmatchIndex(text, core.MaxCalls) {
+		if name := text[at[2]:at[3]]; isTool(name, tools) {
+			var arguments json.RawMessage
+			_ = json.NewDecoder(strings.NewReader(text[at[1]:])).Decode(&arguments) // The call is shown without them.
+			return transcript.Call{Tool: name, Arguments: string(arguments)}, true
 		}
 	}
-	return found
+	return transcript.Call{}, false
 }
 
 func hasMarkedCall(text string, tools []chat.Tool) bool {

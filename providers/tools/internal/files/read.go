@@ -20,9 +20,9 @@ const maxPaths = 20
 type readArgs struct {
 	Path   string   `json:"path,omitempty" jsonschema:"The file, relative to the working folder"`
 	Paths  []string `json:"paths,omitempty" jsonschema:"Several files, in place of path"`
-	Offset int      `json:"offset,omitempty" jsonschema:"First line. Default 1"`
-	Limit  int      `json:"limit,omitempty" jsonschema:"How many lines. Default all"`
-	Column int      `json:"column,omitempty" jsonschema:"First character, for a line that was cut"`
+	Offset int      `json:"offset,omitempty" jsonschema:"Only for a very long file: the first line"`
+	Limit  int      `json:"limit,omitempty" jsonschema:"Only for a very long file: how many lines"`
+	Column int      `json:"column,omitempty" jsonschema:"Only for a line that was cut: where to go on"`
 }
 
 func (a readArgs) names() []string {
