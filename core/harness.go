@@ -56,6 +56,9 @@ type Harness struct {
 	SkipCheck bool
 	// Secrets are blanked in messages, results and errors before anything else sees them.
 	Secrets []string
+	// Blank, if set, blanks other secrets in all that comes in: messages, results and surroundings.
+	// Unlike Secrets, they may stand in what the right itself writes. It must be safe for concurrent use.
+	Blank func(text string) string
 }
 
 // Journal keeps a run's events. Append is called for each one that is not

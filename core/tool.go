@@ -94,6 +94,8 @@ type Assessment struct {
 	Preview string `json:"preview,omitempty"`
 	// Fingerprint stands for the state that the call depends on, such as the file to be replaced.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Replaces is what the call would overwrite as a whole. Unless the right has seen all of it, only a person can allow that.
+	Replaces Version `json:"replaces,omitzero"`
 	// Grants are the allow rules that together cover this kind of call, for a person to accept.
 	Grants []Rule `json:"grants,omitempty"`
 	// Failure is set if the call is well formed, and yet bound to fail as things stand.
@@ -152,6 +154,8 @@ type Invocation struct {
 	// Live shows output while the call runs. The harness always sets it, and it
 	// is safe for concurrent use.
 	Live io.Writer
+	// Room is how many bytes of output the right is shown at once, or 0 if that is not known.
+	Room int
 	// Left is the run's own, for a tool that hands work down to it, and may be
 	// nil. Report what that costs with [Spend].
 	Left Left
@@ -175,6 +179,10 @@ type Result struct {
 	// Shown, if set, is how many bytes of a long output the right is shown, from
 	// its start and end. It can page through the rest, up to [MaxOutputBytes].
 	Shown int
+	// Images are pictures that go to the right with the output.
+	Images []Image
+	// Seen is what the output shows. It counts only if the output reaches the right uncut, and with nothing more blanked.
+	Seen []Sight
 	// Trusted marks output that the tool wrote itself, such as "wrote 3 lines".
 	// All other output, and the error beside it, is screened for instructions.
 	Trusted bool
