@@ -60,6 +60,8 @@ func Open(opts Options) (*Toolbox, error) {
 		return slices.Contains(opts.SecretNames, name)
 	})
 	b := &Toolbox{folder: folder, configDir: opts.ConfigDir, secrets: &process.Vault{}}
+	b.secrets.Watch(folder.Root())
+	b.secrets.AddEnviron(opts.Environ)
 	b.Withhold(opts.Secrets)
 	b.shell = &shell.Shell{
 		Folder: folder, Sandbox: &sandbox.Sandbox{}, Environ: childEnviron, Secrets: b.secrets,
@@ -143,6 +145,10 @@ func (b *Toolbox) Close() {
 // Withhold adds to [Options.Secrets], as when a key is saved while the tools are
 // open. No later command inherits or shows them, and no backup holds them.
 func (b *Toolbox) Withhold(secrets []string) { b.secrets.Add(secrets) }
+
+// Blank puts a mark for each secret in text, for [core.Harness.Blank]. It knows [Options.Secrets], the
+// credentials in the environment and in the folder's secret files, and the well-known forms of keys and tokens.
+func (b *Toolbox) Blank(text string) string { return b.secrets.Redact(text) }
 
 // Folder is the working folder with its links resolved, for [core.Harness.Folder].
 func (b *Toolbox) Folder() string { return b.folder.Root() }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -38,7 +39,14 @@ func isSecretFolder(name string) bool {
 	return false
 }
 
+// IsSecretFile reports whether the name of the file at abs, and for some names its content, make it a secret.
+func IsSecretFile(abs string) bool { return isSecretFile(foldName(filepath.Base(abs)), abs) }
+
+// IsSecretName is [IsSecretFile] for a file that cannot be looked at, such as one in git's history.
+func IsSecretName(name string) bool { return isSecretFile(foldName(name), "") }
+
 func isSecretFile(name, abs string) bool {
+	name = originalName(name)
 	switch name {
 	case ".envrc", ".netrc", "_netrc", ".git-credentials", ".npmrc", ".pypirc", ".pgpass", ".htpasswd",
 		".vault-token", ".dev.vars", "credentials.json", "service-account.json",
@@ -56,13 +64,42 @@ func isSecretFile(name, abs string) bool {
 		return true
 	case ".pem":
 		return !isCertificate(abs)
+	case ".p8", ".pk8", ".asc":
+		return holdsPrivateKey(abs)
 	}
 	for _, prefix := range []string{".env.", ".env-", ".env_", ".env~", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"} {
 		if strings.HasPrefix(name, prefix) {
 			return true
 		}
 	}
-	return false
+	return suggestsKey(name) && holdsPrivateKey(abs)
+}
+
+// originalName is the name of the file that this one is a backup of, or else its own.
+func originalName(name string) string {
+	for {
+		switch extension := filepath.Ext(name); {
+		case strings.HasSuffix(name, "~"):
+			name = strings.TrimRight(name, "~")
+		case slices.Contains([]string{".bak", ".backup", ".old", ".orig", ".save", ".copy"}, extension):
+			name = strings.TrimSuffix(name, extension)
+		default:
+			return name
+		}
+	}
+}
+
+// suggestsKey picks the few names, such as deploy_key, whose files are worth opening in a survey of a large folder.
+func suggestsKey(name string) bool {
+	has := func(part string) bool { return strings.Contains(name, part) }
+	return slices.Contains([]string{"", ".txt"}, filepath.Ext(name)) &&
+		slices.ContainsFunc([]string{"key", "rsa", "ecdsa", "ed25519", "priv"}, has)
+}
+
+// holdsPrivateKey reports whether the file starts as one does.
+func holdsPrivateKey(abs string) bool {
+	first, _, _ := bytes.Cut(bytes.TrimSpace(readKeyFile(abs)), []byte("\n"))
+	return bytes.Contains(first, []byte("-----BEGIN ")) && bytes.Contains(first, []byte("PRIVATE KEY"))
 }
 
 func isProtectedName(name string) bool {
@@ -82,10 +119,15 @@ func isFolder(abs string) bool {
 
 // isCertificate tells a bundle of public certificates from a key in the same format.
 func isCertificate(abs string) bool {
+	data := readKeyFile(abs)
+	return bytes.Contains(data, []byte("BEGIN CERTIFICATE")) && !bytes.Contains(data, []byte("PRIVATE KEY"))
+}
+
+// readKeyFile returns nothing for what is too large to be a key or a bundle of certificates.
+func readKeyFile(abs string) []byte {
 	const limit = 1 << 20
-	if info, err := os.Stat(abs); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
-		return false
+	if info, err := os.Stat(abs); err != nil || info.Size() > limit {
+		return nil
 	}
-	data, err := os.ReadFile(abs)
-	return err == nil && bytes.Contains(data, []byte("BEGIN CERTIFICATE")) && !bytes.Contains(data, []byte("PRIVATE KEY"))
+	return ReadSmall(abs)
 }

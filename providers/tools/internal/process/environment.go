@@ -4,7 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/hemi/hemi/providers/internal/blank"
 )
 
 // minSecret is the length under which a key is a placeholder such as "none",
@@ -12,7 +13,7 @@ import (
 const minSecret = 8
 
 // Redacted is the mark that stands for a secret.
-const Redacted = "[redacted]"
+const Redacted = blank.Mark
 
 // Secrets are the values, such as provider keys, that no child and no result may hold.
 type Secrets []string
@@ -31,33 +32,6 @@ func (s Secrets) Redact(text string) string {
 func (s Secrets) Environment(environ []string) []string {
 	return without(environ, func(name, value string) bool { return isProviderKey(name) || s.Redact(value) != value })
 }
-
-// A Vault holds secrets to which more can be added while it is in use. Its zero value is empty.
-type Vault struct {
-	mu      sync.Mutex
-	secrets Secrets
-}
-
-// Add adds those of the secrets that it lacks.
-func (v *Vault) Add(secrets []string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	for _, secret := range secrets {
-		if !slices.Contains(v.secrets, secret) {
-			v.secrets = append(v.secrets, secret)
-		}
-	}
-}
-
-// Secrets returns all that were added.
-func (v *Vault) Secrets() Secrets {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return slices.Clip(v.secrets)
-}
-
-// Redact replaces each of them in text with a mark.
-func (v *Vault) Redact(text string) string { return v.Secrets().Redact(text) }
 
 // isProviderKey reports whether a variable is one that hemi reads a key from.
 func isProviderKey(name string) bool {

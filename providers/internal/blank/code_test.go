@@ -1,0 +1,77 @@
+package blank_test
+
+import (
+	"flag"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/hemi/hemi/providers/internal/blank"
+	"github.com/hemi/hemi/providers/internal/scratch"
+)
+
+var codeFolders = flag.String("code", "", "folders of real code to measure, separated as on the PATH")
+
+// changedLines blanks each text file below the roots, and lists the lines that this changes.
+func changedLines(t *testing.T, roots ...string) (changed []string, lines int) {
+	var b blank.Blanker
+	for _, root := range roots {
+		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || !entry.Type().IsRegular() {
+				return err
+			}
+			text := string(scratch.Must(os.ReadFile(path)))
+			if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+				return nil
+			}
+			lines += strings.Count(text, "\n")
+			if blanked := b.Blank(text); blanked != text {
+				before := strings.Split(text, "\n")
+				for i, line := range strings.Split(blanked, "\n") {
+					if line != before[i] {
+						changed = append(changed, path+"\t"+before[i]+"\t=>\t"+line)
+					}
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return changed, lines
+}
+
+func TestOrdinaryCodeComesThroughUnchanged(t *testing.T) {
+	source := filepath.Join(strings.TrimSpace(string(scratch.Must(exec.Command("go", "env", "GOROOT").Output()))), "src")
+	roots := []string{"../../../go.sum", "../../../docs"}
+	for _, dir := range []string{"net/url", "go", "os", "database", "encoding/json", "crypto/aes", "crypto/hkdf"} {
+		roots = append(roots, filepath.Join(source, dir))
+	}
+	changed, lines := changedLines(t, roots...)
+	if len(changed) > 0 || lines < 100_000 {
+		t.Errorf("of %d lines, these changed:\n%s", lines, strings.Join(changed, "\n"))
+	}
+}
+
+// TestMeasureOnRealCode lists what is blanked in a large body of code, some of which holds keys for tests.
+func TestMeasureOnRealCode(t *testing.T) {
+	if *codeFolders == "" {
+		t.Skip("needs -code")
+	}
+	const tolerated = 1e-3
+	for _, root := range filepath.SplitList(*codeFolders) {
+		changed, lines := changedLines(t, root)
+		for _, line := range changed {
+			t.Logf("%.600s", line)
+		}
+		t.Logf("%s: %d of %d lines changed", root, len(changed), lines)
+		if float64(len(changed)) > tolerated*float64(lines) {
+			t.Errorf("too much of %s changed", root)
+		}
+	}
+}

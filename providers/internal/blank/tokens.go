@@ -1,0 +1,141 @@
+package blank
+
+import (
+	"encoding/base64"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	// minToken is the length of the shortest word that any form could match.
+	minToken = 12
+	// reach is how far from a token the name that gives it away may be.
+	reach = 100
+)
+
+// tokensIn finds the tokens and passwords whose form, or whose place on their line, gives them away.
+func tokensIn(text string) []span {
+	var spans []span
+	for _, stretch := range stretchesOf(text) {
+		part := text[stretch.from:stretch.to]
+		lower := strings.ToLower(part)
+		for _, forms := range [][]form{ownForms, gitleaksForms()} {
+			for _, f := range forms {
+				for _, s := range f.find(part, lower) {
+					spans = append(spans, span{stretch.from + s.from, stretch.from + s.to})
+				}
+			}
+		}
+	}
+	return spans
+}
+
+// stretchesOf lists the parts of lines that are near a long word which is no plain name or path.
+// Most text has none, and then no rule is even loaded.
+func stretchesOf(text string) []span {
+	var stretches []span
+	for from := 0; from < len(text); from++ {
+		to := from
+		for to < len(text) && text[to] > ' ' && text[to] != '"' && text[to] != '\'' {
+			to++
+		}
+		if word := text[from:to]; len(word) >= minToken && (hasDigit(word) || strings.Contains(word, "@") || looksRandom(word)) {
+			before, after := text[max(0, from-reach):from], text[to:min(len(text), to+2)]
+			after, _, _ = strings.Cut(after, "\n")
+			stretches = append(stretches, span{from - len(before) + strings.LastIndexByte(before, '\n') + 1, to + len(after)})
+		}
+		from = to
+	}
+	return merge(stretches)
+}
+
+// A form is one way to know a secret by sight.
+type form struct {
+	// keywords are in lower case. The pattern is neither compiled nor tried on a text with none of them.
+	keywords []string
+	// pattern matches the secret with its first group that is long enough to be one, or else as a whole.
+	pattern func() *regexp.Regexp
+	// accepts has the last word on a secret, and is given the whole match too.
+	accepts func(secret, match string) bool
+}
+
+func (f form) find(text, lower string) []span {
+	if !slices.ContainsFunc(f.keywords, func(keyword string) bool { return strings.Contains(lower, keyword) }) {
+		return nil
+	}
+	var spans []span
+	for _, match := range f.pattern().FindAllStringSubmatchIndex(text, -1) {
+		s := span{match[0], match[1]}
+		for group := 2; group < len(match); group += 2 {
+			if match[group+1]-match[group] >= minKey {
+				s = span{match[group], match[group+1]}
+				break
+			}
+		}
+		// A service may have lengthened its tokens since the rule was written.
+		for s.to < len(text) && isAlphanumeric(text[s.to]) {
+			s.to++
+		}
+		if secret := text[s.from:s.to]; !isPlaceholder(secret) && f.accepts(secret, text[match[0]:match[1]]) {
+			spans = append(spans, s)
+		}
+	}
+	return spans
+}
+
+func isRandom(secret, _ string) bool { return looksRandom(secret) && !isSequence(secret) }
+
+// isSequence reports whether text runs along the alphabet or the digits, as examples do.
+func isSequence(text string) bool {
+	steps := 0
+	for i := 1; i < len(text); i++ {
+		if text[i] == text[i-1]+1 {
+			steps++
+		}
+	}
+	return 2*steps > len(text)
+}
+
+// ownForms are those that belong to no one service, and the keys of model providers that gitleaks lacks.
+var ownForms = []form{
+	{ // A password in an address.
+		keywords: []string{"://"},
+		pattern:  lazily(`://[^\s:/?#@"'<>\\]*:([^\s/"'<>\\]{8,})@[\w\[]`),
+		accepts: func(secret, _ string) bool {
+			return hasLetter(secret) && hasDigit(escapePattern().ReplaceAllString(secret, "")) || looksRandom(secret)
+		},
+	},
+	{ // A token in the place of an address's user.
+		keywords: []string{"://"},
+		pattern:  lazily(`://([\w.-]{20,})(?::[\w-]*)?@\w`),
+		accepts:  isRandom,
+	},
+	{
+		keywords: []string{"authorization", "bearer "},
+		pattern:  lazily(`(?i)(?:authorization\W{1,6}(?:basic|token)|\bbearer) ([\w.~+/-]{20,}=*)`),
+		accepts:  isRandom,
+	},
+	{ // A value whose name leaves no doubt.
+		keywords: []string{"key", "secret", "token", "passw"},
+		pattern: lazily(`(?:(?i:(?:api|secret|access|account)[_-]?key|(?:client|api|app|jwt|webhook)[_-]?secret|` +
+			`(?:access|auth|api|refresh|bot|private)[_-]?token|passw(?:or)?d)|[A-Z]_(?:TOKEN|SECRET))` +
+			`\\?["']?[ \t]*(?:=>|:=|[=:])[ \t]*\\?["']?([\w+/~-][\w.+/~!@#$%^*-]{15,}=*)(?:$|[\s"'\\,;&)}<])`),
+		accepts: isRandom,
+	},
+	{
+		keywords: []string{"sk-", "xai-", "gsk_", "nvapi-", "ghp_", "gho_", "ghs_", "github_pat_"},
+		pattern:  lazily(`(?:^|[^\w+/-]|\\n)((?:sk-|xai-|gsk_|nvapi-|gh[pos]_|github_pat_)[\w-]{24,})`),
+		accepts:  isRandom,
+	},
+	{ // A key file that was encoded whole, as Kubernetes keeps one.
+		keywords: []string{"ls0tls1crudjti", "ewogicj0exbli"},
+		pattern:  lazily(`(?:LS0tLS1CRUdJTi|ewogICJ0eXBlI)[A-Za-z0-9+/]{50,}=*`),
+		accepts: func(secret, _ string) bool {
+			decoded, _ := base64.StdEncoding.DecodeString(secret) // The start will do if the end is cut off.
+			return strings.Contains(string(decoded), "PRIVATE KEY")
+		},
+	},
+}
+
+var escapePattern = lazily(`%[0-9A-Fa-f]{2}`)

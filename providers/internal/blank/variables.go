@@ -1,0 +1,123 @@
+package blank
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// minRandom is the length from which a random word in an address or a setting is taken for a secret.
+const minRandom = 16
+
+// A variable is a name and its value, from a file that keeps secrets.
+type variable struct{ name, text string }
+
+// secretsAmong picks the secrets from one file's variables. The others, such as a port or a host, are all over
+// a project's code and output, and must stay readable.
+func secretsAmong(variables []variable) []value {
+	// A password that is also the user's or the database's name is no more secret than those.
+	open := map[string]bool{}
+	for _, v := range variables {
+		open[v.text] = open[v.text] || roleOf(v.name) == setting && !looksRandom(v.text)
+	}
+	var values []value
+	for _, v := range variables {
+		values = append(values, passwordsIn(v.text)...)
+		switch role := roleOf(v.name); {
+		case role != credential || !isWeak(v.text) && !open[v.text]:
+			values = append(values, secretsOf(role, v.text)...)
+		case !isSwitch(v.text) && !isPlaceholder(v.text) && !slices.Contains(commonWords, v.text):
+			for _, quote := range []string{"", `"`, "'"} {
+				values = append(values, value{before: v.name + "=" + quote, text: v.text, whole: true})
+			}
+		}
+	}
+	return values
+}
+
+// secretsOf returns what is secret in a variable's value, which may be all of it, some words or nothing.
+func secretsOf(role role, text string) []value {
+	const minUnnamed = 12
+	isPhrase := strings.ContainsAny(text, " ,@")
+	switch {
+	case isPlaceholder(text) && !strings.HasPrefix(text, "{\""), isPath(text):
+		return nil
+	case strings.Contains(text, "\n"), strings.Contains(text, "PRIVATE KEY"):
+		return append(keyLinesOf(text), randomWordsOf(text)...)
+	case strings.Contains(text, "://"):
+		return randomWordsOf(text)
+	case role == credential:
+		// In "Bearer abc", the last word is also used alone.
+		return append(spellings(text), randomWordsOf(text)...)
+	case role == unknown && !isPhrase && len(text) >= minUnnamed && hasLetter(text) && isMixed(text):
+		return spellings(text)
+	case role == unknown:
+		return randomWordsOf(text)
+	}
+	return nil
+}
+
+// isMixed reports whether text is more than words, a host or a version.
+func isMixed(text string) bool {
+	return looksRandom(text) || hasDigit(text) && !strings.ContainsAny(text, "./:")
+}
+
+var wordPattern = lazily(`[\w+-]+=*`)
+
+func randomWordsOf(text string) []value {
+	// A host's name is no secret, however it looks.
+	text = hostPattern().ReplaceAllString(text, " ")
+	var values []value
+	for _, word := range wordPattern().FindAllString(text, -1) {
+		if word = strings.TrimRight(word, "="); len(word) >= minRandom && looksRandom(word) {
+			values = append(values, value{text: word})
+		}
+	}
+	return values
+}
+
+var (
+	hostPattern = lazily(`(?:://|@)[\w.-]+\.[a-z]+\b`)
+	// userPattern finds the user and the password in an address. A password may hold an @ that was not escaped.
+	userPattern = lazily(`://([^\s:/?#@"'<>\\]*)(?::([^\s/"'<>\\]+))?@[\w\[$%{]`)
+	// fieldPattern finds a password among the fields of a query or a connection string.
+	fieldPattern = lazily(`(?i)[?&; ](?:password|pwd|\w*(?:token|secret)|(?:api_?|account|access)key)=([^\s&;"']+)`)
+)
+
+// passwordsIn returns the credentials in the addresses that text holds, whatever they look like.
+func passwordsIn(text string) []value {
+	var values []value
+	add := func(secret string) {
+		plain, _ := url.PathUnescape(secret) // It is empty if the address has no such reading.
+		for _, spelling := range []string{secret, plain} {
+			if !isWeak(spelling) && !isPlaceholder(spelling) {
+				values = append(values, spellings(spelling)...)
+			}
+		}
+	}
+	if strings.Contains(text, "://") {
+		for _, match := range userPattern().FindAllStringSubmatch(text, -1) {
+			user, password := match[1], match[2]
+			if password != user && !isPlaceholder(password) && !slices.Contains(commonWords, password) {
+				add(password)
+				values = append(values, value{before: "://" + user + ":", text: password, after: "@"})
+			}
+			if len(user) >= minRandom && (looksRandom(user) || hasDigit(user) && password == "") {
+				add(user)
+			}
+		}
+	}
+	if strings.Contains(text, "=") {
+		for _, match := range fieldPattern().FindAllStringSubmatch(text, -1) {
+			add(match[1])
+		}
+	}
+	return values
+}
+
+// lazily compiles a pattern when it is first needed, so that starting up costs nothing.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
