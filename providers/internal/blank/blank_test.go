@@ -66,6 +66,7 @@ func TestWhatOnlyLooksLikeASecretStays(t *testing.T) {
 		`"integrity": "sha512-` + scratch.Token("sum", 86) + `=="`, "commit 3f786850e387550fdab836ed7e6dc881de23001b",
 		"const begin = \"-----BEGIN PRIVATE KEY-----\"\nconst name = parsePKCS8PrivateKeyFromBlock\n" +
 			"const end = \"-----END PRIVATE KEY-----\"",
+		"// It acts like s.ReadUint16LengthPrefixed, but", "Dx+EAAA" + scratch.Token("data", 40) + " ",
 		"-----BEGIN CERTIFICATE-----\n" + scratch.Token("cert", 64) + "\n-----END CERTIFICATE-----",
 		"diff --git a/.env.example b/.env.example\n@@ -0,0 +1 @@\n+DB_PASS=plum-cake\n",
 	} {

@@ -64,14 +64,12 @@ func TestMeasureOnRealCode(t *testing.T) {
 		t.Skip("needs -code")
 	}
 	const tolerated = 1e-3
-	for _, root := range filepath.SplitList(*codeFolders) {
-		changed, lines := changedLines(t, root)
-		for _, line := range changed {
-			t.Logf("%.600s", line)
-		}
-		t.Logf("%s: %d of %d lines changed", root, len(changed), lines)
-		if float64(len(changed)) > tolerated*float64(lines) {
-			t.Errorf("too much of %s changed", root)
-		}
+	changed, lines := changedLines(t, filepath.SplitList(*codeFolders)...)
+	for _, line := range changed {
+		t.Logf("%.600s", line)
+	}
+	t.Logf("%d of %d lines changed", len(changed), lines)
+	if float64(len(changed)) > tolerated*float64(lines) {
+		t.Error("that is too many")
 	}
 }

@@ -19,8 +19,11 @@ type gitleaksRule struct {
 	Allowlists      []struct{ Regexes []string }
 }
 
-// unfitRules are those that this package does better for its purpose, or that match ordinary code.
-var unfitRules = []string{"private-key", "generic-api-key"}
+// unfitRules also match ordinary code, such as a method's name, base64 or a commit's hash.
+// What they rightly find is left to [ownForms] and [privateKeysIn].
+var unfitRules = []string{
+	"private-key", "generic-api-key", "vault-service-token", "square-access-token", "sourcegraph-access-token",
+}
 
 // A token in a source file ends at a quote or a space, which is all that the rules expect.
 // In a program's output it can also end at a comma, a bracket or a sentence's end.
@@ -54,7 +57,7 @@ func (r gitleaksRule) form() form {
 	return form{
 		keywords: r.Keywords,
 		pattern:  lazily(strings.ReplaceAll(r.Regex, endInSource, endInOutput)),
-		accepts: func(secret, _ string) bool {
+		accepts: func(secret string) bool {
 			isAllowed := func(pattern func() *regexp.Regexp) bool { return pattern().MatchString(secret) }
 			return entropy(secret) > r.Entropy && (hasDigit(secret) || looksRandom(secret)) &&
 				!slices.ContainsFunc(allowed, isAllowed)

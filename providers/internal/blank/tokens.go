@@ -1,7 +1,6 @@
 package blank
 
 import (
-	"encoding/base64"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,8 +55,8 @@ type form struct {
 	keywords []string
 	// pattern matches the secret with its first group that is long enough to be one, or else as a whole.
 	pattern func() *regexp.Regexp
-	// accepts has the last word on a secret, and is given the whole match too.
-	accepts func(secret, match string) bool
+	// accepts has the last word on a secret.
+	accepts func(secret string) bool
 }
 
 func (f form) find(text, lower string) []span {
@@ -77,65 +76,10 @@ func (f form) find(text, lower string) []span {
 		for s.to < len(text) && isAlphanumeric(text[s.to]) {
 			s.to++
 		}
-		if secret := text[s.from:s.to]; !isPlaceholder(secret) && f.accepts(secret, text[match[0]:match[1]]) {
+		if secret := text[s.from:s.to]; !isPlaceholder(secret) && f.accepts(secret) {
 			spans = append(spans, s)
 		}
 	}
 	return spans
 }
 
-func isRandom(secret, _ string) bool { return looksRandom(secret) && !isSequence(secret) }
-
-// isSequence reports whether text runs along the alphabet or the digits, as examples do.
-func isSequence(text string) bool {
-	steps := 0
-	for i := 1; i < len(text); i++ {
-		if text[i] == text[i-1]+1 {
-			steps++
-		}
-	}
-	return 2*steps > len(text)
-}
-
-// ownForms are those that belong to no one service, and the keys of model providers that gitleaks lacks.
-var ownForms = []form{
-	{ // A password in an address.
-		keywords: []string{"://"},
-		pattern:  lazily(`://[^\s:/?#@"'<>\\]*:([^\s/"'<>\\]{8,})@[\w\[]`),
-		accepts: func(secret, _ string) bool {
-			return hasLetter(secret) && hasDigit(escapePattern().ReplaceAllString(secret, "")) || looksRandom(secret)
-		},
-	},
-	{ // A token in the place of an address's user.
-		keywords: []string{"://"},
-		pattern:  lazily(`://([\w.-]{20,})(?::[\w-]*)?@\w`),
-		accepts:  isRandom,
-	},
-	{
-		keywords: []string{"authorization", "bearer "},
-		pattern:  lazily(`(?i)(?:authorization\W{1,6}(?:basic|token)|\bbearer) ([\w.~+/-]{20,}=*)`),
-		accepts:  isRandom,
-	},
-	{ // A value whose name leaves no doubt.
-		keywords: []string{"key", "secret", "token", "passw"},
-		pattern: lazily(`(?:(?i:(?:api|secret|access|account)[_-]?key|(?:client|api|app|jwt|webhook)[_-]?secret|` +
-			`(?:access|auth|api|refresh|bot|private)[_-]?token|passw(?:or)?d)|[A-Z]_(?:TOKEN|SECRET))` +
-			`\\?["']?[ \t]*(?:=>|:=|[=:])[ \t]*\\?["']?([\w+/~-][\w.+/~!@#$%^*-]{15,}=*)(?:$|[\s"'\\,;&)}<])`),
-		accepts: isRandom,
-	},
-	{
-		keywords: []string{"sk-", "xai-", "gsk_", "nvapi-", "ghp_", "gho_", "ghs_", "github_pat_"},
-		pattern:  lazily(`(?:^|[^\w+/-]|\\n)((?:sk-|xai-|gsk_|nvapi-|gh[pos]_|github_pat_)[\w-]{24,})`),
-		accepts:  isRandom,
-	},
-	{ // A key file that was encoded whole, as Kubernetes keeps one.
-		keywords: []string{"ls0tls1crudjti", "ewogicj0exbli"},
-		pattern:  lazily(`(?:LS0tLS1CRUdJTi|ewogICJ0eXBlI)[A-Za-z0-9+/]{50,}=*`),
-		accepts: func(secret, _ string) bool {
-			decoded, _ := base64.StdEncoding.DecodeString(secret) // The start will do if the end is cut off.
-			return strings.Contains(string(decoded), "PRIVATE KEY")
-		},
-	},
-}
-
-var escapePattern = lazily(`%[0-9A-Fa-f]{2}`)
