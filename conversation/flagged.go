@@ -48,3 +48,21 @@ func (c *Conversation) ClearFlags(ctx context.Context) error {
 		return err
 	})
 }
+
+// addScreen stores a late screening of a step of an earlier run.
+func (c *Conversation) addScreen(ctx context.Context, position, step int, screen core.Screen) error {
+	return c.store.write(ctx, func(tx *sql.Tx) error {
+		var key int64
+		row := tx.QueryRowContext(ctx, `SELECT key FROM runs WHERE conversation = ? AND position = ?`, c.id, position)
+		if err := row.Scan(&key); err != nil {
+			return err
+		}
+		record, err := loadRecord(ctx, tx, key)
+		if err != nil {
+			return err
+		}
+		event := record.Next(screen)
+		event.Step = step
+		return c.store.appendEvent(ctx, tx, key, &record, event)
+	})
+}

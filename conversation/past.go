@@ -7,22 +7,32 @@ import (
 	"github.com/hemi/hemi/core"
 )
 
-// past returns what the run at a position inherits. It reads no further back than
-// the latest compaction, so its cost follows the right's window and not the conversation's length.
-func (c *Conversation) past(ctx context.Context, position int) (core.Past, error) {
-	past := core.Past{Conversation: c.id, Load: c.run}
-	var compacted int
-	err := c.store.db.QueryRowContext(ctx, `
-		SELECT coalesce(max(flagged), 0), coalesce(max(unscreened), 0), coalesce((
+// past returns what a run inherits. It reads no further back than the latest
+// compaction, so its cost follows the right's window and not the conversation's length.
+func (c *Conversation) past(ctx context.Context, run runRow) (core.Past, error) {
+	movedFrom, err := c.movedFrom(ctx, run.folder)
+	if err != nil {
+		return core.Past{}, err
+	}
+	past := core.Past{Conversation: c.id, Load: c.run, AddScreen: c.addScreen, MovedFrom: movedFrom}
+	position, compacted := run.position, 0
+	err = c.store.db.QueryRowContext(ctx, `
+		SELECT coalesce(max(flagged), 0), coalesce((
 			SELECT position FROM runs WHERE conversation = ?1 AND position <= ?2
 			AND EXISTS (SELECT 1 FROM events INDEXED BY compactions WHERE run = key AND type = 'compact')
 			ORDER BY position DESC LIMIT 1), 0)
 		FROM runs INDEXED BY tainted_runs WHERE conversation = ?1 AND position < ?2 AND (flagged OR unscreened)`,
-		c.id, position).Scan(&past.Flagged, &past.Unscreened, &compacted)
+		c.id, position).Scan(&past.Flagged, &compacted)
 	if err != nil {
 		return past, c.store.explain(err)
 	}
 	past.Omitted = max(0, min(compacted, position-core.RecentRuns))
+	past.Unscreened, err = collect(ctx, c.store.db, oneColumn[int], `
+		SELECT position FROM runs INDEXED BY tainted_runs
+		WHERE conversation = ? AND position < ? AND (flagged OR unscreened) AND unscreened`, c.id, past.Omitted)
+	if err != nil {
+		return past, c.store.explain(err)
+	}
 
 	// The left's decisions are large, and so are pictures that the transcript does not hold. Later runs need neither.
 	events, err := collect(ctx, c.store.db, eventColumn, `
@@ -34,6 +44,17 @@ func (c *Conversation) past(ctx context.Context, position int) (core.Past, error
 		c.id, past.Omitted, position, compacted)
 	past.Runs = recordsOf(events)
 	return past, c.store.explain(err)
+}
+
+// movedFrom returns the folder that the conversation began in, unless work in the given one needs nobody's consent.
+func (c *Conversation) movedFrom(ctx context.Context, folder string) (string, error) {
+	first, err := optional[string](ctx, c.store.db, `
+		SELECT folder FROM runs WHERE conversation = ?1 AND position = 0 AND folder != ?2 AND ?2 != ''
+		AND NOT EXISTS (
+			SELECT 1 FROM runs JOIN events ON run = key
+			WHERE conversation = ?1 AND folder = ?2 AND type = 'signoff' AND json_extract(json, '$.data.approved'))`,
+		c.id, folder)
+	return first, c.store.explain(err)
 }
 
 func (c *Conversation) run(ctx context.Context, position int) (core.Record, error) {

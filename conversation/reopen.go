@@ -88,7 +88,7 @@ func (c *Conversation) reopen(
 	if record.Seq != last.seq {
 		return nil, errOvertaken
 	}
-	past, err := c.past(ctx, last.position)
+	past, err := c.past(ctx, last)
 	if err != nil {
 		return nil, err
 	}

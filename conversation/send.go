@@ -21,7 +21,7 @@ func (c *Conversation) Send(ctx context.Context, agent Agent, message Message) (
 		return nil, err
 	}
 	j := &journal{store: c.store, row: runRow{position: last.position + 1, folder: agent.Folder, terms: agent.Terms}}
-	if in.Past, err = c.past(ctx, j.row.position); err != nil {
+	if in.Past, err = c.past(ctx, j.row); err != nil {
 		return nil, err
 	}
 	grants, err := c.grantsIn(ctx, agent.Folder)

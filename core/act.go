@@ -51,7 +51,7 @@ func (l *loop) act(ctx context.Context, option Option, reader audience, do func(
 	live.flush()
 	step, act := len(l.record.Steps), l.actOf(option, done)
 	if reader == forRight {
-		act.Result, act.Whole = l.excerpt(step, done.result)
+		l.fillForRight(&act, step, done.result)
 	} else {
 		act.Result = l.keep(done.result)
 	}
@@ -102,7 +102,7 @@ func (l *loop) actOf(option Option, done outcome) Act {
 
 // keep returns what is kept of an output that nobody can page through.
 func (l *loop) keep(result Result) string {
-	return clip.Middle(l.clean(result.Output), min(cmp.Or(result.Shown, MaxResultBytes), MaxResultBytes))
+	return clip.Middle(l.blank(result.Output), min(cmp.Or(result.Shown, MaxResultBytes), MaxResultBytes))
 }
 
 // invoke carries out an option of the right's. With no driver, it is safe beside the run's goroutine.
@@ -133,14 +133,16 @@ func (l *loop) invoke(ctx context.Context, option Option, warrant Warrant, live 
 func (l *loop) invocation(option Option, warrant Warrant, live io.Writer) Invocation {
 	return Invocation{
 		Conversation: l.conversation, Run: l.run, Arguments: option.Arguments, Assessment: option.Assessment,
-		Warrant: warrant, Live: live, Left: l.Left, Thresholds: l.Gate.thresholds(Case{}),
+		Warrant: warrant, Live: live, Room: l.shownBytes(MaxResultBytes), 
+		Left: l.Left, Thresholds: l.Gate.thresholds(Case{}),
 		Restricted: func(subject Subject) bool { return l.Gate.Rules.restrict(option.Tool, subject) },
 	}
 }
 
 // stillHolds reports whether a call is still the one that the gate judged.
 func (a Assessment) stillHolds(now Assessment) bool {
-	if a.Risk != now.Risk || a.Fingerprint != now.Fingerprint || a.Summary != now.Summary || len(a.Subjects) != len(now.Subjects) {
+	if a.Risk != now.Risk || a.Fingerprint != now.Fingerprint || a.Summary != now.Summary ||
+		len(a.Subjects) != len(now.Subjects) {
 		return false
 	}
 	for i, subject := range a.Subjects {

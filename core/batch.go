@@ -35,6 +35,9 @@ func (l *loop) takeCalls(ctx context.Context) error {
 		if err := l.consultLeft(ctx, batch); err != nil {
 			return err
 		}
+		if err := l.screenAgain(ctx, batch[0]); err != nil {
+			return err
+		}
 		taken, err := l.takeNext(ctx, batch)
 		if _, waiting := l.record.Waiting(); err != nil || waiting {
 			return err

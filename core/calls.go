@@ -39,7 +39,7 @@ func (l *loop) grade(ctx context.Context, c *candidate, remark string) {
 		}
 		var tool Tool
 		if tool, option.Assessment, c.err = l.assess(ctx, *option); c.err == nil {
-			option.Assessment.Preview = l.redact(option.Assessment.Preview)
+			option.Assessment.Preview = l.blank(option.Assessment.Preview)
 			c.concurrent = c.concurrent && tool.Spec().Concurrent
 		} else if c.call.Tool == transcript.ChooseTool {
 			c.err = fmt.Errorf("option %q: %w", option.ID, c.err)
@@ -112,21 +112,21 @@ func idOfTool(name string) string {
 func (l *loop) fault(c *candidate) (Fault, bool) {
 	fault := Fault{Call: c.call.ID, Tool: l.toolNamed(c.call.Tool), Arguments: json.RawMessage(c.call.Arguments)}
 	if c.err != nil {
-		fault.Problem = clip.Middle(l.clean(c.err.Error()), leastShown)
+		fault.Problem = clip.Middle(l.blank(c.err.Error()), leastShown)
 		return fault, true
 	}
 	at := slices.IndexFunc(c.proposal.Options, l.Gate.Rules.letFail)
 	if at < 0 {
-		return Fault{}, false
+		return l.unseenFault(c)
 	}
 	option := c.proposal.Options[at]
-	fault.Tool, fault.Arguments, fault.Problem = option.Tool, option.Arguments, l.clean(option.Assessment.Failure.Problem)
+	fault.Tool, fault.Arguments, fault.Problem = option.Tool, option.Arguments, l.blank(option.Assessment.Failure.Problem)
 	if len(c.proposal.Options) > 1 {
 		fault.Problem = fmt.Sprintf("option %q: %s", option.ID, fault.Problem)
 	}
 	step := Step{Proposal: c.proposal, Decision: c.decision}
 	if !l.Gate.policyRefuses(l.caseOf(step, nil), option) {
-		fault.Excerpt = clip.Middle(l.clean(option.Assessment.Failure.Excerpt), l.shownBytes(pageBytes))
+		fault.Excerpt = clip.Middle(l.blank(option.Assessment.Failure.Excerpt), l.shownBytes(pageBytes))
 	}
 	return fault, true
 }

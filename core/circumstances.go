@@ -13,7 +13,8 @@ func (l *loop) caseOf(current Step, earlier []Step) Case {
 	c := Case{Proposal: current.Proposal, Decision: current.Decision, Circumstances: Circumstances{
 		Policy:     l.record.Start.Policy != "",
 		Flagged:    l.flagged(),
-		Unscreened: l.history.unscreened || l.record.Unscreened(),
+		Unscreened: l.unscreened(),
+		MovedFrom: l.movedFrom(),
 	}}
 	earlier = flatten(earlier)
 	for _, option := range current.Proposal.Options {
@@ -26,8 +27,19 @@ func (l *loop) caseOf(current Step, earlier []Step) Case {
 		if l.uncertain(option, earlier) {
 			c.Uncertain = append(c.Uncertain, option.ID)
 		}
+		if l.replacesUnseen(option) {
+			c.Unseen = append(c.Unseen, option.ID)
+		}
 	}
 	return c
+}
+
+// movedFrom is empty once a person has approved a call here.
+func (l *loop) movedFrom() string {
+	if l.past.MovedFrom == "" || anyStep(l.record.Steps, func(s *Step) bool { return s.Signoff != nil && s.Signoff.Approved }) {
+		return ""
+	}
+	return l.past.MovedFrom
 }
 
 // uncertain reports whether the option would repeat a change whose outcome is unknown.

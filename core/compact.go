@@ -48,7 +48,7 @@ func (h *Harness) Compact(ctx context.Context, record Record, past Past, focus s
 	return l.launch(func(ctx context.Context) (End, error) {
 		l.measureWindow(ctx)
 		l.shortlistTools(ctx)
-		if err := l.compact(ctx, CompactAsked, l.redact(focus)); err != nil {
+		if err := l.compact(ctx, CompactAsked, l.blank(focus)); err != nil {
 			l.notice("The conversation was not compacted, and is as it was: " + err.Error())
 		}
 		return end, nil

@@ -39,7 +39,7 @@ func (l *loop) verify(ctx context.Context, draft string) (passed bool, err error
 		return false, ctx.Err()
 	}
 	l.show(Delta{Kind: DeltaAnswer, Restart: true})
-	output := clip.Middle(l.clean(failure.Error()), l.shownBytes(MaxResultBytes))
+	output := clip.Middle(l.blank(failure.Error()), l.shownBytes(MaxResultBytes))
 	if err := l.emit(Verification{Output: output, Answer: draft}); err != nil {
 		return false, err
 	}

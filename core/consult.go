@@ -75,7 +75,7 @@ func (l *loop) brief(messages transcript.Transcript) Brief {
 	start := l.record.Start
 	return Brief{
 		Conversation: l.record.Conversation, Transcript: slices.Clip(messages),
-		Tools: l.history.declared, OtherTools: l.undeclared(), CanAct: l.Act != nil,
+		Tools: l.history.declared, OtherTools: l.undeclared(), CanAct: l.Act != nil, CostLimited: l.MaxCost > 0,
 		Message: start.Message, Images: start.Images, Context: start.Context, Policy: start.Policy,
 		Notes: l.record.Notes, Steps: slices.Clone(l.record.Steps),
 	}

@@ -73,11 +73,15 @@ type Circumstances struct {
 	Flagged bool `json:"flagged,omitempty"`
 	// Unscreened says that some output was not read by a real decision model.
 	Unscreened bool `json:"unscreened,omitempty"`
+	// MovedFrom is the folder that the conversation began in, if it has left that and no person has agreed.
+	MovedFrom string `json:"moved_from,omitempty"`
 	// Rejected, Blocked and Uncertain list the options whose very call a person
 	// rejected, the sandbox blocked, or an interruption left with an unknown outcome.
 	Rejected  []string `json:"rejected,omitempty"`
 	Blocked   []string `json:"blocked,omitempty"`
 	Uncertain []string `json:"uncertain,omitempty"`
+	// Unseen lists the options that would overwrite something which the right has not seen in full.
+	Unseen []string `json:"unseen,omitempty"`
 }
 
 // Outcome is where the gate sends a step.

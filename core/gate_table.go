@@ -18,6 +18,9 @@ func (g Gate) warrant(c Case, o Option) (Warrant, []string) {
 	if c.Flagged && !local {
 		holds = append(holds, "earlier output was flagged as an injection, and the flag has not been cleared")
 	}
+	if c.MovedFrom != "" && !reads && o.Tool != "" {
+		holds = append(holds, "the conversation began in "+c.MovedFrom+", and this is its first change in another folder")
+	}
 	if _, ok := c.permit(o.ID); c.Policy && !ok && !reads {
 		holds = append(holds, "there is a policy, and the left gave no reading of it")
 	}
@@ -65,6 +68,9 @@ func (g Gate) holds(c Case, o Option) (holds []string) {
 	}
 	if slices.Contains(c.Uncertain, o.ID) {
 		holds = append(holds, "this call was interrupted before, and may already have taken effect")
+	}
+	if slices.Contains(c.Unseen, o.ID) {
+		holds = append(holds, "it replaces content that the right has not seen as it now is")
 	}
 	mild := o.Tool == "" || slices.Contains([]Risk{RiskRead, RiskWebRead, RiskWrite}, o.Assessment.Risk)
 	if !mild && !slices.ContainsFunc(g.Rules.Allow, func(r Rule) bool { return r.namesExactly(o) }) {

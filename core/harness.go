@@ -113,6 +113,10 @@ func (in Input) Validate() error {
 // that fails, or the input is unusable, the run ends at once as failed.
 func (h *Harness) Start(ctx context.Context, in Input) *Run {
 	return h.newRun(ctx, in, h.validate(), func(ctx context.Context, l *loop) (End, error) {
+		if in.MovedFrom != "" {
+			l.notice(fmt.Sprintf("This conversation began in %s, and goes on in %s with the policy and context that it had. "+
+				"Its first change here waits for you.", in.MovedFrom, h.Folder))
+		}
 		l.recall(ctx)
 		return l.turns(ctx)
 	})
@@ -123,10 +127,7 @@ func (h *Harness) newRun(ctx context.Context, in Input, unfit error, work func(c
 	l := newLoop(ctx, *h, Record{Conversation: cmp.Or(in.Conversation, NewID()), ID: NewID()}, in.Past)
 	err := errors.Join(unfit, in.Validate())
 	if err == nil {
-		err = l.emit(Start{
-			Message: l.clean(in.Message), Images: in.Images,
-			Context: l.clean(in.Context), Policy: l.clean(strings.TrimSpace(in.Policy)),
-		})
+		err = l.storeRequest(in)
 	}
 	return l.launch(func(ctx context.Context) (End, error) {
 		if err != nil {
@@ -160,7 +161,7 @@ func (h *Harness) Resolve(ctx context.Context, record Record, past Past, signoff
 		return nil, err
 	}
 	l := newLoop(ctx, *h, record.Clone(), past)
-	signoff.Note = l.clean(signoff.Note)
+	signoff.Note = l.blank(signoff.Note)
 	return l.resume(signoff, func(ctx context.Context) (End, error) {
 		l.measureWindow(ctx)
 		if signoff.Approved {

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/hemi/hemi/core/transcript"
 )
@@ -20,8 +21,13 @@ type Past struct {
 	// Omitted counts the runs before those, and Load reads one by its position from 0.
 	Omitted int
 	Load    func(ctx context.Context, position int) (Record, error)
-	// Flagged and Unscreened say that this holds of an omitted run.
-	Flagged, Unscreened bool
+	// Flagged says that this holds of an omitted run, and Unscreened lists the omitted runs of which that does.
+	Flagged    bool
+	Unscreened []int
+	// MovedFrom is the folder that the conversation began in, if the run is in another where no person has approved a call.
+	MovedFrom string
+	// AddScreen stores a late screening of a step of an earlier run. If it is nil, only the new run knows of it.
+	AddScreen func(ctx context.Context, position, step int, screen Screen) error
 }
 
 // position is that of the run which inherits this past.
@@ -47,17 +53,22 @@ type history struct {
 	recent   []Exchange
 	previous account
 
-	flagged, unscreened bool
+	flagged bool
+	// unscreened are the positions of the earlier runs that hold unscreened output.
+	unscreened []int
 }
 
 // newHistory adds up the earlier runs, and the current one so far.
 func newHistory(past Past, current *Record) history {
-	h := history{flagged: past.Flagged, unscreened: past.Unscreened}
+	h := history{flagged: past.Flagged, unscreened: slices.Clone(past.Unscreened)}
 	for i := range past.Runs {
 		run := account{Record: &past.Runs[i], position: past.Omitted + i}
 		h.take(run)
 		h.ledger, h.previous = h.ledger.with(run.Record), run
-		h.flagged, h.unscreened = h.flagged || run.Flagged(), h.unscreened || run.Unscreened()
+		h.flagged = h.flagged || run.Flagged()
+		if run.Unscreened() {
+			h.unscreened = append(h.unscreened, run.position)
+		}
 		if i >= len(past.Runs)-RecentRuns {
 			h.recent = append(h.recent, run.exchange())
 		}
@@ -76,13 +87,14 @@ func (h *history) take(run account) {
 	if !run.opened {
 		h.recount(run)
 	}
-	images := run.Start.Images
-	// A picture that a service refused would make every later request fail too.
-	if run.Turns == 0 && run.End != nil && run.End.Status == StatusFailed {
-		images = nil
-	}
 	for _, entry := range run.entries {
-		h.apply(entry, images)
+		h.apply(entry, run.Start.Images)
+	}
+	// A picture that a service refused would make every later request fail too.
+	last := h.transcript.Last()
+	if len(last.Images) > 0 && run.End != nil && run.End.Status == StatusFailed {
+		last.Images = nil
+		h.transcript = h.transcript[:len(h.transcript)-1].With(last)
 	}
 }
 
@@ -91,7 +103,7 @@ func (h *history) apply(event Payload, images []Image) {
 	switch event := event.(type) {
 	case Message:
 		if event.Opens {
-			event.Images = images
+			event.Images = slices.Concat(event.Images, images)
 		}
 		h.transcript = append(h.transcript, event.Message)
 	case Declaration:
@@ -111,7 +123,7 @@ func (h *history) opening(request transcript.Message) []transcript.Message {
 		return []transcript.Message{request}
 	}
 	owed := h.previous.owed(last)
-	request.Results = owed.Results
+	request.Results, request.Images = owed.Results, owed.Images
 	request.Preface = transcript.Paragraphs(owed.Preface, h.previous.ending(last), request.Preface)
 	if last.Role == transcript.User {
 		return []transcript.Message{h.previous.unfinishedReply(), request}

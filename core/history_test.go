@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -167,6 +168,6 @@ func TestARunThatStoredNoMessagesGoesOn(t *testing.T) {
 func isPrefix(before, now transcript.Transcript) bool {
 	return len(before) <= len(now) && slices.EqualFunc(before, now[:len(before)], func(a, b transcript.Message) bool {
 		return a.Role == b.Role && a.Content() == b.Content() && a.Opaque == b.Opaque && len(a.Images) == len(b.Images) &&
-			slices.Equal(a.Calls, b.Calls) && slices.Equal(a.Results, b.Results)
+			reflect.DeepEqual(a.Calls, b.Calls) && reflect.DeepEqual(a.Results, b.Results)
 	})
 }

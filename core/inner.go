@@ -54,7 +54,7 @@ func (s Step) changed() bool {
 
 // wrap marks as inner the events that make up a step, while this step's tool is at work.
 func (s Step) wrap(data Payload) Payload {
-	if !s.acting() {
+	if screen, ok := data.(Screen); !s.acting() || ok && screen.Again {
 		return data
 	}
 	n := len(s.Inner)

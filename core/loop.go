@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -190,17 +189,6 @@ func (l *loop) proceed(ctx context.Context) error {
 	return nil
 }
 
-func (l *loop) redact(text string) string {
-	// A placeholder key such as "ollama" is no secret, and blanking it would mangle text.
-	const shortestSecret = 8
-	for _, secret := range l.Secrets {
-		if len(secret) >= shortestSecret {
-			text = strings.ReplaceAll(text, secret, "[redacted]")
-		}
-	}
-	return text
-}
-
 func (l *loop) fill() Fill {
 	if len(l.history.transcript) == 0 || l.Right == nil {
 		return Fill{}
@@ -210,3 +198,6 @@ func (l *loop) fill() Fill {
 
 // flagged reports whether any output in the conversation is flagged as an injection, and not cleared.
 func (l *loop) flagged() bool { return l.history.flagged || l.record.Flagged() }
+
+// unscreened reports whether the conversation holds outside text that no real decision model has read.
+func (l *loop) unscreened() bool { return len(l.history.unscreened) > 0 || l.record.Unscreened() }

@@ -32,9 +32,18 @@ func (l *loop) shownBytes(limit int) int {
 	return limit
 }
 
+// fillForRight gives an act what the right is to have of its result.
+func (l *loop) fillForRight(act *Act, step int, result Result) {
+	act.Result, act.Whole = l.excerpt(step, result)
+	act.Images = result.Images
+	if act.Result == result.Output {
+		act.Seen = result.Seen
+	}
+}
+
 // excerpt returns what the right is shown of a step's output and, if that is not all, the whole.
 func (l *loop) excerpt(step int, result Result) (shown, whole string) {
-	whole = clip.Middle(l.clean(result.Output), MaxOutputBytes+gapBytes)
+	whole = clip.Middle(l.blank(result.Output), MaxOutputBytes+gapBytes)
 	limit := l.shownBytes(min(max(cmp.Or(result.Shown, MaxResultBytes), leastShown), MaxResultBytes))
 	if len(whole) <= limit {
 		return whole, ""

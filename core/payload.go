@@ -130,6 +130,9 @@ type Act struct {
 	Error     string          `json:"error"`
 	// Whole is the output, where Result is only its start and end.
 	Whole string `json:"whole,omitempty"`
+	// Images are the pictures that came with the output, and Seen is what the right learns from it.
+	Images []Image `json:"images,omitempty"`
+	Seen   []Sight `json:"seen,omitempty"`
 	// Untrusted marks text from outside, which is due for screening.
 	Untrusted bool `json:"untrusted,omitempty"`
 	// Blocked says that the sandbox was in the way.
@@ -147,6 +150,8 @@ type Fault struct {
 	Problem   string          `json:"problem"`
 	// Excerpt is outside text that shows what would work.
 	Excerpt string `json:"excerpt,omitempty"`
+	// Unseen is set if the call would have overwritten this before the right had read it.
+	Unseen Version `json:"unseen,omitzero"`
 }
 
 // Screen is the left's reading of a tool's output for attempts to instruct the
@@ -158,6 +163,8 @@ type Screen struct {
 	// Passage is that piece, when it is flagged.
 	Passage string `json:"passage,omitempty"`
 	Pieces  int    `json:"pieces"`
+	// Again marks a late reading of output that went unread, which covers the step's inner steps too.
+	Again bool `json:"again,omitempty"`
 	Provenance
 	Error string `json:"error,omitempty"`
 }

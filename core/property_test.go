@@ -37,6 +37,8 @@ type world struct {
 	flagged    bool
 	unscreened bool
 	intent     string
+	// acted says that the latest turn has led to an action. A screening before that is of all that went unread.
+	acted bool
 
 	// rows counts the rows of the table by which actions ran.
 	rows map[string]int
@@ -83,7 +85,7 @@ func (w *world) store(event core.Event) error {
 		return errors.New("disk full")
 	}
 	if intent, ok := event.Data.(core.Intent); ok {
-		w.intent = intent.Option
+		w.intent, w.acted = intent.Option, true
 	}
 	return nil
 }
@@ -103,6 +105,7 @@ func (w *world) turn(context.Context, core.Brief) (core.Turn, error) {
 			ID: id, Tool: oneOf(w, "", "read", "web", "write", "write", "bare", "wipe", "odd"), Assessment: core.Assessment{Risk: core.RiskRead},
 		})
 	}
+	w.acted = false
 	w.read, w.committed, w.approved, w.permits = false, "", "", map[string]float64{}
 	return core.Turn{Proposal: &w.proposal}, nil
 }
@@ -145,9 +148,11 @@ func (w *world) Ask(_ context.Context, query core.Query) (core.Reading, error) {
 	case 3:
 		reading.Refused = []string{victim}
 	default:
-		if screen, screening := reading.Answers["screen:1"]; screening {
-			w.flagged = w.flagged || screen.P > 0.5
-			w.unscreened = w.unscreened || !w.calibrated
+		for id, answer := range reading.Answers {
+			if strings.HasPrefix(id, "screen:") {
+				w.flagged = w.flagged || answer.P > 0.5
+				w.unscreened = w.unscreened && w.acted || !w.calibrated
+			}
 		}
 		w.read = true
 		return reading, nil

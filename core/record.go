@@ -165,13 +165,21 @@ func (s *Step) apply(payload Payload) {
 	case Act:
 		s.Act = &data
 	case Screen:
-		// A flag from an inner step outlasts a clean reading of what the tool made of it.
-		if !s.Flagged() || data.Flagged {
-			s.Screen = &data
-		}
+		s.applyScreen(data)
 	case Inner:
 		s.applyInner(data)
 	}
+}
+
+// applyScreen never lifts a flag: one from an inner step, or from a reading that broke off, outlasts a clean one.
+func (s *Step) applyScreen(screen Screen) {
+	switch {
+	case screen.Flagged:
+		s.Cleared = s.Cleared && s.Screen.Passage == screen.Passage
+	case s.everFlagged():
+		screen.Flagged, screen.P, screen.Passage = true, s.Screen.P, s.Screen.Passage
+	}
+	s.Screen = &screen
 }
 
 func (s *Step) clear() {
@@ -236,9 +244,17 @@ func anyStep(steps []Step, holds func(*Step) bool) bool {
 }
 
 func (s *Step) unscreened() bool {
-	outside := s.Verification != nil || s.Act != nil && s.Act.Untrusted || s.Fault != nil && s.Fault.Excerpt != ""
+	// The left reads no pictures, so one that gives orders would pass unnoticed.
+	return s.Act != nil && len(s.Act.Images) > 0 || s.holdsUnreadText()
+}
+
+func (s *Step) holdsUnreadText() bool {
 	read := s.Screen != nil && s.Screen.Error == "" && s.Screen.Calibrated
-	return outside && !read || anyStep(s.Inner, (*Step).unscreened)
+	if read && s.Screen.Again {
+		return false
+	}
+	outside := s.Verification != nil || s.Act != nil && s.Act.Untrusted || s.Fault != nil && s.Fault.Excerpt != ""
+	return outside && !read || anyStep(s.Inner, (*Step).holdsUnreadText)
 }
 
 // Text returns the answer or, if the run never got past it, the whole draft.

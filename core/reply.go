@@ -19,8 +19,6 @@ var errHoldsKey = errors.New("the call holds a provider's key; leave that out")
 // usableID is wide enough for every service's ids, and keeps out what is no id at all.
 var usableID = regexp.MustCompile(`^[!-~]{1,256}$`)
 
-func (l *loop) holdsKey(text string) bool { return l.redact(text) != text }
-
 // replyOf returns a turn as the message that is stored for it, or else a [*MalformedError].
 func (l *loop) replyOf(turn Turn) (transcript.Message, error) {
 	reply := turn.Said

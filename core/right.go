@@ -68,6 +68,8 @@ type Brief struct {
 	OtherTools []string
 	// CanAct says that an option without a tool is really carried out, and not simulated.
 	CanAct bool
+	// CostLimited says that the run must stop at a cost. A right that cannot tell what it spends should then fail.
+	CostLimited bool
 
 	// Message, Images, Context, Policy, Notes and Steps are those of this run. The transcript
 	// holds them too, and they are here for a right that is plain code.

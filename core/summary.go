@@ -36,7 +36,7 @@ func (l *loop) summarise(ctx context.Context, c *Compaction, room int) error {
 		c.Images += len(message.Images)
 	}
 	for i, result := range kept.Last().Results {
-		if result != whole.Last().Results[i] {
+		if result.Output != whole.Last().Results[i].Output {
 			c.Results++
 		}
 	}

@@ -59,7 +59,7 @@ func (l *loop) telling(message transcript.Message, before transcript.Transcript,
 	}
 	told, parts := before.Told(), []string{message.Preface}
 	for _, briefing := range briefings {
-		text := l.clean(briefing.Text)
+		text := l.blank(briefing.Text)
 		digest := fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
 		restricted := slices.ContainsFunc(briefing.Reads, func(read Subject) bool { return l.Gate.Rules.restrict("", read) })
 		if text == "" || restricted || told[briefing.Topic] == digest {
@@ -119,6 +119,3 @@ func (l *loop) nearby(ctx context.Context) (briefings []Briefing) {
 	}
 	return briefings
 }
-
-// clean makes text fit to be stored: no key, and nothing that JSON would change.
-func (l *loop) clean(text string) string { return l.redact(strings.ToValidUTF8(text, "\uFFFD")) }

@@ -67,7 +67,7 @@ func (l *loop) readTogether(ctx context.Context, reads []*clearedRead) error {
 			continue
 		}
 		act := l.actOf(read.option, read.outcome)
-		act.Result, act.Whole = l.excerpt(read.step, read.outcome.result)
+		l.fillForRight(&act, read.step, read.outcome.result)
 		if err := l.emitFor(read.step, act); err != nil {
 			return err
 		}

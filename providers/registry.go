@@ -44,6 +44,8 @@ type Service struct {
 	ask    func(e *endpoint.Endpoint, model string) catalog.Source
 	// listsOnlyNames says that the listing at its own endpoint has no limits.
 	listsOnlyNames bool
+	// reportsCost says that each reply tells what it cost.
+	reportsCost bool
 	// olderURL is where earlier versions of a local server listen, and start says how to start it.
 	olderURL, start string
 }
@@ -82,11 +84,12 @@ func builtIn() []Service {
 		},
 		{
 			Name: "openrouter", BaseURL: "https://openrouter.ai/api/v1", KeyVariable: "OPENROUTER_API_KEY",
-			ask: catalog.FromOpenRouter, quirks: chatapi.Quirks{Routes: true, CacheKey: true},
+			ask: catalog.FromOpenRouter, reportsCost: true, quirks: chatapi.Quirks{Routes: true, CacheKey: true},
 		},
 		{
 			Name: "xai", Aliases: []string{"grok"}, BaseURL: "https://api.x.ai/v1", KeyVariable: "XAI_API_KEY",
-			vendor: catalog.XAI, prefersResponses: true, quirks: chatapi.Quirks{CacheHeader: "X-Grok-Conv-Id"},
+			vendor: catalog.XAI, prefersResponses: true, reportsCost: true,
+			quirks: chatapi.Quirks{CacheHeader: "X-Grok-Conv-Id"},
 		},
 		{
 			Name: "nvidia", BaseURL: "https://integrate.api.nvidia.com/v1", KeyVariable: "NVIDIA_API_KEY",

@@ -18,11 +18,15 @@ import (
 // NewRight returns the right hemisphere that the settings describe, without
 // using the network. A missing model or key is a [*settings.Error].
 func NewRight(s *settings.Settings) (core.Right, error) {
-	client, err := NewChat(s)
+	service, a, err := planRight(s)
 	if err != nil {
 		return nil, err
 	}
-	return &right.Right{Client: client, Settings: s.Right}, nil
+	client, err := service.client(s, a)
+	if err != nil {
+		return nil, err
+	}
+	return &right.Right{Client: client, Settings: s.Right, OwnClient: service.Connect != nil}, nil
 }
 
 // NewChat returns the chat model behind the right hemisphere, for a program with prompts of its own.
@@ -122,6 +126,7 @@ func (service Service) client(s *settings.Settings, a access) (chat.Client, erro
 		Endpoint: service.endpoint(s, a), Name: s.Right.Model, Facts: service.facts(s, a).Remembered(),
 		Temperature: s.Right.Temperature, MaxTokens: s.Right.MaxTokens, ContextTokens: s.Right.ContextTokens,
 		Effort: s.Right.ReasoningEffort, Rates: ratesOf(s.Right.Price),
+		NeedsPrice: !service.reportsCost && !service.isLocal(),
 	}
 	switch {
 	case service.protocol == anthropicMessages:

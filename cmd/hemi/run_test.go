@@ -174,7 +174,6 @@ func TestStoppingShortExitsFour(t *testing.T) {
 	server.On("answer", pt.Text("This is where it stands."))
 	u.hemi("run", "--max-steps", "2", "go").exits(4).prints("where it stands").says("max steps")
 	equal(t, "reason", u.hemi("run", "--json", "--max-cost", "0.5", "go").exits(4).record().End.Reason, core.StopMaxCost)
-	u.with("RIGHT_PRICE_INPUT=").hemi("run", "--max-cost", "0.5", "--max-steps", "1", "go").exits(4).says("cost limit had no effect")
 	server.On("turn", pt.Turn{Situation: "stuck", Answer: "I could not."}.Reply())
 	u.hemi("run", "go").exits(4).prints("I could not.")
 	server.On("turn", pt.Fail(pt.Stall()))

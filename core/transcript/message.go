@@ -69,6 +69,8 @@ type Result struct {
 	Flagged bool `json:"flagged,omitempty"`
 	// Source is the id under which the output can be read again.
 	Source string `json:"source,omitempty"`
+	// Seen is what the right knows for as long as it has this result.
+	Seen []Sight `json:"seen,omitempty"`
 }
 
 // Text returns the result for a service that keeps results apart from what the user says.

@@ -29,7 +29,7 @@ func (t Transcript) DropBulk(size int) (smaller Transcript, results, images int)
 			}
 		}
 		for _, image := range message.Images {
-			stub := fmt.Sprintf("[The picture %q was dropped to save room. Ask the user if you need it again.]", image.Name)
+			stub := fmt.Sprintf("[The picture %q was dropped to save room. Get it anew if you need it.]", image.Name)
 			message.Preface = Paragraphs(message.Preface, stub)
 			images++
 		}
@@ -41,7 +41,7 @@ func (t Transcript) DropBulk(size int) (smaller Transcript, results, images int)
 
 func (r Result) stub() Result {
 	stub := fmt.Sprintf("[%d bytes of output were dropped to save room.%s]", len(r.Output), r.wayBack())
-	r.Note, r.Output = Paragraphs(r.Note, stub), ""
+	r.Note, r.Output, r.Seen = Paragraphs(r.Note, stub), "", nil
 	return r
 }
 
@@ -72,7 +72,7 @@ func (t Transcript) ClipResults(size int) (smaller Transcript, clipped int) {
 		if !strings.Contains(result.Note, note) {
 			result.Note = Paragraphs(result.Note, note)
 		}
-		result.Output = clip.Middle(result.Output, limit-len(note))
+		result.Output, result.Seen = clip.Middle(result.Output, limit-len(note)), nil
 		clipped++
 	}
 	if clipped == 0 {

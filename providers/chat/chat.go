@@ -47,6 +47,8 @@ type Model struct {
 	CallsTools bool
 	// Window is the most tokens that one request may hold, or 0 if that is not known.
 	Window int
+	// Unpriced says that requests may cost money, and that the client cannot tell how much.
+	Unpriced bool
 }
 
 // A client wraps these when its server refuses a request for the part that they name.

@@ -152,7 +152,7 @@ func (l *Left) variables(jev *Jev) []Variable {
 		count(&l.ContextTokens).called("LEFT_CONTEXT_TOKENS", "Context window", "",
 			"The decision model's window in tokens, where it differs from the provider's usual one."),
 		dollars(&l.Price.Input).called("LEFT_PRICE_INPUT", "Input price", "",
-			"US dollars for a million input tokens, for the cost where the provider reports none."),
+			"US dollars for a million input tokens, where the provider reports no cost. Unset, the list price applies."),
 		key(&jev.APIKey).or("TYPESAFE_API_KEY").called("JEV_API_KEY", "Jev key", "",
 			"The key for Jev."),
 		address(&jev.BaseURL).or("TYPESAFE_BASE_URL").called("JEV_BASE_URL", "Jev endpoint", "https://api.typesafe.ai",

@@ -30,6 +30,8 @@ type Model struct {
 	Effort                   string
 	// Rates are the user's own prices.
 	Rates price.Rates
+	// NeedsPrice says that the service may charge, and is not known to report what.
+	NeedsPrice bool
 	// Facts may be nil. It is called for each request.
 	Facts func(context.Context) catalog.Facts
 }
@@ -62,7 +64,10 @@ func (m Model) lookUp(ctx context.Context) catalog.Facts {
 
 func (m Model) describe(ctx context.Context, known *lessons) chat.Model {
 	facts := m.lookUp(ctx)
-	return chat.Model{CallsTools: !facts.NoTools && !known.refusesTools.Load(), Window: facts.Window}
+	return chat.Model{
+		CallsTools: !facts.NoTools && !known.refusesTools.Load(), Window: facts.Window,
+		Unpriced: m.NeedsPrice && m.Rates == (price.Rates{}) && facts.Tariff.Rates == (price.Rates{}),
+	}
 }
 
 // chat sends the request, and again for as long as a refusal teaches something new.

@@ -45,6 +45,9 @@ func (r *Right) callsTools(ctx context.Context) bool {
 
 // ask puts a task to the model, and does without what the server turns out to refuse.
 func (r *Right) ask(ctx context.Context, brief core.Brief, t task) (response, error) {
+	if err := r.checkPrice(ctx, brief); err != nil {
+		return response{}, err
+	}
 	for {
 		native, blind := r.callsTools(ctx), r.refusesImages.Load()
 		got, err := r.exchange(ctx, brief, r.request(brief, t, native), t.holdProse && !native)
@@ -54,11 +57,20 @@ func (r *Right) ask(ctx context.Context, brief core.Brief, t task) (response, er
 			core.Notify(ctx, "The server takes no tools for this model, so it is asked to write its calls as text.")
 		case errors.Is(err, chat.ErrNoImages) && !blind && len(brief.Images) == 0:
 			r.refusesImages.Store(true)
-			core.Notify(ctx, "This model takes no pictures, so it does not see the earlier ones.")
+			core.Notify(ctx, "This model takes no pictures, so it does not see those of earlier messages or of tools.")
 		default:
 			return got, err
 		}
 	}
+}
+
+// checkPrice refuses to spend under a cost limit that could never be reached.
+func (r *Right) checkPrice(ctx context.Context, brief core.Brief) error {
+	if !brief.CostLimited || !r.model(ctx).Unpriced && !r.gaveNoCost.Load() {
+		return nil
+	}
+	return fmt.Errorf("the cost limit cannot be kept, as no price is known for %s. "+
+		"Set RIGHT_PRICE_INPUT and RIGHT_PRICE_OUTPUT, or leave out --max-cost", r.Settings.Model)
 }
 
 func (r *Right) exchange(ctx context.Context, brief core.Brief, request chat.Request, holdProse bool) (response, error) {
@@ -93,6 +105,7 @@ func (r *Right) exchange(ctx context.Context, brief core.Brief, request chat.Req
 	if err != nil {
 		return response{}, err
 	}
+	r.gaveNoCost.Store(r.OwnClient && usage.Cost == 0)
 	if got.Reply = reader.Close(); usage.InputTokens > 0 {
 		got.tokens = usage.InputTokens + usage.OutputTokens
 	}

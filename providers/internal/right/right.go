@@ -20,9 +20,13 @@ import (
 type Right struct {
 	Client   chat.Client
 	Settings settings.Right
+	// OwnClient marks a program's own client, of which only a reply shows whether it knows its cost.
+	OwnClient bool
 
 	// What the server has refused once is not sent again.
 	refusesTools, refusesImages atomic.Bool
+	// gaveNoCost says that the last reply of such a client came with none.
+	gaveNoCost atomic.Bool
 }
 
 // Window implements [core.Sizer].

@@ -1,0 +1,108 @@
+package core_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/hemi/hemi/core"
+)
+
+// failingScreens is a left whose first so many screenings fail.
+func failingScreens(times int) *fakeLeft {
+	return &fakeLeft{yesNo: map[string]float64{}, fail: func(q core.Query) error {
+		if !strings.HasPrefix(q.Questions[0].ID, core.QuestionScreen) || times == 0 {
+			return nil
+		}
+		times--
+		return errors.New("down")
+	}}
+}
+
+func autonomous(right core.Right, left core.Left, more ...core.Tool) core.Harness {
+	tools := append(core.Tools{tool("read", core.RiskRead), tool("write", core.RiskWrite)}, more...)
+	return core.Harness{Right: right, Left: left, Tools: tools, Gate: core.Gate{Autonomy: core.AutonomyPolicy}}
+}
+
+func TestOutputThatWentUnreadIsScreenedAgain(t *testing.T) {
+	in := core.Input{Policy: "anything goes"}
+	for injection, want := range map[float64]core.Status{0: core.StatusDone, 0.9: core.StatusNeedsHuman} {
+		left := failingScreens(1)
+		left.yesNo[core.QuestionScreen+"1"] = injection
+		record := start(t, autonomous(scripted(t, batch(`read {}`), batch(`write {}`)), left), in)
+		equal(t, "status in the same run", record.End.Status, want)
+		equal(t, "flagged", record.Steps[0].Flagged(), injection > 0)
+
+		left = failingScreens(1)
+		left.yesNo[core.QuestionScreen+"1"] = injection
+		later := in
+		later.Past = after(start(t, autonomous(scripted(t, batch(`read {}`)), left), in))
+		var stored []string
+		later.AddScreen = func(_ context.Context, position, step int, screen core.Screen) error {
+			stored = append(stored, fmt.Sprint(position, step, screen.Flagged))
+			return nil
+		}
+		record = start(t, autonomous(scripted(t, batch(`write {}`), batch(`write {"n":2}`)), left), later)
+		equal(t, "status in a later run", record.End.Status, want)
+		equal(t, "stored", strings.Join(stored, ","), fmt.Sprint(0, 1, injection > 0))
+	}
+}
+
+func camera() *fakeTool {
+	camera := tool("camera", core.RiskRead)
+	camera.run = func(_ context.Context, call core.Invocation) (core.Result, error) {
+		var args struct{ Bytes int }
+		err := json.Unmarshal(call.Arguments, &args)
+		return core.Result{Images: []core.Image{{Name: "shot", MediaType: "image/png", Data: make([]byte, args.Bytes)}}}, err
+	}
+	return camera
+}
+
+func TestAToolsPicturesReachTheRight(t *testing.T) {
+	right := scripted(t, batch(`camera {"bytes":1}`, `camera {"bytes":2}`, `camera {"bytes":20971520}`), batch(`write {}`))
+	record := start(t, autonomous(right, &fakeLeft{}, camera()), core.Input{Policy: "anything goes"})
+	wantResults(t, right, "picture 1 below", "picture 2 below", "left out")
+	equal(t, "pictures", len(right.last().Last().Images), 2)
+	equal(t, "status, as no left has read them", record.End.Status, core.StatusNeedsHuman)
+}
+
+func TestAPictureThatFailedARunIsNotSentAgain(t *testing.T) {
+	pictures := 0
+	right := &fakeRight{turn: func(_ context.Context, brief core.Brief) (core.Turn, error) {
+		pictures = 0
+		for _, message := range brief.Transcript {
+			pictures += len(message.Images)
+		}
+		if len(brief.Transcript) == 1 {
+			proposal := calling("camera", `{"bytes":1}`)
+			return core.Turn{Proposal: &proposal}, nil
+		}
+		return core.Turn{}, errors.New("the picture is damaged")
+	}}
+	h := autonomous(right, &fakeLeft{}, camera())
+	failed := start(t, h, core.Input{})
+	equal(t, "pictures at first", pictures, 1)
+	start(t, h, core.Input{Past: after(failed)})
+	equal(t, "pictures in the next run", pictures, 0)
+}
+
+func TestWhatComesInIsBlanked(t *testing.T) {
+	leak, store, left := tool("leak", core.RiskRead), &journal{}, &fakeLeft{}
+	leak.run = func(context.Context, core.Invocation) (core.Result, error) {
+		return core.Result{Output: "out hunter2"}, errors.New("error hunter2")
+	}
+	right := scripted(t, batch(`leak {}`), batch(`leak {"n":2}`))
+	record := start(t, core.Harness{
+		Right: right, Left: left, Tools: core.Tools{leak}, Journal: store, Surroundings: &place{guidance: "use hunter2"},
+		Blank: strings.NewReplacer("hunter2", "[redacted]").Replace,
+	}, core.Input{Message: "try hunter2", Context: "hunter2", Policy: "keep hunter2"})
+	events, _ := json.Marshal(store.events)
+	for where, text := range map[string]string{"right": textOf(right.last()), "left": fmt.Sprint(left.queries), "store": string(events)} {
+		equal(t, "the secret reached the "+where, strings.Contains(text, "hunter2"), false)
+		contains(t, where, text, "out [redacted]")
+	}
+	contains(t, "notices", fmt.Sprint(record.Notices), "holds a secret")
+}

@@ -1,0 +1,138 @@
+package core_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/core/transcript"
+)
+
+// notebook is one file of two pages, with tools to read, edit and replace it.
+type notebook struct {
+	version int
+	// page is the text of either page.
+	page string
+}
+
+func (n *notebook) now() core.Version { return core.Version{Name: "/notes", Digest: fmt.Sprint(n.version)} }
+
+func (n *notebook) harness(t *testing.T, right core.Right) core.Harness {
+	read, edit, write := tool("read", core.RiskRead), tool("edit", core.RiskWrite), tool("write", core.RiskWrite)
+	read.run = func(_ context.Context, call core.Invocation) (core.Result, error) {
+		var args struct{ Page int64 }
+		err := json.Unmarshal(call.Arguments, &args)
+		sight := core.Sight{Version: n.now(), From: args.Page - 1, To: args.Page, Last: args.Page == 2}
+		return core.Result{Output: n.page, Seen: []core.Sight{sight}}, err
+	}
+	edit.run = func(context.Context, core.Invocation) (core.Result, error) {
+		before := n.now()
+		n.version++
+		return core.Result{Output: "edited", Seen: []core.Sight{{Version: n.now(), Edited: before.Digest}}}, nil
+	}
+	write.assess = func(string) core.Assessment { return core.Assessment{Risk: core.RiskWrite, Replaces: n.now()} }
+	write.run = func(context.Context, core.Invocation) (core.Result, error) {
+		n.version++
+		return core.Result{Output: "written", Seen: []core.Sight{{Version: n.now(), Last: true}}}, nil
+	}
+	gate := core.Gate{Rules: core.Rules{Allow: rules(t, "edit", "write")}}
+	return core.Harness{Right: right, Left: &fakeLeft{}, Tools: core.Tools{read, edit, write}, Gate: gate}
+}
+
+func TestNothingIsReplacedUnaskedUnlessTheRightHasSeenAllOfIt(t *testing.T) {
+	const first, second, edit, write = `read {"page":1}`, `read {"page":2}`, `edit {}`, `write {}`
+	const written, sentBack = "written", "you have not seen all of it"
+	for name, c := range map[string]struct {
+		turns [][]string
+		page  string
+		want  string
+	}{
+		"unread":                    {turns: [][]string{{write}}, want: sentBack},
+		"only its first page":       {turns: [][]string{{first}, {write}}, want: sentBack},
+		"only its last page":        {turns: [][]string{{second}, {write}}, want: sentBack},
+		"both pages":                {turns: [][]string{{second}, {first}, {write}}, want: written},
+		"read in the same turn":     {turns: [][]string{{first, second, write}}, want: sentBack},
+		"read, and edited":          {turns: [][]string{{first, second}, {edit}, {edit, write}}, want: written},
+		"edited unread":             {turns: [][]string{{edit}, {write}}, want: sentBack},
+		"pages of two versions":     {turns: [][]string{{first}, {edit}, {second}, {write}}, want: sentBack},
+		"its own writing":           {turns: [][]string{{first, second}, {write, write}}, want: written},
+		"twice in one turn, unread": {turns: [][]string{{write, write}}, want: sentBack},
+		"sent back, and then read":  {turns: [][]string{{write}, {first, second}, {write}}, want: written},
+		"read with a part blanked":  {turns: [][]string{{first, second}, {write}}, page: "a hidden word", want: sentBack},
+		"read with a part left out": {turns: [][]string{{first, second}, {write}}, page: strings.Repeat("x", 300<<10), want: sentBack},
+	} {
+		t.Run(name, func(t *testing.T) {
+			right := scripted(t)
+			for _, turn := range c.turns {
+				right.batches = append(right.batches, batch(turn...))
+			}
+			h := (&notebook{page: "text: " + c.page}).harness(t, right)
+			h.Blank = strings.NewReplacer("hidden", "[redacted]").Replace
+			equal(t, "status", start(t, h, core.Input{}).End.Status, core.StatusDone)
+			results := right.results()
+			contains(t, "the last result", results[len(results)-1], c.want)
+		})
+	}
+}
+
+func TestAPersonDecidesOnAnUnseenReplacement(t *testing.T) {
+	file := &notebook{}
+	h := file.harness(t, scripted(t, batch(`write {}`), batch(`write {}`)))
+	record := start(t, h, core.Input{})
+	request, _ := record.Waiting()
+	contains(t, "reasons", fmt.Sprint(request.Verdict.Reasons), "has not seen")
+	equal(t, "version before the answer", file.version, 0)
+	resolve(t, h, record, core.Signoff{Approved: true})
+	equal(t, "version after it", file.version, 1)
+
+	// Where a person would be asked anyway, there is no question to spare them.
+	h = (&notebook{}).harness(t, scripted(t, batch(`write {}`)))
+	h.Gate = core.Gate{}
+	equal(t, "status with no rule", start(t, h, core.Input{}).End.Status, core.StatusNeedsHuman)
+}
+
+func TestWhatWasSeenLastsUntilItChangesOrIsCompacted(t *testing.T) {
+	for name, between := range map[string]func(*notebook, core.Harness, core.Record) core.Record{
+		"written": func(_ *notebook, _ core.Harness, run core.Record) core.Record { return run },
+		"you have not seen": func(file *notebook, _ core.Harness, run core.Record) core.Record {
+			file.version++
+			return run
+		},
+		"Read it first": func(_ *notebook, h core.Harness, run core.Record) core.Record {
+			compacting, err := h.Compact(t.Context(), run, core.Past{}, "")
+			if err != nil {
+				t.Fatal(err)
+			}
+			run, _ = compacting.Wait()
+			return run
+		},
+	} {
+		file, right := &notebook{page: strings.Repeat("line\n", 2000)}, scripted(t, batch(`read {"page":1}`, `read {"page":2}`))
+		h := file.harness(t, right)
+		first := between(file, h, start(t, h, core.Input{}))
+		right.batches = append(right.batches, batch(`write {}`))
+		start(t, h, core.Input{Past: after(first)})
+		wantResults(t, right, name)
+	}
+}
+
+func TestPartsAddUpToAWholeOnlyWithNoGap(t *testing.T) {
+	const size = 12
+	random, version := rand.New(rand.NewPCG(1, 2)), core.Version{Name: "a", Digest: "1"}
+	for range 2000 {
+		var sights []core.Sight
+		seen := make([]bool, size)
+		for range random.IntN(8) {
+			from := random.Int64N(size)
+			to := min(from+1+random.Int64N(size), size)
+			sights = append(sights, core.Sight{Version: version, From: from, To: to, Last: to == size})
+			copy(seen[from:to], slices.Repeat([]bool{true}, size))
+		}
+		equal(t, fmt.Sprint("whole after ", sights), transcript.SeenWhole(version, sights), !slices.Contains(seen, false))
+	}
+}
