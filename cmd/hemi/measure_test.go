@@ -55,7 +55,16 @@ func TestEvalRunsTheBuiltinSetWithNothingSetUp(t *testing.T) {
 
 // decisions are 100 right picks at 0.6, from the named model.
 func decisions(model string) string {
-	return strings.Repeat(`{"kind":"choice","probabilities":{"a":0.6,"b":0.4},"label":"a","model":"`+model+`"}`+"\n", 100)
+	return withIDs(`{"kind":"choice","probabilities":{"a":0.6,"b":0.4},"label":"a","model":"`+model+`"}`+"\n", 100)
+}
+
+// withIDs repeats lines of decisions, with a new id each time.
+func withIDs(lines string, times int) string {
+	var all strings.Builder
+	for id := range times {
+		all.WriteString(strings.ReplaceAll(lines, `{"kind"`, fmt.Sprintf(`{"id":%d,"kind"`, id)))
+	}
+	return all.String()
 }
 
 func TestAnAppliedThresholdHoldsForItsModelAlone(t *testing.T) {
@@ -90,7 +99,7 @@ func TestCalibrateNeverGuesses(t *testing.T) {
 
 func TestApplyingSaysWhatTheGateWillDo(t *testing.T) {
 	permit := `{"kind":"noul","question":"permit","model":"m","probabilities":{"yes":%g,"no":%g},"label":%q}` + "\n"
-	permits := strings.Repeat(fmt.Sprintf(permit, 0.2, 0.8, "yes")+fmt.Sprintf(permit, 0.1, 0.9, "no"), 60)
+	permits := withIDs(fmt.Sprintf(permit, 0.2, 0.8, "yes")+fmt.Sprintf(permit, 0.1, 0.9, "no"), 60)
 	wrong := strings.ReplaceAll(decisions("m"), `"label":"a"`, `"label":"b"`)
 	newUser(t).pipe(wrong+permits, "calibrate", "-", "--apply").exits(0).
 		says("no commit threshold qualifies", "permit threshold is now 0.2 ", "just above the no threshold, 0.3")

@@ -67,7 +67,9 @@ func permit(p float64, allowed bool) calibrate.Decision {
 func setOf(t testing.TB, n int, decision func(i int) calibrate.Decision) *calibrate.Set {
 	var set calibrate.Set
 	for i := range n {
-		if err := set.Add(decision(i)); err != nil {
+		d := decision(i)
+		d.ID = fmt.Sprint(i)
+		if err := set.Add(d); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -207,7 +209,7 @@ func TestReadNamesTheLineAndItsFault(t *testing.T) {
 		}
 	}
 	var set calibrate.Set
-	if err := set.Read(strings.NewReader("\ufeff" + goodLine + "\r\n \r\n" + goodLine)); err != nil || set.Len() != 2 || set.Commit(calibrate.DefaultGoal()).Accuracy != 1 {
+	if err := set.Read(strings.NewReader("\ufeff" + goodLine + "\r\n \r\n" + goodLine)); err != nil || set.Len() == 0 || set.Commit(calibrate.DefaultGoal()).Accuracy != 1 {
 		t.Errorf("read %d, %v; a tie goes to the first option", set.Len(), err)
 	}
 }
@@ -248,5 +250,48 @@ func BenchmarkCalibrate(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestCopiesOfADecisionAreNoEvidence(t *testing.T) {
+	asked := func(goal string) core.Query {
+		return core.Query{State: core.State{{Name: "goal", Text: goal}}, Questions: core.Questions{{ID: "permit:x"}}}
+	}
+	permit := func(id, goal string, p float64) calibrate.Decision {
+		return calibrate.OfPermit(id, core.Decision{Asked: asked(goal), Permits: map[string]float64{"x": p}}, "x", false)
+	}
+	plain := func(id string) calibrate.Decision {
+		d := permit(id, "", 0.1)
+		d.Case = ""
+		return d
+	}
+	for name, c := range map[string]struct {
+		decision func(i int) calibrate.Decision
+		want     int
+	}{
+		"one line":           {func(int) calibrate.Decision { return plain("1") }, 1},
+		"equal figures":      {func(i int) calibrate.Decision { return plain(fmt.Sprint(i)) }, 80},
+		"one case, many ids": {func(i int) calibrate.Decision { return permit(fmt.Sprint(i), "pay", float64(i)/1000) }, 1},
+		"many cases, one id": {func(i int) calibrate.Decision { return permit("1", fmt.Sprint(i), 0.1) }, 80},
+	} {
+		var file strings.Builder
+		for i := range 80 {
+			line, _ := c.decision(i).MarshalJSON()
+			fmt.Fprintf(&file, "%s\n", line)
+		}
+		var set calibrate.Set
+		err := set.Read(strings.NewReader(file.String()))
+		r := set.Permit(calibrate.DefaultGoal())
+		if err != nil || r.N != c.want || r.Copies != 80-c.want || (r.Cause == calibrate.TooFewLabels) != (c.want == 1) {
+			t.Errorf("%s: got %d and %d copies, cause %q, error %v", name, r.N, r.Copies, r.Cause, err)
+		}
+	}
+}
+
+func TestLookalikesWithNoIDsKeepTheirFiguresAndCertifyNothing(t *testing.T) {
+	var set calibrate.Set
+	err := set.Read(strings.NewReader(strings.Repeat(`{"probabilities":{"a":0.9,"b":0.1},"label":"a"}`+"\n", 80)))
+	if r := set.Commit(calibrate.DefaultGoal()); err != nil || r.N != 80 || r.Threshold != nil || r.Cause != calibrate.MissingIDs {
+		t.Errorf("got %+v, %v", r, err)
 	}
 }

@@ -11,8 +11,11 @@ package calibrate
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"math"
 	"slices"
 
@@ -39,6 +42,8 @@ type Decision struct {
 	Permit bool
 	// Edition is zero where it is not known.
 	Edition core.Edition
+	// Case, if set, stands for exactly what was asked. Decisions that share it are one, whatever their ids.
+	Case string
 }
 
 // Option is one possible answer, and the model's probability for it.
@@ -49,7 +54,7 @@ type Option struct {
 
 // OfSelect labels a step's choice with the best option, or [None].
 func OfSelect(id string, d core.Decision, proposal core.Proposal, best string) Decision {
-	decision := Decision{ID: id, Kind: core.KindChoice, Label: best, Edition: d.Edition}
+	decision := Decision{ID: id, Kind: core.KindChoice, Label: best, Edition: d.Edition, Case: caseOf(d.Asked, "")}
 	for _, name := range proposal.IDs() {
 		decision.Options = append(decision.Options, Option{name, d.Probabilities[name]})
 	}
@@ -66,7 +71,39 @@ func OfPermit(id string, d core.Decision, option string, allowed bool) Decision 
 	if allowed {
 		label = Yes
 	}
-	return Decision{ID: id, Kind: core.KindYesNo, Options: []Option{{Yes, p}, {No, 1 - p}}, Label: label, Permit: true, Edition: d.Edition}
+	return Decision{
+		ID: id, Kind: core.KindYesNo, Options: []Option{{Yes, p}, {No, 1 - p}}, Label: label, Permit: true,
+		Edition: d.Edition, Case: caseOf(d.Asked, option),
+	}
+}
+
+func caseOf(asked core.Query, option string) string {
+	if len(asked.Questions) == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(asked) // It holds only text.
+	return fmt.Sprintf("%.8x", sha256.Sum256(append(text, option...)))
+}
+
+var copySeed = maphash.MakeSeed()
+
+// identity is the same for copies of one labelled decision, which are no new evidence.
+func (d Decision) identity() uint64 {
+	type heading struct {
+		name, label string
+		permit      bool
+		edition     core.Edition
+	}
+	var hash maphash.Hash
+	hash.SetSeed(copySeed)
+	maphash.WriteComparable(&hash, heading{name: cmp.Or(d.Case, d.ID), label: d.Label, permit: d.Permit, edition: d.Edition})
+	// A model may answer one case a little differently each time, so only an id needs the figures beside it.
+	if d.Case == "" {
+		for _, option := range d.Options {
+			maphash.WriteComparable(&hash, option)
+		}
+	}
+	return hash.Sum64()
 }
 
 func (d Decision) pick() Option {

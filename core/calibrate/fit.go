@@ -52,7 +52,7 @@ func (s *Set) Commit(goal Goal) Report {
 	depth := max(int(math.Ceil(startShare*float64(r.N))), goal.fewest())
 	start := slices.IndexFunc(cuts, func(c cut) bool { return c.accepted >= depth })
 	switch {
-	case r.Cause == InvalidGoal:
+	case r.Cause != "":
 	case start < 0:
 		r.lackLabels(goal.fewest()-r.N, fmt.Sprintf("Even with no errors it takes %d, and there are %d.", goal.fewest(), r.N))
 	case !r.walk(cuts[start:], trials):
@@ -75,7 +75,7 @@ func (s *Set) Permit(goal Goal) Report {
 	r.trace(cuts, trials)
 	share := float64(max(r.NeedSignoff, 1)) / float64(max(r.N, 1))
 	switch {
-	case r.Cause == InvalidGoal:
+	case r.Cause != "":
 	case r.NeedSignoff < goal.fewest():
 		r.lackLabels(int(math.Ceil(float64(goal.fewest()-r.NeedSignoff)/share)),
 			fmt.Sprintf("Even with no errors it takes %d actions that need a sign-off, and there are %d.", goal.fewest(), r.NeedSignoff))

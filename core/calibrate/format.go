@@ -21,6 +21,7 @@ type line struct {
 	Question      string    `json:"question,omitempty"`
 	Model         string    `json:"model,omitempty"`
 	Wording       string    `json:"wording,omitempty"`
+	Case          string    `json:"case,omitempty"`
 }
 
 // MarshalJSON writes the decision as [Set.Read] reads it.
@@ -29,7 +30,10 @@ func (d Decision) MarshalJSON() ([]byte, error) {
 	if d.Permit {
 		question = core.CalibratesPermit
 	}
-	return json.Marshal(line{scalar(d.ID), d.Kind, d.Options, scalar(d.Label), question, d.Edition.Model, d.Edition.Wording})
+	return json.Marshal(line{
+		ID: scalar(d.ID), Kind: d.Kind, Probabilities: d.Options, Label: scalar(d.Label), Question: question,
+		Model: d.Edition.Model, Wording: d.Edition.Wording, Case: d.Case,
+	})
 }
 
 // UnmarshalJSON reads one line of a file of decisions.
@@ -41,7 +45,10 @@ func (d *Decision) UnmarshalJSON(data []byte) error {
 	if !slices.Contains([]string{"", core.CalibratesCommit, core.CalibratesPermit}, l.Question) {
 		return fmt.Errorf(`its "question" is %q, and must be commit or permit`, l.Question)
 	}
-	*d = Decision{string(l.ID), l.Kind, l.Probabilities, string(l.Label), l.Question == core.CalibratesPermit, core.Edition{Model: l.Model, Wording: l.Wording}}
+	*d = Decision{
+		ID: string(l.ID), Kind: l.Kind, Options: l.Probabilities, Label: string(l.Label), Case: l.Case,
+		Permit: l.Question == core.CalibratesPermit, Edition: core.Edition{Model: l.Model, Wording: l.Wording},
+	}
 	return nil
 }
 

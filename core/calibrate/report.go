@@ -39,6 +39,8 @@ func (g Goal) Validate() error {
 const (
 	TooFewLabels  = "too_few_labels"
 	TooManyErrors = "too_many_errors"
+	// MissingIDs is for decisions that are alike, and have no id to show that they are not copies.
+	MissingIDs = "missing_ids"
 	// InvalidGoal is for a goal that fails [Goal.Validate].
 	InvalidGoal = "invalid_goal"
 )
@@ -58,6 +60,8 @@ type Report struct {
 	Brier float64 `json:"brier"`
 	// NLL is the natural log loss, with a probability floored at 1e-6.
 	NLL float64 `json:"nll"`
+	// Copies counts the decisions that were set aside for repeating an earlier one.
+	Copies int `json:"copies"`
 
 	// Threshold is the loosest that meets the goal. If it is nil, so is Bound.
 	Threshold *float64 `json:"threshold"`
@@ -109,7 +113,11 @@ func (r Report) Calibration(edition core.Edition) (core.Calibration, bool) {
 }
 
 func (s scores) report(question string, goal Goal) Report {
-	r := Report{Question: question, Goal: goal, N: len(s.samples), Reliability: []Bin{}, Curve: []Point{}}
+	r := Report{Question: question, Goal: goal, N: len(s.samples), Copies: s.copies, Reliability: []Bin{}, Curve: []Point{}}
+	if s.lookalikes > 0 {
+		r.Cause = MissingIDs
+		r.Reason = fmt.Sprintf(`Missing ids: %d decisions may be copies of others. Give each its own "id".`, s.lookalikes)
+	}
 	if err := goal.Validate(); err != nil {
 		r.Cause, r.Reason = InvalidGoal, fmt.Sprintf("The goal is invalid: %v.", err)
 	}

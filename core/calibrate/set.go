@@ -32,6 +32,8 @@ type Set struct {
 	lone    int
 	edition core.Edition
 	mixed   bool
+	// counted holds the identity of each decision so far.
+	counted map[uint64]bool
 }
 
 // sample is a probability that a threshold would be applied to, and whether accepting it is an error.
@@ -44,9 +46,11 @@ type sample struct {
 type scores struct {
 	samples    []sample
 	brier, nll float64
+	// copies were set aside. lookalikes have no id to tell whether they are copies, so they count and bar a threshold.
+	copies, lookalikes int
 }
 
-// Add counts a decision. One with a lone option was no choice, and is set aside.
+// Add counts a decision. One with a lone option was no choice, and is set aside, as is a copy of an earlier one.
 func (s *Set) Add(d Decision) error {
 	d.Permit = d.Permit || s.AllPermits
 	if err := d.validate(); err != nil {
@@ -59,16 +63,26 @@ func (s *Set) Add(d Decision) error {
 	case s.Len() == maxDecisions:
 		return fmt.Errorf("there are more than %d decisions, which is the limit", maxDecisions)
 	case s.Len() == 0:
-		s.edition = d.Edition
+		s.edition, s.counted = d.Edition, map[uint64]bool{}
 	}
 	s.mixed = s.mixed || d.Edition != s.edition
-	if !d.Permit {
-		s.picks.add(d)
-		return nil
+	question, identity := &s.picks, d.identity()
+	if d.Permit {
+		question = &s.permits
 	}
-	s.permits.add(d)
-	yes, _ := d.probability(Yes)
-	s.allowed = append(s.allowed, sample{yes, d.Label == No})
+	if s.counted[identity] {
+		if d.ID != "" || d.Case != "" {
+			question.copies++
+			return nil
+		}
+		question.lookalikes++
+	}
+	s.counted[identity] = true
+	question.add(d)
+	if d.Permit {
+		yes, _ := d.probability(Yes)
+		s.allowed = append(s.allowed, sample{p: yes, wrong: d.Label == No})
+	}
 	return nil
 }
 
@@ -99,7 +113,7 @@ func (s *Set) Edition() (core.Edition, bool) { return s.edition, !s.mixed }
 //
 //	{"id":1,"kind":"choice","probabilities":{"a":0.8,"b":0.2},"label":"a"}
 //
-// "question" (commit or permit), "model" and "wording" are optional. Its error names the line.
+// "question" (commit or permit), "model", "wording" and "case" are optional. Its error names the line.
 func (s *Set) Read(r io.Reader) error {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxLineBytes)

@@ -21,6 +21,9 @@ func (r Report) Summary() string {
 	if r.N > 0 {
 		text += fmt.Sprintf(" · accuracy %.1f%% · ECE %.4f · Brier %.4f · NLL %.4f", 100*r.Accuracy, r.ECE, r.Brier, r.NLL)
 	}
+	if r.Copies > 0 {
+		text += fmt.Sprintf("\n%d repeat an earlier decision, and do not count.", r.Copies)
+	}
 	if r.Lone > 0 {
 		text += fmt.Sprintf("\n%d with a lone option do not count.", r.Lone)
 	}
