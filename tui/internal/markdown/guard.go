@@ -1,58 +1,12 @@
 package markdown
 
 import (
-	"html"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/hemi/hemi/tui/safetext"
 )
-
-// Glamour drops whatever looks like an HTML tag, and decodes entities even in code. While it
-// works, two of Unicode's noncharacters stand in for the characters that it would act on.
-const lessThan, ampersand = "\uFDD0", "\uFDD1"
-
-func protect(text string) string {
-	var b strings.Builder
-	codeTicks := 0 // the length of the run of backticks that opened the code span we are in
-	for i := 0; i < len(text); i++ {
-		rest := text[i:]
-		switch c := text[i]; {
-		case c == '`':
-			ticks := len(rest) - len(strings.TrimLeft(rest, "`"))
-			switch codeTicks {
-			case 0:
-				codeTicks = ticks
-			case ticks:
-				codeTicks = 0
-			}
-			b.WriteString(rest[:ticks])
-			i += ticks - 1
-		case codeTicks == 0 && strings.HasPrefix(rest, `\<`):
-		case c == '<' && (codeTicks > 0 || !startsWithAutolink(rest)):
-			b.WriteString(lessThan)
-		case c == '&' && (codeTicks > 0 || !startsWithEntity(rest)):
-			b.WriteString(ampersand)
-		default:
-			b.WriteByte(c)
-		}
-	}
-	return b.String()
-}
-
-func startsWithAutolink(text string) bool {
-	return strings.HasPrefix(text, "<http://") || strings.HasPrefix(text, "<https://")
-}
-
-func startsWithEntity(text string) bool {
-	name, _, found := strings.Cut(text[:min(len(text), 12)], ";")
-	return found && !strings.HasSuffix(html.UnescapeString(name+";"), ";")
-}
-
-func restore(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, lessThan, "<"), ampersand, "&")
-}
 
 // filter keeps of Glamour's output only text, styles that hide nothing, and links to the web.
 func filter(out string) string {

@@ -87,7 +87,7 @@ func (p *page) addLine(line string) {
 	}
 	if f, ok := openFence(text, indent); ok {
 		p.fence = f
-		p.emit(p.renderer.codeEdge(f.language, p.room()))
+		p.emit(p.renderer.codeEdge(f.label, p.room()))
 	} else if depth, title, ok := cutHeading(text); ok {
 		p.gap = true
 		p.addProse(p.renderer.heading(title, depth))

@@ -6,7 +6,8 @@ import "strings"
 type fence struct {
 	char           byte
 	length, indent int
-	language       string
+	// label is all that follows the marks, and language its first word.
+	label, language string
 }
 
 func openFence(text string, indent int) (fence, bool) {
@@ -17,8 +18,9 @@ func openFence(text string, indent int) (fence, bool) {
 	if strings.Contains(info, "`") {
 		return fence{}, false
 	}
-	language, _, _ := strings.Cut(strings.TrimSpace(info), " ")
-	return fence{char: text[0], length: len(text) - len(info), indent: indent, language: language}, true
+	label := strings.TrimSpace(info)
+	language, _, _ := strings.Cut(label, " ")
+	return fence{char: text[0], length: len(text) - len(info), indent: indent, label: label, language: language}, true
 }
 
 func (f fence) closedBy(line string) bool {
@@ -72,7 +74,8 @@ func CodeBlocks(text string) []CodeBlock {
 func cutQuotes(line string) (depth int, rest string) {
 	for {
 		after, ok := strings.CutPrefix(strings.TrimLeft(line, " "), ">")
-		if !ok {
+		// These are a comparison and Python's prompt.
+		if !ok || strings.HasPrefix(after, "=") || strings.HasPrefix(after, ">> ") {
 			return depth, line
 		}
 		depth, line = depth+1, strings.TrimPrefix(after, " ")
