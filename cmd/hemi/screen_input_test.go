@@ -57,6 +57,10 @@ func TestScreenEditor(t *testing.T) {
 	editor := u.write("editor", "#!/bin/sh\nprintf ' and more%s.\\n' \"$OPENAI_API_KEY\" >> \"$1\"\n")
 	check(t, os.Chmod(editor, 0o755))
 	u.with("EDITOR="+editor).open().press("some words", ctrl('g')).shows("❯ some words and more.")
+
+	u.write("my editor.sh", `printf '%s' "$2" > "$3"`)
+	u.with(`EDITOR=sh "$HOME"/work/my\ editor.sh --title 'my draft'`).open().press(ctrl('g')).shows("❯ my draft")
+	u.with(`EDITOR=vi 'open`).open().press(ctrl('g')).shows("cannot be read")
 }
 
 func TestScreenCommandCompletion(t *testing.T) {
