@@ -176,19 +176,11 @@ func (c *Conversation) Delete(ctx context.Context) error {
 	if _, err := c.idleRun(ctx); err != nil {
 		return err
 	}
-	if err := c.store.erase(ctx, `DELETE FROM conversations WHERE id = ?1; DELETE FROM drafts WHERE place = ?1`, c.id); err != nil {
-		return err
+	err := c.store.erase(ctx, `DELETE FROM conversations WHERE id = ?1; DELETE FROM drafts WHERE place = ?1`, c.id)
+	if err == nil || errors.Is(err, ErrNotOverwritten) {
+		c.stored = false
 	}
-	c.stored = false
-	return nil
-}
-
-// erase deletes, and then empties the write-ahead log, which would keep copies of the text.
-func (s *Store) erase(ctx context.Context, query string, args ...any) error {
-	if err := s.exec(ctx, query, args...); err != nil {
-		return err
-	}
-	return s.exec(ctx, `PRAGMA wal_checkpoint(truncate)`)
+	return err
 }
 
 // titleOf makes a title of a message's first words.

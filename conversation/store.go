@@ -95,6 +95,7 @@ func OpenInMemory() (*Store, error) { return open("file::memory:", "", nil) }
 func open(address, path string, opts *Options) (*Store, error) {
 	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {
 		"busy_timeout(" + busyMillis + ")", "foreign_keys(on)", "synchronous(normal)", "secure_delete(on)",
+		"fullfsync(on)", // Without it, a flush on macOS stops at the drive's own cache.
 	}}
 	db, err := sql.Open("sqlite", address+"?"+settings.Encode())
 	if err != nil {

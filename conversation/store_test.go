@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -117,6 +118,23 @@ func TestSecretsAndDeletedTextAreNotOnDisk(t *testing.T) {
 		t.Fatal("the message is not on disk, so its deletion would prove nothing")
 	}
 	check(t, c.Delete(t.Context()))
+	if files := leaks(t, dir, "zebracorn"); len(files) > 0 {
+		t.Errorf("deleted text is still in %v", files)
+	}
+}
+
+func TestADeletionThatAReaderHoldsUpSaysSo(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "data")
+	store := must(conversation.Open(dir, nil))
+	c := store.New(conversation.Setup{})
+	send(t, c, echo, "zebracorn")
+	other := must(sql.Open("sqlite", store.Path()))
+	reading := must(other.Begin())
+	must(reading.Exec(`SELECT count(*) FROM events`))
+	if err := c.Delete(t.Context()); !errors.Is(err, conversation.ErrNotOverwritten) || c.Stored() {
+		t.Errorf("got %v, and stored is %t", err, c.Stored())
+	}
+	check(t, errors.Join(reading.Rollback(), other.Close(), store.Close()))
 	if files := leaks(t, dir, "zebracorn"); len(files) > 0 {
 		t.Errorf("deleted text is still in %v", files)
 	}
