@@ -106,7 +106,8 @@ func TestWhatEachServiceSaysOfItsModel(t *testing.T) {
 		describer := service.client(t, test.setup).(chat.Describer)
 		describer.Describe(t.Context())
 		describer.Describe(t.Context())
-		if model := describer.Describe(t.Context()); fmt.Sprint(model, service.asked) != test.want {
+		model := describer.Describe(t.Context())
+		if fmt.Sprintf("{%t %d} %v", model.CallsTools, model.Window, service.asked) != test.want {
 			t.Errorf("%s: got %v after %v, want %s", name, model, service.asked, test.want)
 		}
 	}
@@ -250,6 +251,28 @@ func TestAPlugInIsPricedAndKeepsItsAbilities(t *testing.T) {
 		_, usage, err := say(t.Context(), client, hello())
 		if fmt.Sprint(lists, describes, usage.Cost) != want || err != nil {
 			t.Errorf("%s: got %t, %t, %+v, %v", model, lists, describes, usage, err)
+		}
+	}
+}
+
+func TestAPlugInThatGivesNoCostStopsUnderACostLimit(t *testing.T) {
+	for model, wantStop := range map[string]bool{"plain": true, "billed": false} {
+		right := must(providers.NewRight(load(t, nil, "RIGHT_PROVIDER=metered", "RIGHT_MODEL="+model)))
+		brief := core.Brief{Message: "Hello.", CostLimited: true}
+		_, _ = right.Turn(t.Context(), brief) // Only a reply shows whether the client knows its cost.
+		_, err := right.Turn(t.Context(), brief)
+		if stopped := strings.Contains(fmt.Sprint(err), "cost limit cannot be kept"); stopped != wantStop {
+			t.Errorf("%s: got %v", model, err)
+		}
+	}
+}
+
+func TestAHostedLeftHasItsListPrice(t *testing.T) {
+	for provider, price := range map[string]float64{"jev": 0.042, "openai": 0.1, "ollama": 0} {
+		c := newLeftCase(t, provider)
+		reading := must(c.ask(core.Query{Questions: core.Questions{yesNo("clear")}}, "LEFT_MODEL=gpt-6-luna"))
+		if usage := reading.Usage; usage.InputTokens == 0 || math.Abs(usage.Cost*1e6-price*float64(usage.InputTokens)) > 1e-6 {
+			t.Errorf("%s: got %+v", provider, usage)
 		}
 	}
 }

@@ -179,6 +179,8 @@ func TestWhatDecisionServersSayOnBadDays(t *testing.T) {
 	}{
 		{400, `{"detail":{"error_type":"max_tokens_exceeded"}}`, "too long", true},
 		{400, `{"error":"prompt 0 has 2359 tokens; expected 1–2050 (input is never truncated)"}`, "2359 tokens", true},
+		{400, `{"error":"input has 9000 tokens; context limit is 8192"}`, "too long", true},
+		{400, `{"error":"the prompt exceeds the 4096-token context"}`, "too long", true},
 		{413, `{"error":"request text must not exceed 64 KiB"}`, "64 KiB", true},
 		{200, `{"answers":{"clear":{"type":"noul","noul":1}},"usage":{"truncated":true}}`, "cut the input", true},
 		{400, `{"error":"m is not a llama.cpp decision model"}`, "hemi models left", false},

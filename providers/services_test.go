@@ -29,6 +29,8 @@ func TestOnlyAPlainStopEndsAWholeReply(t *testing.T) {
 		"STOP": "", "eos": "", "end_turn": "",
 		"MAX_TOKENS": "length limit", "content_filter: RECITATION": "withheld the reply (content_filter: RECITATION)",
 		"insufficient_system_resource": "broke off", "aborted": "broke off",
+		"OTHER": "broke off", "MALFORMED_RESPONSE": "broke off", "CONTINUATION": "broke off",
+		"LANGUAGE": "withheld", "BLOCKLIST": "withheld", "SPII": "withheld", "guardrail_intervened": "withheld",
 	} {
 		if c.script(endingIn(reason)); failure != "" {
 			_ = c.fails(failure)
@@ -88,6 +90,10 @@ func TestRefusalsThatWaitingCannotMend(t *testing.T) {
 		{429, `[{"error":{"code":429,"message":"You exceeded your current quota. Please retry in 3h2m0.4s."}}]`, "a wait of 3h2m0s", false},
 		{400, `{"type":"error","error":{"message":"input length and max_tokens exceed context limit"}}`, "Send less", true},
 		{400, `{"error":{"message":"Provider returned error","metadata":{"raw":"{\"error\":{\"message\":\"prompt is too long\"}}"}}}`, "prompt is too long", true},
+		{403, `{"error":{"code":403,"message":"Budget limit exceeded (monthly limit)"}}`, "Add credit", false},
+		{402, `{"error":{"code":402,"message":"Insufficient credits"}}`, "Add credit", false},
+		{400, `{"error":{"code":400,"message":"Too long","metadata":{"error_type":"max_tokens_exceeded"}}}`, "RIGHT_MAX_TOKENS", false},
+		{429, `[{"error":{"message":"Quota exceeded for metric: free_tier_requests, limit: 0\nPlease retry in 1s."}}]`, "no quota at all", false},
 		{200, `{"error":"Unexpected endpoint or method."}`, "RIGHT_BASE_URL", false},
 		{200, "event: error\ndata: " + `{"type":"error","error":{"type":"invalid_request_error","message":"Bad image"}}`, "rejected the request (Bad image)", false},
 		{200, chunk("Half") + `data: {"object":"error","message":"Out of memory"}` + "\n\n" + streamEnd, "Out of memory", false},
@@ -98,6 +104,21 @@ func TestRefusalsThatWaitingCannotMend(t *testing.T) {
 			t.Errorf("%s: got %v", test.body, err)
 		}
 		c.wantRequests(1)
+	}
+}
+
+func TestRefusalsThatOnlyLookFinalAreTriedAgain(t *testing.T) {
+	for _, fault := range []providertest.Fault{
+		providertest.Status(402, `{"error":{"code":402,"message":"Insufficient credits",`+
+			`"metadata":{"limit_source":"openrouter_in_flight_budget"}}}`, "Retry-After", "0"),
+		providertest.Status(429, `[{"error":{"message":"Quota exceeded for metric: requests, limit: 10. Please retry in 1ms."}}]`),
+	} {
+		c := newChatCase(t, "openrouter")
+		c.script(providertest.Fail(fault), providertest.Text("Here."))
+		if _, _, err := say(t.Context(), c.client(), hello()); err != nil {
+			t.Error(err)
+		}
+		c.wantRequests(2)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/providertest"
+	"github.com/hemi/hemi/providers/settings"
 )
 
 // recording returns a published HTTP body. They are kept beside the repository, not in it.
@@ -77,6 +78,9 @@ func TestRecordedAnswers(t *testing.T) {
 			questions = append(questions, want.question)
 		}
 		reading, err := replay(t, name, questions...)
+		if strings.HasPrefix(name, "jev") { // Jev reports no cost, so its list price applies.
+			test.usage.Cost = settings.Price{Input: 0.042}.Cost(test.usage.InputTokens, 0)
+		}
 		if test.usage.Requests = 1; err != nil || reading.Model != test.model || reading.Usage != test.usage {
 			t.Errorf("%s: got %+v, %v", name, reading, err)
 		}

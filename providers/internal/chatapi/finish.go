@@ -26,9 +26,10 @@ func (x *exchange) judgeEnd(reply *progress) error {
 	case "model_context_window_exceeded":
 		return x.Endpoint.Errorf(endpoint.Overflow, "ran out of context window in mid-reply")
 	case "content_filter", "refusal", "safety", "recitation", "prohibited_content", "sensitive",
-		"blocklist", "spii", "guardrail_intervened":
+		"blocklist", "spii", "language", "guardrail_intervened", "content_filtered", "image_safety", "image_prohibited_content":
 		return x.Endpoint.Errorf(endpoint.Filtered, "withheld the reply (%s)", x.Endpoint.Quote(reply.reason))
-	case "error", "network_error", "abort", "aborted", "insufficient_system_resource", "pause_turn", "unload":
+	case "error", "network_error", "abort", "aborted", "insufficient_system_resource", "pause_turn", "unload",
+		"other", "malformed_response", "malformed_model_output", "continuation":
 		return x.Endpoint.BrokeOff()
 	}
 	if !reply.finished && !reply.closed {

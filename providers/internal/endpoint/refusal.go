@@ -1,12 +1,15 @@
 package endpoint
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -21,6 +24,14 @@ func (e *Endpoint) refusal(status int, header http.Header, body []byte) *Error {
 	}
 	text := strings.ToLower(r.message + " " + r.code)
 	kind, cause := classify(status, text)
+	switch {
+	// OpenRouter holds credit back for the requests under way, and frees it when they end.
+	case status == http.StatusPaymentRequired && bytes.Contains(body, []byte("in_flight_budget")):
+		kind, cause = Busy, "is limiting the requests that are under way at once"
+	// A decision service means its window by these words, and a chat service its cap on output.
+	case e.Advice.Side == "RIGHT" && strings.Contains(text, "max_tokens_exceeded"):
+		kind, cause = CutOff, "cut the reply off at its length limit"
+	}
 	failure := e.Errorf(kind, "%s (%s)", cause, detail)
 	if kind == Rejected {
 		failure.body = body
@@ -31,15 +42,20 @@ func (e *Endpoint) refusal(status int, header http.Header, body []byte) *Error {
 	return failure
 }
 
+// quotaOfNone finds Gemini's words for a model that a plan does not cover. It names a wait all the same.
+var quotaOfNone = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`quota exceeded.*\blimit: 0\b`) })
+
 // classify goes by a server's words before its status, since services put one status to many uses.
 func classify(status int, text string) (Kind, string) {
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 	}
 	switch {
+	case quotaOfNone().MatchString(text):
+		return NoCredit, "gives this key no quota at all for the model"
 	case status == http.StatusPaymentRequired, !says("retry in") && says(
 		"insufficient_quota", "billing_error", "credit balance", "insufficient credits", "exceeded your current quota",
-		"spending limit", "api usage limits", "key limit exceeded"):
+		"spending limit", "api usage limits", "key limit exceeded", "budget limit exceeded"):
 		return NoCredit, "has no credit or quota left for this key"
 	case status == http.StatusUnauthorized, says("authentication_error", "invalid_api_key", "api key not valid", "incorrect api key", "valid api key"):
 		return BadKey, "refused the key"
@@ -62,7 +78,8 @@ func classify(status int, text string) (Kind, string) {
 	case status == http.StatusRequestEntityTooLarge, says(
 		"max_tokens_exceeded", "context_length_exceeded", "exceeds the context window", "maximum context length",
 		"maximum prompt length", "exceeds the maximum number of tokens", "context size", "than the context length",
-		"exceeds the context length", "exceed context limit", "input is never truncated", "prompt is too long", "too large to process"):
+		"exceeds the context length", "exceed context limit", "input is never truncated", "prompt is too long", "too large to process",
+		"context limit is", "-token context"):
 		return Overflow, "finds the request too long for the model's context window"
 	case status == http.StatusNotImplemented, says("decision model", "does not support chat"):
 		return WrongModel, "cannot use this model for the job"
