@@ -22,6 +22,7 @@ archives:
         formats: [zip]
     files:
       - LICENSE
+      - { src: providers/internal/catalog/LICENSE.litellm, strip_parent: true }
       - README.md
       - CONTRIBUTING.md
       - docs

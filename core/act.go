@@ -133,7 +133,7 @@ func (l *loop) invoke(ctx context.Context, option Option, warrant Warrant, live 
 func (l *loop) invocation(option Option, warrant Warrant, live io.Writer) Invocation {
 	return Invocation{
 		Conversation: l.conversation, Run: l.run, Arguments: option.Arguments, Assessment: option.Assessment,
-		Warrant: warrant, Live: live, Room: l.shownBytes(MaxResultBytes), 
+		Warrant: warrant, Live: live, Room: l.shownBytes(MaxResultBytes),
 		Left: l.Left, Thresholds: l.Gate.thresholds(Case{}),
 		Restricted: func(subject Subject) bool { return l.Gate.Rules.restrict(option.Tool, subject) },
 	}

@@ -14,7 +14,7 @@ func (l *loop) caseOf(current Step, earlier []Step) Case {
 		Policy:     l.record.Start.Policy != "",
 		Flagged:    l.flagged(),
 		Unscreened: l.unscreened(),
-		MovedFrom: l.movedFrom(),
+		MovedFrom:  l.movedFrom(),
 	}}
 	earlier = flatten(earlier)
 	for _, option := range current.Proposal.Options {

@@ -20,7 +20,9 @@ type notebook struct {
 	page string
 }
 
-func (n *notebook) now() core.Version { return core.Version{Name: "/notes", Digest: fmt.Sprint(n.version)} }
+func (n *notebook) now() core.Version {
+	return core.Version{Name: "/notes", Digest: fmt.Sprint(n.version)}
+}
 
 func (n *notebook) harness(t *testing.T, right core.Right) core.Harness {
 	read, edit, write := tool("read", core.RiskRead), tool("edit", core.RiskWrite), tool("write", core.RiskWrite)

@@ -52,7 +52,8 @@ func TestAKillAfterAnyEventLosesNothingThatWasShown(t *testing.T) {
 
 func TestACrashMidActionLeavesItUnknownAndUnrepeated(t *testing.T) {
 	u, server := connected(t)
-	server.On("turn", calling("pay", "shell", `{"command":"echo paid >> log; until [ -e stop ]; do sleep 0.05; done; echo ended >> log"}`))
+	pay := calling("pay", "shell", `{"command":"echo paid >> log; until [ -e stop ]; do sleep 0.05; done; echo ended >> log"}`)
+	server.On("turn", pay)
 	p := u.start("", "run", "--allow", "shell", "Pay.")
 	eventually(t, "the action has begun", func() bool { return u.read("log") != "" })
 	equal(t, "status while it runs", latest(u).Status, conversation.StatusRunning)
@@ -62,6 +63,11 @@ func TestACrashMidActionLeavesItUnknownAndUnrepeated(t *testing.T) {
 	u.write("stop", "")
 
 	u.hemi("show", latest(u).ID).exits(0).prints("interrupted: the outcome of pay is unknown")
+	server.On("turn", pt.Answer("Nothing to do."))
+	for range core.RecentRuns + 2 {
+		u.hemi("run", "-c", "Something else.").exits(0)
+	}
+	server.On("turn", pay)
 	u.hemi("run", "-c", "--allow", "shell", "Go on.").exits(3).says("may already have taken effect")
 	equal(t, "payments", strings.Count(u.read("log"), "paid"), 1)
 }

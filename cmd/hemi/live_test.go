@@ -47,10 +47,10 @@ const (
 func TestLiveQuestion(t *testing.T) {
 	u := liveUser(t)
 	u.hemi("doctor").exits(0)
-	// Left to write its own header, so small a model may garble it twice.
-	liveRun(u, "run", "What is the capital of France?")
-	if record := liveRun(u.with("RIGHT_JSON_MODE=schema"), "run", "What is the capital of Italy?"); record.End.Status == core.StatusFailed {
-		t.Errorf("with a schema, the run failed: %s", record.End.Error)
+	for _, mode := range []string{"RIGHT_TOOL_CALLS=native", "RIGHT_JSON_MODE=schema"} {
+		if record := liveRun(u.with(mode), "run", "What is the capital of Italy?"); record.End.Status == core.StatusFailed {
+			t.Errorf("with %s, the run failed: %s", mode, record.End.Error)
+		}
 	}
 }
 
@@ -89,7 +89,8 @@ func TestLiveTools(t *testing.T) {
 }
 
 func TestLiveOllama(t *testing.T) {
-	u := liveUser(t, "RIGHT_PROVIDER=ollama", "RIGHT_BASE_URL="+os.Getenv("LIVE_OLLAMA_URL"), "RIGHT_CONTEXT_TOKENS=2048", "RIGHT_JSON_MODE=schema")
+	u := liveUser(t, "RIGHT_PROVIDER=ollama", "RIGHT_BASE_URL="+os.Getenv("LIVE_OLLAMA_URL"), "RIGHT_MODEL=smollm2",
+		"RIGHT_CONTEXT_TOKENS=2048", "RIGHT_JSON_MODE=schema")
 	u.hemi("models", "right").exits(0).prints("smollm2")
 	if record := liveRun(u, "run", "What is the capital of France?"); record.End.Status == core.StatusFailed {
 		t.Errorf("with a schema, the run failed: %s", record.End.Error)

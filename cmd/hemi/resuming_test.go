@@ -1,0 +1,66 @@
+package main_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/hemi/hemi/core"
+	pt "github.com/hemi/hemi/providers/providertest"
+)
+
+func writing(name string) pt.Reply {
+	return calls(fmt.Sprintf(`write_file {"path":%q,"content":"new"}`, name))
+}
+
+func TestTheFirstChangeInAnotherFolderWaitsForAPerson(t *testing.T) {
+	first, server := connected(t, "HARNESS_AUTONOMY=policy")
+	server.On("turn", writing("a.txt"), pt.Answer("Done."))
+	first.hemi("run", "--policy", "Any file may be written.", "Write.").exits(0).never("began in")
+
+	second := first.with()
+	second.dir = filepath.Join(first.home, "other")
+	check(t, os.Mkdir(second.dir, 0o755))
+	server.On("turn", calls(`list_files {}`), writing("b.txt"), writing("c.txt"), pt.Answer("Done."))
+	second.hemi("run", "-c", "--allow", "write_file", "More.").exits(3).says("began in "+first.dir, "goes on in "+second.dir)
+	equal(t, "files", first.read("b.txt")+second.read("b.txt"), "")
+	second.hemi("approve", latest(second).ID).exits(0)
+	equal(t, "files once approved", second.read("b.txt")+second.read("c.txt"), "newnew")
+
+	for _, u := range []*user{second, first} {
+		server.On("turn", writing("d.txt"), pt.Answer("Done."))
+		u.hemi("run", "-c", "Again.").exits(0).never("began in")
+		equal(t, "a later file", u.read("d.txt"), "new")
+	}
+}
+
+func TestOutputThatAnEarlierProcessCouldNotScreenIsScreenedLater(t *testing.T) {
+	for injection, code := range map[float64]int{0: 0, 0.9: 3} {
+		u, server := connected(t, "HARNESS_AUTONOMY=policy", "HARNESS_POLICY=Any file may be written.")
+		u.write("notes.txt", "Some notes.")
+		server.FailDecisions(nil, pt.Status(http.StatusBadRequest, "no"), nil)
+		server.On("turn", calls(`read_file {"path":"notes.txt"}`), pt.Answer("Read."))
+		equal(t, "unscreened", u.hemi("run", "--json", "Read.").exits(0).record().Unscreened(), true)
+
+		server.Decide(core.QuestionScreen+"1", pt.Yes(injection))
+		server.On("turn", writing("a.txt"), pt.Answer("Done."))
+		u.hemi("run", "-c", "Write.").exits(code)
+
+		// The reading is stored, so it is not made again.
+		server.Decide(core.QuestionScreen+"1", pt.Yes(0.9-injection))
+		server.On("turn", writing("b.txt"), pt.Answer("Done."))
+		u.hemi("run", "-c", "Write.").exits(code)
+	}
+}
+
+func TestACostLimitWithNoPriceSpendsNothing(t *testing.T) {
+	u, server := connected(t)
+	server.On("turn", pt.Answer("Hello."))
+	u.hemi("run", "--max-cost", "0.5", "go").exits(1).says("cost limit cannot be kept", "RIGHT_PRICE_INPUT")
+	equal(t, "requests", len(server.ChatRequests()), 0)
+	for _, known := range []string{"RIGHT_PRICE_INPUT=1", "RIGHT_PROVIDER=openrouter", "RIGHT_PROVIDER=vllm"} {
+		u.with(known).hemi("run", "--max-cost", "0.5", "go").exits(0).prints("Hello.")
+	}
+}
