@@ -32,7 +32,7 @@ func TestLongOutputKeepsItsStartAndEndForPaging(t *testing.T) {
 	b := newBench(t, scratch.Files{"binary": strings.Repeat("a\xff", 1<<20)})
 	for line, want := range map[string][]string{
 		"seq 50000":         {"1\n2\n", "\n25000\n", "\n50000\n", "!left out"},
-		"seq 500000; false": {"1\n2\n", "\n25000\n", "\n[2341343 bytes left out]\n", "\n500000\n"},
+		"seq 500000; false": {"1\n2\n", "\n25000\n", "\n[2342367 bytes left out]\n", "\n500000\n"},
 		"cat binary":        {"\n[1049600 bytes left out]\n"},
 	} {
 		result, _ := b.invoke(t.Context(), sh(line), core.Invocation{})

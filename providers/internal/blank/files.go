@@ -2,10 +2,12 @@ package blank
 
 import (
 	"bytes"
+	"os"
 	"path"
 	"strings"
 
 	"github.com/hemi/hemi/providers/internal/envfile"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/textfile"
 )
 
@@ -24,6 +26,13 @@ func (b *Blanker) AddFile(name string, content []byte) {
 		b.add(secretsAmong(envVariables(text)))
 	} else {
 		b.add(secretsAmong(credentialFields(text)))
+	}
+}
+
+// AddKeyFile learns the private keys in the file at abs, whatever its name, so that a line of one is known alone.
+func (b *Blanker) AddKeyFile(abs string) {
+	if info, err := os.Stat(abs); err == nil && info.Size() <= MaxFile {
+		b.add(keyLinesOf(string(workspace.ReadSmall(abs))))
 	}
 }
 

@@ -82,4 +82,3 @@ func (f form) find(text, lower string) []span {
 	}
 	return spans
 }
-

@@ -135,6 +135,9 @@ func (w *walker) gitRead(sub string, args []arg, st state) bool {
 	for _, repo := range workspace.RepositoriesFrom(st.dir) {
 		w.repository(repo, content, st)
 	}
+	if content {
+		w.history(st)
+	}
 	return true
 }
 
@@ -162,6 +165,10 @@ func (w *walker) readTreeUnlessTracked(a arg, st state) {
 func (w *walker) gitWrite(sub string, args []arg, st state) {
 	w.raise(Write, "git "+sub+" is not known to be read-only")
 	w.line.Unboxed = w.line.Unboxed || sub != "apply" // the sandbox keeps .git read-only
+	w.staging(sub, args, st)
+	if !oneOf(sub, "add stage commit push fetch init config remote branch tag") {
+		w.history(st)
+	}
 	if gitDestroys(sub, args) {
 		w.raise(Destructive, "git "+sub+" can lose work or change what git runs")
 	}
@@ -172,7 +179,7 @@ func (w *walker) gitWrite(sub string, args []arg, st state) {
 	}
 	p := usage{short: "m:", long: "message="}.parse(args)
 	for _, a := range slices.Concat(p.operands, p.strange) {
-		if sub == "add" { // staging AGENTS.md does not change it
+		if oneOf(sub, "add stage") { // staging AGENTS.md does not change it
 			w.read([]arg{a}, st)
 		} else {
 			w.mention(a, st)

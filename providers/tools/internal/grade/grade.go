@@ -36,6 +36,8 @@ type Grader struct {
 	Path   string // the PATH that the shell will search
 	Self   string // this program's own executable
 	POSIX  bool   // the shell is not bash
+	// StagedSecret names a secret among the files, or returns "". If it is nil or fails, any secret in the folder counts.
+	StagedSecret func(Staging) (string, error)
 }
 
 // A Line is a graded line.
@@ -47,6 +49,8 @@ type Line struct {
 	Opaque   bool // it does something that neither Commands nor Files accounts for
 	Unboxed  bool // it is known to need what the sandbox withholds
 	Unparsed bool // the parser refuses it, which a shell still may not
+	// Histories are the repositories from whose history it could show a file.
+	Histories []workspace.Repository
 }
 
 // A Command is one simple command of a line. One inside a wrapper is listed as well as the wrapper.

@@ -107,3 +107,12 @@ func harmlessGitKey(key string) bool {
 			submodule.url submodule.active commit.gpgsign extensions.objectformat extensions.worktreeconfig
 			lfs.repositoryformatversion lfs.url lfs.access lfs.locksverify core.sparsecheckoutcone core.longpaths`)
 }
+
+// history lists the repository whose old files a git command could show.
+func (w *walker) history(st state) {
+	for _, repo := range workspace.RepositoriesFrom(st.dir) {
+		if !slices.Contains(w.line.Histories, repo) {
+			w.line.Histories = append(w.line.Histories, repo)
+		}
+	}
+}

@@ -71,7 +71,8 @@ func announce(cmd *exec.Cmd, leash *os.File) bool {
 		return false
 	}
 	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", announcer, "sh", program}, cmd.Args[1:]...)
-	cmd.ExtraFiles = []*os.File{leash}
+	// The leash is descriptor 3, which a command with more files leaves free.
+	cmd.ExtraFiles = append([]*os.File{leash}, cmd.ExtraFiles[min(1, len(cmd.ExtraFiles)):]...)
 	return true
 }
 

@@ -8,8 +8,12 @@ import (
 	"github.com/hemi/hemi/core"
 )
 
-// noteRoom is how far over its limit the text of an [Output] may be.
-const noteRoom = 1 << 10
+const (
+	// noteRoom is how far over its limit the text of an [Output] may be, with the notes that go below it.
+	noteRoom = 2 << 10
+	// margin is how much more than its limit an [Output] holds on each side of a cut, to know a secret that lies across.
+	margin = 16 << 10
+)
 
 // MaxKept is the limit for an [Output] that the right may page through.
 const MaxKept = core.MaxOutputBytes - noteRoom
@@ -30,26 +34,44 @@ func (o *Output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.total += int64(len(p))
-	room := min(o.half-len(o.head), len(p))
+	held := o.half + margin
+	room := min(held-len(o.head), len(p))
 	o.head = append(o.head, p[:room]...)
 	o.tail = append(o.tail, p[room:]...)
-	if len(o.tail) > 2*o.half {
-		o.tail = append(o.tail[:0], o.tail[len(o.tail)-o.half:]...)
+	if len(o.tail) > 2*held {
+		o.tail = append(o.tail[:0], o.tail[len(o.tail)-held:]...)
 	}
 	return len(p), nil
 }
 
 // String returns what was kept as valid UTF-8, with a note where something was left out.
-func (o *Output) String() string {
+func (o *Output) String() string { return o.Blanked(func(text string) string { return text }) }
+
+// Blanked is [Output.String] with blank applied before anything is cut, so that no piece of a secret is left.
+func (o *Output) Blanked(blank func(string) string) string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	tail := o.tail[max(0, len(o.tail)-o.half):]
-	gap := ""
-	if cut := o.total - int64(len(o.head)+len(tail)); cut > 0 {
-		gap = fmt.Sprintf("\n[%d bytes left out]\n", cut)
+	var head, tail string
+	cut := o.total - int64(len(o.head)+len(o.tail))
+	if cut == 0 {
+		whole := blank(string(o.head) + string(o.tail))
+		head, tail = whole[:len(whole)/2], whole[len(whole)/2:]
+		if len(whole) <= 2*o.half {
+			return o.valid(whole)
+		}
+	} else {
+		// A secret that was cut when the middle was dropped lies within a margin.
+		head, tail = blank(string(o.head)), blank(string(o.tail))
+		cut += int64(min(margin, len(head)) + min(margin, len(tail)))
+		head, tail = head[:max(0, len(head)-margin)], tail[min(margin, len(tail)):]
 	}
-	text := string(o.head) + gap + string(tail)
-	if valid := strings.ToValidUTF8(text, "\uFFFD"); len(valid) <= 2*o.half+noteRoom {
+	cut += int64(max(0, len(head)-o.half) + max(0, len(tail)-o.half))
+	head, tail = head[:min(len(head), o.half)], tail[max(0, len(tail)-o.half):]
+	return o.valid(fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, cut, tail))
+}
+
+func (o *Output) valid(text string) string {
+	if valid := strings.ToValidUTF8(text, "\uFFFD"); len(valid) <= 2*o.half+noteRoom/2 {
 		return valid
 	}
 	return strings.ToValidUTF8(text, "?") // which cannot make binary data longer

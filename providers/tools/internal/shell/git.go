@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,8 +48,7 @@ func (s *Shell) GitStatus(ctx context.Context, top string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return git.run(ctx, append(settings, "-c", "core.fsmonitor=", "-c", "core.hooksPath="+os.DevNull,
-		"status", "--porcelain", "--branch", "-z", "--no-renames", "--no-ahead-behind",
+	return git.run(ctx, append(settings, "status", "--porcelain", "--branch", "-z", "--no-renames", "--no-ahead-behind",
 		"--untracked-files=normal", "--ignore-submodules=dirty")...)
 }
 
@@ -56,6 +56,7 @@ func (s *Shell) GitStatus(ctx context.Context, top string) (string, error) {
 type trustedGit struct {
 	shell         *Shell
 	program, path string
+	dir           string
 }
 
 func (s *Shell) findGit(top string) (trustedGit, error) {
@@ -68,7 +69,8 @@ func (s *Shell) findGit(top string) (trustedGit, error) {
 	})
 	for _, dir := range dirs {
 		if program, err := exec.LookPath(filepath.Join(dir, "git")); err == nil && !supplied(program) {
-			return trustedGit{shell: s, program: program, path: strings.Join(dirs, string(os.PathListSeparator))}, nil
+			path := strings.Join(dirs, string(os.PathListSeparator))
+			return trustedGit{shell: s, program: program, path: path, dir: s.Folder.Root()}, nil
 		}
 	}
 	return trustedGit{}, errors.New("there is no git on the PATH")
@@ -91,20 +93,30 @@ func (g trustedGit) withoutFilters(ctx context.Context) ([]string, error) {
 }
 
 func (g trustedGit) run(ctx context.Context, args ...string) (string, error) {
-	environ := []string{"PATH=" + g.path, "LC_ALL=C"}
-	for _, variable := range gitVariables {
-		if value := g.shell.getenv(variable); value != "" {
-			environ = append(environ, variable+"="+value)
-		}
-	}
 	stdout := process.NewOutput(maxGitOutput)
-	cmd := exec.Command(g.program, append([]string{"--no-optional-locks"}, args...)...)
-	cmd.Dir, cmd.Stdout = g.shell.Folder.Root(), stdout
-	if _, err := g.shell.start(ctx, cmd, launch{environ: environ}); err != nil {
+	if err := g.stream(ctx, "", stdout, args...); err != nil {
 		return "", err
 	}
 	if len(stdout.String()) > maxGitOutput {
 		return "", fmt.Errorf("git printed over %d MiB", maxGitOutput>>20)
 	}
 	return stdout.String(), nil
+}
+
+// stream runs git with its hooks and its monitor off, and with no way to fetch what a partial clone lacks.
+func (g trustedGit) stream(ctx context.Context, input string, stdout io.Writer, args ...string) error {
+	environ := []string{"PATH=" + g.path, "LC_ALL=C", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"}
+	for _, variable := range gitVariables {
+		if value := g.shell.getenv(variable); value != "" {
+			environ = append(environ, variable+"="+value)
+		}
+	}
+	inert := []string{"--no-optional-locks", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull}
+	cmd := exec.Command(g.program, append(inert, args...)...)
+	cmd.Dir, cmd.Stdout = g.dir, stdout
+	if input != "" {
+		cmd.Stdin = strings.NewReader(input)
+	}
+	_, err := g.shell.start(ctx, cmd, launch{environ: environ})
+	return err
 }

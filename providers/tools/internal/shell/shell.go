@@ -17,6 +17,7 @@ import (
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/tools/internal/grade"
+	"github.com/hemi/hemi/providers/tools/internal/plaintext"
 	"github.com/hemi/hemi/providers/tools/internal/process"
 	"github.com/hemi/hemi/providers/tools/internal/sandbox"
 	"github.com/hemi/hemi/providers/tools/internal/schema"
@@ -40,6 +41,8 @@ type Shell struct {
 	Timeout time.Duration
 	// OwnFolders are hemi's, which a sandboxed command must not be the first to create.
 	OwnFolders []string
+
+	histories histories
 }
 
 type arguments struct {
@@ -65,7 +68,7 @@ func (h handler) Assess(ctx context.Context, args arguments) (core.Assessment, e
 	case len(command) > grade.MaxLine:
 		return core.Assessment{}, fmt.Errorf("the command is over the limit of %d KiB; write it to a file first", grade.MaxLine>>10)
 	}
-	line := h.grader(h.getenv("PATH")).Grade(command)
+	line := h.grade(ctx, command)
 	a := assessment(h.Folder, command, line)
 	if line.Risk != grade.Read {
 		level, _ := h.Sandbox.Level()
@@ -75,6 +78,13 @@ func (h handler) Assess(ctx context.Context, args arguments) (core.Assessment, e
 		a.Failure = h.syntaxFailure(ctx, command)
 	}
 	return a, nil
+}
+
+// grade grades a line that is to run here.
+func (s *Shell) grade(ctx context.Context, command string) grade.Line {
+	grader := s.grader(s.getenv("PATH"))
+	grader.StagedSecret = func(what grade.Staging) (string, error) { return s.stagedSecret(ctx, what) }
+	return grader.Grade(command)
 }
 
 // grader grades lines that will find their programs on the given PATH.
@@ -143,6 +153,7 @@ type launch struct {
 	policy  *sandbox.Policy // nil for no sandbox
 	live    io.Writer       // may be nil
 	keep    int             // bytes of its output, from the start and the end
+	ended   func()          // called before the output is blanked; may be nil
 }
 
 func (s *Shell) execute(ctx context.Context, command string, how launch) (string, error) {
@@ -152,7 +163,20 @@ func (s *Shell) execute(ctx context.Context, command string, how launch) (string
 	}
 	cmd := exec.Command(program, "-c", "--", command)
 	cmd.Dir = s.Folder.Root()
-	return s.start(ctx, cmd, how)
+	return s.run(ctx, command, cmd, how)
+}
+
+// run runs cmd, which does what the line says. The secrets are learnt before, in case
+// it deletes them, and again before its output is blanked, in case it makes some.
+func (s *Shell) run(ctx context.Context, line string, cmd *exec.Cmd, how launch) (string, error) {
+	grader := s.grader(s.getenv("PATH"))
+	grader.StagedSecret = func(grade.Staging) (string, error) { return "", nil } // The gate has ruled on that.
+	graded := grader.Grade(line)
+	s.learn(ctx, graded)
+	if graded.Risk != grade.Read {
+		how.ended = func() { s.learn(ctx, graded) }
+	}
+	return s.startWatched(ctx, cmd, how)
 }
 
 // start runs cmd to its end, and returns the output that cmd does not send elsewhere.
@@ -172,11 +196,19 @@ func (s *Shell) start(ctx context.Context, cmd *exec.Cmd, how launch) (string, e
 		fmt.Errorf("%w after %s, the limit set by HARNESS_SHELL_TIMEOUT_S", errTooSlow, s.Timeout))
 	defer cancel()
 	output := process.NewOutput(how.keep)
-	code, err := process.Run(ctx, cmd, confine, io.MultiWriter(output, cmp.Or(how.live, io.Discard)))
+	plain := plaintext.NewWriter(output)
+	code, err := process.Run(ctx, cmd, confine, io.MultiWriter(plain, cmp.Or(how.live, io.Discard)))
 	if err == nil && code != 0 {
 		err = ExitError(code)
 	}
-	return s.Secrets.Redact(output.String()), err
+	if how.ended != nil {
+		how.ended()
+	}
+	note := ""
+	if dropped := plain.Close(); dropped > 0 {
+		note = fmt.Sprintf("[lines left out because later ones were drawn over them: %d]", dropped)
+	}
+	return withNote(output.Blanked(s.Secrets.Redact), note), err
 }
 
 // Name is that of the shell that runs the lines.
