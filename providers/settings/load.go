@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hemi/hemi/providers/internal/envfile"
 	"github.com/hemi/hemi/providers/internal/spelling"
@@ -41,7 +42,7 @@ func load(in Inputs, userText *string) (*Settings, error) {
 		return nil, err
 	}
 	s.layers = []layer{in.session, flagLayer(in.Flags), s.environmentLayer(), project, own}
-	s.secrets = s.Secrets()
+	s.secrets, s.blanker = s.Secrets(), sync.OnceValue(s.newBlanker)
 
 	var faults []error
 	for _, v := range s.variables() {

@@ -12,6 +12,7 @@ package settings
 import (
 	"time"
 
+	"github.com/hemi/hemi/providers/internal/blank"
 	"github.com/hemi/hemi/providers/transport"
 )
 
@@ -33,6 +34,7 @@ type Settings struct {
 	inputs  Inputs
 	layers  []layer // the strongest first
 	secrets []string
+	blanker func() *blank.Blanker
 }
 
 // Right configures the generative model. Zero numbers mean "not set".

@@ -74,6 +74,12 @@ func TestAPrivateKeyIsKeptUnderAnyName(t *testing.T) {
 	for _, line := range []string{"cat deploy_key", "cat account.json", "cat -n notes.md", "sed -n 3p notes.md"} {
 		wantText(t, b.reopen().do(sh(line)), "[redacted]", "!"+lines[1], "!"+otherLines[1])
 	}
+	for _, look := range []core.Option{
+		rawCall("read_file", `{"path":"notes.md","offset":3,"limit":1}`), call("search_files", "pattern", "^"+otherLines[1][:4]),
+	} {
+		fresh := b.reopen()
+		wantText(t, fresh.Blank(fresh.do(look)), "[redacted]", "!"+otherLines[1])
+	}
 }
 
 func TestATracebackHoldsNoCredential(t *testing.T) {

@@ -109,6 +109,9 @@ func (b *Toolbox) addBuiltin(opts Options) error {
 	if slices.Contains(opts.Groups, Files) {
 		b.builtin = append(b.builtin, files.Tools(b.folder, b.journal, b.secrets)...)
 		b.builtin = append(b.builtin, files.SiftTool(b.folder, b.secrets))
+		for i, tool := range b.builtin {
+			b.builtin[i] = keyLearner{Tool: tool, folder: b.folder, secrets: b.secrets}
+		}
 	}
 	if slices.Contains(opts.Groups, Shell) {
 		b.builtin = append(b.builtin, b.shell.Tool(), b.errandTool())

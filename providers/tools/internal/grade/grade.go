@@ -36,7 +36,7 @@ type Grader struct {
 	Path   string // the PATH that the shell will search
 	Self   string // this program's own executable
 	POSIX  bool   // the shell is not bash
-	// StagedSecret names a secret among the files, or returns "". If it is nil or fails, any secret in the folder counts.
+	// StagedSecret names a secret among the files, or returns "". If it is nil or fails, ignored ones count too.
 	StagedSecret func(Staging) (string, error)
 }
 

@@ -1,6 +1,10 @@
 package grade
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/hemi/hemi/providers/internal/host/workspace"
+)
 
 // Staging describes the files that a git command would put in the repository.
 // The tracked ones that have changed are always among them.
@@ -78,7 +82,13 @@ func (w *walker) staging(sub string, args []arg, st state) {
 			return
 		}
 	}
-	for _, secret := range w.surveyAll(w.Folder.Classify(w.Folder.Root())).Secrets {
-		w.raise(Destructive, "git "+sub+" could put the secret "+secret.Name+" in the repository")
+	for _, name := range staging.Paths {
+		root := w.Folder.JudgeFrom(st.dir, name)
+		if !workspace.Exists(root.Abs) { // It is a pattern.
+			root = w.Folder.Classify(w.Folder.Root())
+		}
+		for _, secret := range w.surveyAll(root).Secrets {
+			w.raise(Destructive, "git "+sub+" could put the secret "+secret.Name+" in the repository")
+		}
 	}
 }
