@@ -32,8 +32,9 @@ func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") 
 
 // storeRequest stores the run's request. The user is told if the models will not see all of it.
 func (l *loop) storeRequest(in Input) error {
+	// A file in the folder can say what is secret, and must not be able to take words out of the policy.
 	policy := strings.TrimSpace(in.Policy)
-	start := Start{Message: l.blank(in.Message), Images: in.Images, Context: l.blank(in.Context), Policy: l.blank(policy)}
+	start := Start{Message: l.blank(in.Message), Images: in.Images, Context: l.blank(in.Context), Policy: l.clean(policy)}
 	if err := l.emit(start); err != nil {
 		return err
 	}

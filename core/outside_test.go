@@ -98,7 +98,7 @@ func TestWhatComesInIsBlanked(t *testing.T) {
 	record := start(t, core.Harness{
 		Right: right, Left: left, Tools: core.Tools{leak}, Journal: store, Surroundings: &place{guidance: "use hunter2"},
 		Blank: strings.NewReplacer("hunter2", "[redacted]").Replace,
-	}, core.Input{Message: "try hunter2", Context: "hunter2", Policy: "keep hunter2"})
+	}, core.Input{Message: "try hunter2", Context: "hunter2", Policy: "Be careful."})
 	events, _ := json.Marshal(store.events)
 	for where, text := range map[string]string{"right": textOf(right.last()), "left": fmt.Sprint(left.queries), "store": string(events)} {
 		equal(t, "the secret reached the "+where, strings.Contains(text, "hunter2"), false)
