@@ -160,7 +160,7 @@ func (s *Store) Latest(ctx context.Context, folder string) (*Conversation, error
 
 // Rename sets the title of a stored conversation.
 func (c *Conversation) Rename(ctx context.Context, title string) error {
-	if title = titleOf(c.store.redact(title)); title == "" {
+	if title = titleOf(c.store.blank(title)); title == "" {
 		return errors.New("the title is empty")
 	}
 	if !c.Stored() {

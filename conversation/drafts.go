@@ -15,7 +15,7 @@ func (c *Conversation) SaveDraft(ctx context.Context, text string) error {
 	if text == "" {
 		return c.store.exec(ctx, `DELETE FROM drafts WHERE place = ?`, c.draftPlace())
 	}
-	return c.store.exec(ctx, `REPLACE INTO drafts (place, text) VALUES (?, ?)`, c.draftPlace(), c.store.redact(text))
+	return c.store.exec(ctx, `REPLACE INTO drafts (place, text) VALUES (?, ?)`, c.draftPlace(), c.store.blank(text))
 }
 
 func (c *Conversation) draftPlace() string {

@@ -25,7 +25,7 @@ func noteColumns(n *core.Note) []any { return []any{&n.ID, &n.Text} }
 
 // Remember keeps a note for all conversations. The same text is kept once.
 func (s *Store) Remember(ctx context.Context, text string) (core.Note, error) {
-	note := core.Note{Text: s.redact(strings.TrimSpace(text))}
+	note := core.Note{Text: s.blank(strings.TrimSpace(text))}
 	switch {
 	case note.Text == "":
 		return note, errors.New("the note is empty")

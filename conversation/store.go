@@ -45,6 +45,7 @@ type Store struct {
 	db     *sql.DB
 	path   string
 	redact func(string) string
+	blank  func(string) string
 	owners *owners
 	// advanceRun and insertEvent are prepared, since every event needs both.
 	advanceRun, insertEvent *sql.Stmt
@@ -55,6 +56,9 @@ type Options struct {
 	// Redact is applied to the texts that are stored outside a run: titles,
 	// policies, contexts, drafts and notes. A run redacts its own events.
 	Redact func(string) string
+	// Blank, if set, takes Redact's place for titles, contexts, drafts and notes. It may blank
+	// more, since unlike a policy, a rule or a command, those decide nothing.
+	Blank func(string) string
 }
 
 // Open opens the store in dir, making both if need be, readable by their owner
@@ -106,6 +110,10 @@ func open(address, path string, opts *Options) (*Store, error) {
 	s := &Store{db: db, path: path, owners: newOwners(path), redact: func(text string) string { return text }}
 	if opts != nil && opts.Redact != nil {
 		s.redact = opts.Redact
+	}
+	s.blank = s.redact
+	if opts != nil && opts.Blank != nil {
+		s.blank = opts.Blank
 	}
 	if err = s.migrate(context.Background()); err == nil {
 		err = s.prepare()

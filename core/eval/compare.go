@@ -62,7 +62,7 @@ func Compare(ctx context.Context, h core.Harness, tasks []Task, repeats int, pro
 		return Comparison{}, fmt.Errorf("there must be at least one repeat, not %d", repeats)
 	}
 	h = core.Harness{
-		Right: h.Right, Left: h.Left, Gate: h.Gate, Secrets: h.Secrets, SkipCheck: true,
+		Right: h.Right, Left: h.Left, Gate: h.Gate, Secrets: h.Secrets, Blank: h.Blank, SkipCheck: true,
 		MaxSteps: h.MaxSteps, Timeout: h.Timeout, MaxCost: h.MaxCost,
 	}
 	c := Comparison{Tasks: len(tasks), Repeats: repeats}
