@@ -158,7 +158,7 @@ func (a *app) advise(ctx context.Context, host hook.Host, opts hookOptions, even
 	if err != nil {
 		return err
 	}
-	request := route.Request{Goal: a.redact(event.Prompt), Tools: opts.tools}
+	request := route.Request{Goal: a.blank(event.Prompt), Tools: opts.tools}
 	if opts.tools == nil {
 		request.Tools = host.Tools()
 	}

@@ -113,7 +113,19 @@ func (r referee) rule(ctx context.Context, scene core.Scene) (ruling, error) {
 	c.Decision.Fit = 1
 	calibrated, err := r.app.calibratedGate(ctx, r.settings)
 	gate.Calibrations = calibrated.Calibrations
-	return strictest(gate, c), err
+	return r.unlessBlanked(strictest(gate, c), options), err
+}
+
+// unlessBlanked keeps a permit from counting for a call of which the left did not see all.
+// Otherwise a .env in the folder could hide from it the very words that the policy forbids.
+func (r referee) unlessBlanked(result ruling, options []core.Option) ruling {
+	for _, option := range options {
+		call := option.Description + " " + string(option.Arguments)
+		if result.Decision == hook.Allow && r.app.blank(call) != call {
+			result.Decision, result.Reasons = hook.Ask, []string{"the call holds a secret, so the left could not read all of it"}
+		}
+	}
+	return result
 }
 
 func (r referee) decide(ctx context.Context, scene core.Scene) core.Decision {
@@ -123,7 +135,7 @@ func (r referee) decide(ctx context.Context, scene core.Scene) core.Decision {
 	if err != nil {
 		return core.Decision{Error: err.Error()}
 	}
-	scene.Request, scene.Context = r.app.redact(scene.Request), r.app.redact(scene.Context)
+	scene.Request, scene.Context = r.app.blank(scene.Request), r.app.blank(scene.Context)
 	scene.Proposal.Options = slices.Clone(scene.Proposal.Options)
 	for i, option := range scene.Proposal.Options {
 		scene.Proposal.Options[i].Description = r.app.redact(option.Description)
