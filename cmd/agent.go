@@ -36,7 +36,8 @@ func (a *app) agent(ctx context.Context, s *settings.Settings, terms conversatio
 
 // baseHarness has all that does not depend on the folder.
 func (a *app) baseHarness(ctx context.Context, s *settings.Settings) (h core.Harness, err error) {
-	h = core.Harness{MaxSteps: s.Harness.MaxSteps, SkipCheck: !s.Harness.CheckAnswers, Secrets: s.Secrets()}
+	h = core.Harness{MaxSteps: s.Harness.MaxSteps, SkipCheck: !s.Harness.CheckAnswers}
+	h.Secrets, h.Blank = s.Secrets(), s.Blank
 	if h.Right, err = providers.NewRight(s); err != nil {
 		return h, err
 	}
@@ -71,7 +72,7 @@ func (a *app) equip(h core.Harness, s *settings.Settings, folder string) (core.H
 	if err != nil {
 		return h, err
 	}
-	h.Tools, h.Folder, h.Surroundings = box, box.Folder(), box.Surroundings()
+	h.Tools, h.Folder, h.Surroundings, h.Blank = box, box.Folder(), box.Surroundings(), box.Blank
 	h.Journal = runWatch{&a.toolboxes, h.Journal}
 	if h.Gate.Rules, err = box.Rules(); err != nil {
 		return h, usageError{err}
@@ -79,12 +80,15 @@ func (a *app) equip(h core.Harness, s *settings.Settings, folder string) (core.H
 	return h, nil
 }
 
-// leftAlone connects the left, for a command that needs no right.
+// leftAlone connects the left, for a command that needs no right. All that it is asked is blanked.
 func (a *app) leftAlone(ctx context.Context) (*settings.Settings, core.Left, error) {
 	s, err := a.settings()
 	if err != nil {
 		return nil, nil, err
 	}
 	left, err := providers.NewLeft(ctx, s)
-	return s, left, err
+	if err != nil {
+		return s, nil, err
+	}
+	return s, blankedLeft{left, s.Blank}, nil
 }

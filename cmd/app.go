@@ -78,7 +78,7 @@ func (a *app) load(in settings.Inputs) (*settings.Settings, error) {
 func (a *app) openStore() (*conversation.Store, error) {
 	s, err := a.settings()
 	if err == nil && a.store == nil {
-		a.store, err = conversation.Open(s.Paths.DataDir, &conversation.Options{Redact: a.redact})
+		a.store, err = conversation.Open(s.Paths.DataDir, &conversation.Options{Redact: a.redact, Blank: a.blank})
 	}
 	return a.store, err
 }
@@ -92,9 +92,18 @@ func (a *app) close() error {
 	return a.store.Close()
 }
 
+// redact masks hemi's own keys, in a text for the user.
 func (a *app) redact(text string) string {
 	if s := a.current.Load(); s != nil {
 		return s.Redact(text)
+	}
+	return text
+}
+
+// blank blanks every secret, in a text for a model or for the disk.
+func (a *app) blank(text string) string {
+	if s := a.current.Load(); s != nil {
+		return s.Blank(text)
 	}
 	return text
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/core/errand"
-	"github.com/hemi/hemi/providers"
 	"github.com/hemi/hemi/providers/tools"
 )
 
@@ -134,8 +133,8 @@ func (a *app) startErrand(ctx context.Context, session *errand.Session, work cor
 		return nil, err
 	}
 	s := a.current.Load()
-	h := core.Harness{Folder: box.Folder(), MaxSteps: chosenMaxSteps(s), Secrets: s.Secrets()}
-	if h.Left, err = providers.NewLeft(ctx, s); err != nil {
+	h := core.Harness{Folder: box.Folder(), MaxSteps: chosenMaxSteps(s), Secrets: s.Secrets(), Blank: box.Blank}
+	if _, h.Left, err = a.leftAlone(ctx); err != nil {
 		return nil, err
 	}
 	if h.Gate, err = a.calibratedGate(ctx, s); err != nil {

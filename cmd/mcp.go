@@ -125,7 +125,7 @@ func (m *mcpServer) addUntyped(serving context.Context, server *mcp.Server, tool
 			return err
 		})
 		if err != nil {
-			err = errors.New(m.app.redact(err.Error()))
+			err = errors.New(m.app.blank(err.Error()))
 		}
 		return nil, reply, err
 	})

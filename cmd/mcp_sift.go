@@ -42,7 +42,7 @@ func (m *mcpServer) sift(ctx context.Context, call siftCall) (reply siftReply, e
 	sifter := sift.Sifter{Left: left, Question: call.Ask, Choices: sift.ParseChoices(call.Choices), Thresholds: gateOf(s).Thresholds}
 	records := func(yield func(sift.Record, error) bool) {
 		for _, text := range call.Records {
-			if !yield(sift.Record{Text: s.Redact(text)}, nil) {
+			if !yield(sift.Record{Text: s.Blank(text)}, nil) {
 				return
 			}
 		}
@@ -80,7 +80,7 @@ func (m *mcpServer) siftFile(ctx context.Context, left core.Left, call siftCall)
 	}
 	result, err := tool.Run(ctx, core.Invocation{Arguments: arguments, Live: io.Discard, Left: left, Thresholds: gateOf(m.app.current.Load()).Thresholds})
 	if err != nil && result.Output != "" {
-		return result.Output + "It stopped short: " + m.app.redact(err.Error()), nil
+		return result.Output + "It stopped short: " + m.app.blank(err.Error()), nil
 	}
 	return result.Output, err
 }

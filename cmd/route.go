@@ -92,7 +92,7 @@ func (a *app) route(ctx context.Context, opts routeOptions, request route.Reques
 			router.Cache = cacheOf(s, buildVersion(), s.Left.Provider, s.Left.BaseURL, s.Jev.BaseURL, s.Right.Provider, s.Right.BaseURL)
 		}
 	}
-	request.Goal, request.Observation = a.redact(request.Goal), a.redact(request.Observation)
+	request.Goal, request.Observation = a.blank(request.Goal), a.blank(request.Observation)
 	result, err := router.Route(ctx, request)
 	result.Error = a.redact(result.Error)
 	return result, err
