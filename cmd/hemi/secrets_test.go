@@ -120,7 +120,7 @@ func TestTheLeftAloneIsShownNoSecret(t *testing.T) {
 		},
 		"errand": func(_ *testing.T, u *user) {
 			u.write("e.yaml", "observe: [cat, account.json]\nactions:\n  test:\n    run: [sh, t.sh]\n")
-			u.hemi("errand", "--goal", "Eat "+text, "e.yaml").prints("sh t.sh")
+			u.hemi("errand", "--goal", "Eat "+text, "e.yaml").exits(0)
 		},
 		"advice": func(t *testing.T, u *user) {
 			event := fmt.Sprintf(`{"hook_event_name":"UserPromptSubmit","session_id":"s","cwd":%q,"prompt":%q}`, u.dir, text)

@@ -52,6 +52,7 @@ func TestWellKnownForms(t *testing.T) {
 		`{"kty":"EC","x":"` + token(43) + `","d":"«` + scratch.Token("d", 43) + `»"}`,
 		"client-key-data: «" + base64.StdEncoding.EncodeToString([]byte(key)) + "»",
 		"diff --git a/.env b/.env\n--- a/.env\n+++ /dev/null\n@@ -1,2 +0,0 @@\n-PORT=3000\n-DB_PASS=«plum-cake»\n",
+		"İ" + strings.Repeat("a1,", 9000) + "datadog_key=«" + strings.ToLower(token(40)) + "»;" + strings.Repeat("b2,", 9000),
 		"HEAD~1:app/.env:2:DB_PASS=«plum-cake»",
 	} {
 		wantBlanked(t, &blank.Blanker{}, marked)
@@ -134,12 +135,13 @@ DATABASE_URL=postgres://app:s3cr%2Ft-pw@db:5432/bookshop
 CHAT_URL=https://chat.test/hooks/`+hook+`
 ACME=`+plain+`
 VENDOR=made-up-value-7731
+RECOVERY=plumcakeandteaatfourpm
 `, "\n", "\r\n")))
 	for _, marked := range []string{
 		"3000 development localhost bookshop postgres ap-southeast-2 claude-sonnet-4-5-20250929 true 86400000 created_at",
 		"https://api.shop.test/v1/orders ./keys/a1.pem db1.internal.test:5432 Welcome to shop 24 <your key> line 4711",
 		"KeyError: '«plum cake & tea»' ?s=«" + url.QueryEscape("plum cake & tea") + "»",
-		"login «swordfish» failed, swordfishes", "DOOR_PIN=«4711»", "«retired-but-valid»",
+		"login «swordfish» failed, swordfishes", "DOOR_PIN=«4711»", "«retired-but-valid» «plumcakeandteaatfourpm»",
 		"postgres://app:«s3cr%2Ft-pw»@db:5432/bookshop («s3cr/t-pw»)",
 		"POST /hooks/«" + hook + "» «" + plain + "» «made-up-value-7731»",
 	} {

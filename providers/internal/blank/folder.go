@@ -14,7 +14,7 @@ import (
 
 const (
 	// maxEntries bounds a look through the folder, which is made before and after every command.
-	maxEntries = 10_000
+	maxEntries = 6000
 	// freshFor is how long a look serves when nothing is known to have changed.
 	freshFor = 2 * time.Second
 )
@@ -26,9 +26,10 @@ var borrowed = []string{"node_modules", "vendor", "site-packages", "__pycache__"
 type folder struct {
 	root string
 
-	mu     sync.Mutex
-	looked time.Time
-	read   map[string]stamp
+	mu       sync.Mutex
+	looked   time.Time
+	stamps   map[string]stamp
+	listings map[string]listing
 }
 
 // A stamp changes when a file does.
@@ -36,7 +37,9 @@ type stamp struct{ size, modified int64 }
 
 // Watch has b keep learning from the secret files in dir, and above it in its repository, and from the
 // addresses of the repository's remotes. It must be called before b is used, and reads nothing until then.
-func (b *Blanker) Watch(dir string) { b.folder = &folder{root: dir, read: map[string]stamp{}} }
+func (b *Blanker) Watch(dir string) {
+	b.folder = &folder{root: dir, stamps: map[string]stamp{}, listings: map[string]listing{}}
+}
 
 // Look learns what is new in the folder. [Blanker.Blank] does so too, but only now and then.
 func (b *Blanker) Look() { b.lookIfOlder(0) }
@@ -53,15 +56,14 @@ func (b *Blanker) lookIfOlder(age time.Duration) {
 	if time.Since(f.looked) < age {
 		return
 	}
-	files := secretFilesBelow(f.root)
+	files := f.secretFiles()
 	for _, repo := range workspace.RepositoriesFrom(f.root) {
 		if config, changed := f.readIfChanged(filepath.Join(repo.Settings, "config")); changed {
 			b.add(gitSecretsIn(string(config)))
 		}
 		for dir := f.root; dir != repo.Top && repo.IsSound(); {
 			dir = filepath.Dir(dir)
-			found, _, _ := list(dir)
-			files = append(files, found...)
+			files = append(files, f.list(dir).files...)
 		}
 	}
 	for _, file := range files {
@@ -72,47 +74,58 @@ func (b *Blanker) lookIfOlder(age time.Duration) {
 	f.looked = time.Now()
 }
 
+// hasChanged reports whether a file or a folder may differ from what it was when this was last asked.
+func (f *folder) hasChanged(path string, info fs.FileInfo) bool {
+	before, now := f.stamps[path], stamp{info.Size(), info.ModTime().UnixNano()}
+	f.stamps[path] = now
+	// A file system with a coarse clock can give two quick changes the same stamp.
+	return before != now || f.looked.Sub(info.ModTime()) < freshFor
+}
+
 func (f *folder) readIfChanged(file string) (content []byte, changed bool) {
 	info, err := os.Stat(file)
-	if err != nil || info.Size() > MaxFile {
+	if err != nil || info.Size() > MaxFile || !f.hasChanged(file, info) {
 		return nil, false
 	}
-	now := stamp{info.Size(), info.ModTime().UnixNano()}
-	// A file system with a coarse clock can give two quick changes the same stamp.
-	if f.read[file] == now && f.looked.Sub(info.ModTime()) > freshFor {
-		return nil, false
-	}
-	f.read[file] = now
 	return workspace.ReadSmall(file), true
 }
 
-// secretFilesBelow goes nearest first, and follows no link to a folder.
-func secretFilesBelow(root string) []string {
+// secretFiles goes nearest first, and follows no link to a folder.
+func (f *folder) secretFiles() []string {
+	// Opening a folder costs as much as several entries do.
+	const folderCost = 5
 	var files []string
 	seen := 0
-	for queue := []string{root}; len(queue) > 0 && seen < maxEntries; queue = queue[1:] {
-		found, folders, entries := list(queue[0])
-		files, queue = append(files, found...), append(queue, folders...)
-		// Opening a folder costs as much as many entries do.
-		seen += entries + 10
+	for queue := []string{f.root}; len(queue) > 0 && seen < maxEntries; queue = queue[1:] {
+		found := f.list(queue[0])
+		files, queue = append(files, found.files...), append(queue, found.folders...)
+		seen += found.entries + folderCost
 	}
 	return files
 }
 
-// list returns the secret files in dir, the folders that are worth a look, and how many entries it has.
-func list(dir string) (files, folders []string, count int) {
+// A listing has a folder's secret files, and the folders in it that are worth a look.
+type listing struct {
+	files, folders []string
+	entries        int
+}
+
+func (f *folder) list(dir string) listing {
+	if info, err := os.Stat(dir); err != nil || !f.hasChanged(dir, info) {
+		return f.listings[dir]
+	}
 	entries, _ := os.ReadDir(dir) // What cannot be listed has nothing to teach.
+	found := listing{entries: len(entries)}
 	for _, entry := range entries {
-		name := entry.Name()
-		abs := filepath.Join(dir, name)
-		switch {
+		switch abs := filepath.Join(dir, entry.Name()); {
 		case entry.IsDir() && isWorthALook(entry):
-			folders = append(folders, abs)
+			found.folders = append(found.folders, abs)
 		case !entry.IsDir() && workspace.IsSecretFile(abs):
-			files = append(files, abs)
+			found.files = append(found.files, abs)
 		}
 	}
-	return files, folders, len(entries)
+	f.listings[dir] = found
+	return found
 }
 
 func isWorthALook(dir fs.DirEntry) bool {

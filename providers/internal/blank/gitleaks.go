@@ -32,6 +32,9 @@ const (
 	endInOutput = `(?:[\x60'"\s;,:&@)\]}<>\\]|\.(?:\s|$)|$)`
 )
 
+// anyName opens many rules. It matches nothing that they need, and makes them many times slower.
+const anyName = `[\w.-]{0,50}?`
+
 var gitleaksForms = sync.OnceValue(func() []form {
 	var set struct{ Rules []gitleaksRule }
 	if err := toml.Unmarshal([]byte(config.DefaultConfig), &set); err != nil {
@@ -56,7 +59,7 @@ func (r gitleaksRule) form() form {
 	}
 	return form{
 		keywords: r.Keywords,
-		pattern:  lazily(strings.ReplaceAll(r.Regex, endInSource, endInOutput)),
+		pattern:  lazily(strings.ReplaceAll(strings.ReplaceAll(r.Regex, anyName, ""), endInSource, endInOutput)),
 		accepts: func(secret string) bool {
 			isAllowed := func(pattern func() *regexp.Regexp) bool { return pattern().MatchString(secret) }
 			return entropy(secret) > r.Entropy && (hasDigit(secret) || looksRandom(secret)) &&

@@ -95,3 +95,14 @@ func isPath(text string) bool {
 	return slices.ContainsFunc([]string{"./", "../", "~/"}, starts) || strings.Index(text, `:\`) == 1 ||
 		starts("/") && !looksRandom(text)
 }
+
+// lowerASCII keeps every offset as it is, which strings.ToLower does not.
+func lowerASCII(text string) string {
+	lower := []byte(text)
+	for i, c := range lower {
+		if isUpper(c) {
+			lower[i] = c - 'A' + 'a'
+		}
+	}
+	return string(lower)
+}

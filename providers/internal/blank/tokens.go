@@ -2,7 +2,6 @@ package blank
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -11,6 +10,8 @@ const (
 	minToken = 12
 	// reach is how far from a token the name that gives it away may be.
 	reach = 100
+	// maxToken bounds how far a token can go on after its keyword.
+	maxToken = 8 << 10
 )
 
 // tokensIn finds the tokens and passwords whose form, or whose place on their line, gives them away.
@@ -18,7 +19,7 @@ func tokensIn(text string) []span {
 	var spans []span
 	for _, stretch := range stretchesOf(text) {
 		part := text[stretch.from:stretch.to]
-		lower := strings.ToLower(part)
+		lower := lowerASCII(part)
 		for _, forms := range [][]form{ownForms, gitleaksForms()} {
 			for _, f := range forms {
 				for _, s := range f.find(part, lower) {
@@ -59,10 +60,23 @@ type form struct {
 	accepts func(secret string) bool
 }
 
+// find tries the pattern only near the keywords, since one line can be a megabyte of minified code.
 func (f form) find(text, lower string) []span {
-	if !slices.ContainsFunc(f.keywords, func(keyword string) bool { return strings.Contains(lower, keyword) }) {
-		return nil
+	var windows, spans []span
+	for _, keyword := range f.keywords {
+		for _, at := range offsets(lower, keyword) {
+			windows = append(windows, span{max(0, at-2*reach), min(len(text), at+maxToken)})
+		}
 	}
+	for _, window := range merge(windows) {
+		for _, s := range f.matches(text[window.from:window.to]) {
+			spans = append(spans, span{window.from + s.from, window.from + s.to})
+		}
+	}
+	return spans
+}
+
+func (f form) matches(text string) []span {
 	var spans []span
 	for _, match := range f.pattern().FindAllStringSubmatchIndex(text, -1) {
 		s := span{match[0], match[1]}

@@ -61,7 +61,9 @@ func secretsOf(role role, text string) []value {
 
 // isMixed reports whether text is more than words, a host or a version.
 func isMixed(text string) bool {
-	return looksRandom(text) || hasDigit(text) && !strings.ContainsAny(text, "./:")
+	const longestWord = 20
+	return looksRandom(text) || hasDigit(text) && !strings.ContainsAny(text, "./:") ||
+		len(text) > longestWord && len(chunks(text)) == 1
 }
 
 var wordPattern = lazily(`[\w+-]+=*`)
@@ -100,11 +102,12 @@ func passwordsIn(text string) []value {
 	if strings.Contains(text, "://") {
 		for _, match := range userPattern().FindAllStringSubmatch(text, -1) {
 			user, password := match[1], match[2]
-			if password != user && !isPlaceholder(password) && !slices.Contains(commonWords, password) {
+			hasPassword := password != user && !isPlaceholder(password) && !slices.Contains(commonWords, password)
+			if hasPassword {
 				add(password)
 				values = append(values, value{before: "://" + user + ":", text: password, after: "@"})
 			}
-			if len(user) >= minRandom && (looksRandom(user) || hasDigit(user) && password == "") {
+			if len(user) >= minRandom && (looksRandom(user) || hasDigit(user) && !hasPassword) {
 				add(user)
 			}
 		}
