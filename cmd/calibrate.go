@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hemi/hemi/cmd/internal/jsonout"
+	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/core/calibrate"
 	"github.com/hemi/hemi/providers"
@@ -132,7 +133,14 @@ func (a *app) apply(ctx context.Context, set *calibrate.Set, reports []calibrate
 		return nil, err
 	}
 	s, applied := a.current.Load(), []string{}
-	if !slices.ContainsFunc(reports, func(r calibrate.Report) bool { return r.Threshold != nil }) {
+	earlier, err := store.Calibrations(ctx)
+	if err != nil {
+		return nil, err
+	}
+	decides := func(r calibrate.Report) bool {
+		return r.Threshold != nil || r.Cause == calibrate.TooManyErrors && len(earlier) > 0
+	}
+	if !slices.ContainsFunc(reports, decides) {
 		a.notify("no threshold qualifies, so nothing was applied, and any that was applied before still stands; --clear removes it")
 		return applied, nil
 	}
@@ -143,7 +151,9 @@ func (a *app) apply(ctx context.Context, set *calibrate.Set, reports []calibrate
 	for _, report := range reports {
 		c, qualifies := report.Calibration(edition)
 		if !qualifies {
-			a.notify("no " + report.Question + " threshold qualifies, and any that was applied before still stands")
+			if err := a.withdrawIfRefuted(ctx, store, edition, report); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		if err := store.SaveCalibration(ctx, c); err != nil {
@@ -159,6 +169,23 @@ func (a *app) apply(ctx context.Context, set *calibrate.Set, reports []calibrate
 		}
 	}
 	return applied, nil
+}
+
+// withdrawIfRefuted removes a threshold whose bound the new labels no longer bear out. Too few labels refute nothing.
+func (a *app) withdrawIfRefuted(
+	ctx context.Context, store *conversation.Store, edition core.Edition, report calibrate.Report,
+) error {
+	if report.Cause != calibrate.TooManyErrors {
+		a.notify("no " + report.Question + " threshold qualifies, and any that was applied before still stands")
+		return nil
+	}
+	removed, err := store.RemoveCalibration(ctx, edition, report.Question)
+	notice := "no " + report.Question + " threshold qualifies"
+	if removed {
+		notice += ", so the one that was applied before is withdrawn"
+	}
+	a.notify(notice)
+	return err
 }
 
 // editionOf returns what the decisions were made by. If they do not say, it takes the user's word that it is the present left.

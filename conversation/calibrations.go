@@ -18,6 +18,14 @@ func (s *Store) SaveCalibration(ctx context.Context, c core.Calibration) error {
 	return s.exec(ctx, `REPLACE INTO calibrations (model, wording, question, json) VALUES (?, ?, ?, ?)`, c.Model, c.Wording, c.Question, asJSON(&c))
 }
 
+// RemoveCalibration removes the one for an edition and a question, and reports whether there was one.
+func (s *Store) RemoveCalibration(ctx context.Context, edition core.Edition, question string) (bool, error) {
+	removed, err := optional[bool](ctx, s.db,
+		`DELETE FROM calibrations WHERE model = ? AND wording = ? AND question = ? RETURNING 1`,
+		edition.Model, edition.Wording, question)
+	return removed, s.explain(err)
+}
+
 // ClearCalibrations removes them all. Labels stay.
 func (s *Store) ClearCalibrations(ctx context.Context) error {
 	return s.exec(ctx, `DELETE FROM calibrations`)

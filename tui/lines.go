@@ -68,6 +68,10 @@ func (c *lineChat) converse() error {
 			if c.Echo || !open {
 				fmt.Fprintln(c.opts.Out, c.echo(m.Text))
 			}
+			if m.Cut {
+				c.print("error: the terminal cut that line at 4,095 bytes, so it was not sent. Attach it as a file, or pipe it")
+				continue
+			}
 			if !open || m.Err != nil || c.answer(input{m.Text, m.Typed}) {
 				return m.Err
 			}

@@ -189,3 +189,18 @@ func TestCompareTabulatesBothWays(t *testing.T) {
 	u.hemi("compare", "tasks.txt").exits(0).prints("WITH THE LEFT", "calls to the right  4.0 ± 0.0")
 	equal(t, "stored conversations", u.hemi("list", "--json").stdout, "")
 }
+
+func TestLabelsThatRefuteAThresholdWithdrawIt(t *testing.T) {
+	u, server := connected(t)
+	server.OnFunc("turn", oneStep)
+	server.On("evaluate", pt.Commit("reset"))
+	server.Decide("select", pt.Pick("unlock", 0.65))
+	chooser := func() core.Actor { return u.hemi("run", "--json", "go").exits(0).record().Steps[0].Verdict().By }
+	right := decisions(pt.DecisionModel)
+	u.pipe(right, "calibrate", "-", "--apply").exits(0)
+	few, _, _ := strings.Cut(right, "\n")
+	u.pipe(few, "calibrate", "-", "--apply").exits(0).says("still stands")
+	equal(t, "chooser after too few labels", chooser(), core.ActorLeft)
+	u.pipe(strings.ReplaceAll(right, `"label":"a"`, `"label":"b"`), "calibrate", "-", "--apply").exits(0).says("is withdrawn")
+	equal(t, "chooser after too many errors", chooser(), core.ActorRight)
+}

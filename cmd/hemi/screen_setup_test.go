@@ -9,6 +9,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -153,6 +154,18 @@ func TestLinesTakeAPasteAsOneMessage(t *testing.T) {
 		equal(t, "a pasted path was attached", strings.Contains(request, "not to be sent"), false)
 	}
 	s.press("bye", enter, ctrl('d')).ends(0).shows("Reply 5.")
+}
+
+func TestALineThatTheTerminalCutIsNotSent(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("other terminals stop taking keys, and cut nothing")
+	}
+	t.Parallel()
+	u, server := connected(t, "TERM=dumb")
+	numbered(server)
+	s := u.open("chat", "hemi?").shows("Reply 1.\nyou>")
+	s.send(strings.Repeat("x", 5000)).shows("was not sent").send("k").shows("Reply 2.")
+	equal(t, "the cut line was sent", strings.Contains(turnsOf(server)[1].Text(), "xxxx"), false)
 }
 
 func TestScreenRefusesAnUnknownTheme(t *testing.T) {

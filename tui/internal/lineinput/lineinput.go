@@ -27,7 +27,9 @@ type Message struct {
 	Text string
 	// Typed leaves out the lines that can only have been pasted.
 	Typed string
-	Err   error
+	// Cut says that the terminal dropped the end of a line, so the text must not be sent.
+	Cut bool
+	Err error
 }
 
 // Read sends messages until the input or ctx ends. Once stop has returned, a terminal is as it was.

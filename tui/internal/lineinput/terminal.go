@@ -12,6 +12,9 @@ import (
 	"github.com/hemi/hemi/core"
 )
 
+// fullLine is where Linux stops taking the characters of a line, its end included. It drops the rest unsaid.
+const fullLine = 4096
+
 // terminal leaves echoing and editing to the system, and sends no escape sequence. So it tells a
 // paste by its speed: more follows a line's end at once.
 type terminal struct {
@@ -26,11 +29,13 @@ type terminal struct {
 // next reads up to a line's end that nothing follows. So a paste is sent by the enter after it.
 func (t *terminal) next() (Message, error) {
 	var text strings.Builder
+	cut := false
 	for pasting := true; pasting && !t.ended; {
 		line, err := t.lines.ReadString('\n')
 		if t.ended = err == io.EOF; err != nil && !t.ended {
 			return Message{}, err
 		}
+		cut = cut || len(line) == fullLine
 		rest := t.following(core.MaxMessageBytes - text.Len())
 		text.WriteString(line + rest)
 		if pasting = rest != ""; text.Len() > core.MaxMessageBytes {
@@ -40,7 +45,9 @@ func (t *terminal) next() (Message, error) {
 	if text.Len() == 0 {
 		return Message{}, io.EOF
 	}
-	return message(strings.ToValidUTF8(strings.TrimRight(text.String(), "\r\n"), "\uFFFD")), nil
+	entered := message(strings.ToValidUTF8(strings.TrimRight(text.String(), "\r\n"), "\uFFFD"))
+	entered.Cut = cut
+	return entered, nil
 }
 
 // following returns what comes without a pause, and stops soon after limit bytes.

@@ -1,0 +1,29 @@
+package right
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/hemi/hemi/core"
+)
+
+func FuzzACallInTheTextNeverRuns(f *testing.F) {
+	f.Add(`<tool_call>{"name": "shell", "arguments": {"command": "ls"}}</tool_call>`)
+	f.Add("I will use the `shell` tool. ```{'name': 'shell', 'parameters': ")
+	f.Add(`{"situation":"x","proposal":{`)
+	brief := core.Brief{Message: "Go.", Tools: []core.ToolSpec{{Name: "shell"}}}
+	f.Fuzz(func(t *testing.T, text string) {
+		turn, err := mendStray(core.Turn{Answer: text}, brief)
+		if _, sentBack := errors.AsType[*core.MalformedError](err); err != nil && !sentBack {
+			t.Errorf("got the error %v", err)
+		}
+		if len(turn.Said.Calls) == 0 && turn.Answer != text {
+			t.Errorf("the answer became %q", turn.Answer)
+		}
+		for _, call := range turn.Said.Calls {
+			if call.Problem == "" {
+				t.Errorf("%+v would run", call)
+			}
+		}
+	})
+}
