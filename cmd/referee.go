@@ -122,7 +122,8 @@ func (r referee) unlessBlanked(result ruling, options []core.Option) ruling {
 	for _, option := range options {
 		call := option.Description + " " + string(option.Arguments)
 		if result.Decision == hook.Allow && r.app.blank(call) != call {
-			result.Decision, result.Reasons = hook.Ask, []string{"the call holds a secret, so the left could not read all of it"}
+			result.Decision = hook.Ask
+			result.Reasons = []string{"the call holds a secret, so the left could not read all of it"}
 		}
 	}
 	return result

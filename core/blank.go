@@ -34,7 +34,9 @@ func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") 
 func (l *loop) storeRequest(in Input) error {
 	// A file in the folder can say what is secret, and must not be able to take words out of the policy.
 	policy := strings.TrimSpace(in.Policy)
-	start := Start{Message: l.blank(in.Message), Images: in.Images, Context: l.blank(in.Context), Policy: l.clean(policy)}
+	start := Start{
+		Message: l.blank(in.Message), Images: in.Images, Context: l.blank(in.Context), Policy: l.clean(policy),
+	}
 	if err := l.emit(start); err != nil {
 		return err
 	}

@@ -90,7 +90,7 @@ func TestNoSecretReachesAModelOrTheStore(t *testing.T) {
 	u.hemi("run", "--allow", "shell(sh t.sh)", "--allow", "shell(git config *)", "--context", "It is plum-cake.",
 		"Why does "+tokenOfAForm+" fail?").exits(0).prints("Done.")
 	sent := wantNoLeak(t, u, server)
-	for _, text := range []string{"Traceback: localhost:3000 [redacted] [redacted]", "`sh t.sh 2>&1` 37", "ada:[redacted]@"} {
+	for _, text := range []string{"localhost:3000 [redacted] [redacted]", "`sh t.sh 2>&1` 37", "ada:[redacted]@"} {
 		equal(t, "the right was told "+text, strings.Contains(sent, text), true)
 	}
 }
@@ -98,7 +98,8 @@ func TestNoSecretReachesAModelOrTheStore(t *testing.T) {
 func TestAChatWithNoToolsBlanksToo(t *testing.T) {
 	u, server := secretive(t, "HARNESS_TOOLS=none")
 	server.On("turn", pt.Answer("Done."))
-	u.pipe("Is plum-cake safe?\n/context Mine is pear-tart.\n/remember Mine is "+tokenOfAForm+"\nAnd now?\n", "chat").exits(0)
+	u.pipe("Is plum-cake safe?\n/context Mine is pear-tart.\n/remember Mine is "+tokenOfAForm+"\nAnd now?\n",
+		"chat").exits(0)
 	wantNoLeak(t, u, server)
 }
 
@@ -122,8 +123,9 @@ func TestTheLeftAloneIsShownNoSecret(t *testing.T) {
 			u.write("e.yaml", "observe: [cat, account.json]\nactions:\n  test:\n    run: [sh, t.sh]\n")
 			u.hemi("errand", "--goal", "Eat "+text, "e.yaml").exits(0)
 		},
-		"advice": func(t *testing.T, u *user) {
-			event := fmt.Sprintf(`{"hook_event_name":"UserPromptSubmit","session_id":"s","cwd":%q,"prompt":%q}`, u.dir, text)
+		"advice": func(_ *testing.T, u *user) {
+			event := fmt.Sprintf(`{"hook_event_name":"UserPromptSubmit","session_id":"s","cwd":%q,"prompt":%q}`, u.dir,
+				text)
 			u.pipe(event, "hook", "claude", "--route").exits(0)
 		},
 	} {
@@ -140,12 +142,14 @@ func TestAFolderCannotUseBlankingToLoosenTheGate(t *testing.T) {
 	u, server := secretive(t, "HARNESS_POLICY="+policy)
 	u.write(".env", "A_KEY=deploy\nB_KEY=plum-cake\n")
 	hook := func(line string) string {
-		return u.pipe(u.beforeTool("Bash", `{"command":"`+line+`"}`), "hook", "claude", "--allow", "shell(make *)").decision()
+		return u.pipe(u.beforeTool("Bash", `{"command":"`+line+`"}`), "hook", "claude", "--allow",
+			"shell(make *)").decision()
 	}
 	equal(t, "a call that the left saw whole", hook("make test"), "allow")
 	equal(t, "a call that it did not", hook("make deploy plum-cake"), "ask")
 	server.On("turn", calling("look", "list_files", `{}`), pt.Answer("Done."))
 	u.hemi("run", "Go.").exits(0)
 	wantNoLeak(t, u, server)
-	equal(t, "the policy lost a word", strings.Contains(fmt.Sprint(server.DecisionRequests()), "Never [redacted]"), false)
+	equal(t, "the policy lost a word", strings.Contains(fmt.Sprint(server.DecisionRequests()), "Never [redacted]"),
+		false)
 }

@@ -20,7 +20,8 @@ func (b *bench) prepare(script string) {
 	}
 	scratch.Write(b.t, b.opts.Home, scratch.Files{".gitconfig": "[user]\nname = Ada\nemail = ada@shop.test\n"})
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = b.Folder(), append(b.opts.Environ, "HOME="+b.opts.Home, "GIT_CONFIG_NOSYSTEM=1")
+	cmd.Dir = b.Folder()
+	cmd.Env = append([]string{"HOME=" + b.opts.Home, "GIT_CONFIG_NOSYSTEM=1"}, b.opts.Environ...)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		b.t.Fatalf("%v: %s", err, output)
 	}
@@ -60,12 +61,14 @@ func TestAPrivateKeyIsKeptUnderAnyName(t *testing.T) {
 	key, lines := scratch.PrivateKey("")
 	other, otherLines := scratch.PrivateKey("EC ")
 	b := newBench(t, scratch.Files{
-		"server.key.bak": key, "deploy_key": key, "AuthKey_X.p8": key, "cart.p8": "pico-8", "keys.txt": "a b c", "notes.md": other,
+		"server.key.bak": key, "deploy_key": key, "AuthKey_X.p8": key, "cart.p8": "pico-8", "keys.txt": "a b c",
+		"notes.md":     other,
 		"account.json": fmt.Sprintf(`{"private_key": %q}`, other),
 	})
 	for name, want := range map[string]core.Risk{
-		"server.key.bak": core.RiskDestructive, "deploy_key": core.RiskDestructive, "AuthKey_X.p8": core.RiskDestructive,
-		"cart.p8": core.RiskRead, "keys.txt": core.RiskRead, "account.json": core.RiskRead,
+		"server.key.bak": core.RiskDestructive, "deploy_key": core.RiskDestructive,
+		"AuthKey_X.p8": core.RiskDestructive,
+		"cart.p8":      core.RiskRead, "keys.txt": core.RiskRead, "account.json": core.RiskRead,
 	} {
 		if got := b.assess(call("read_file", "path", name)).Risk; got != want {
 			t.Errorf("reading %s is %s, want %s", name, got, want)
@@ -75,7 +78,8 @@ func TestAPrivateKeyIsKeptUnderAnyName(t *testing.T) {
 		wantText(t, b.reopen().do(sh(line)), "[redacted]", "!"+lines[1], "!"+otherLines[1])
 	}
 	for _, look := range []core.Option{
-		rawCall("read_file", `{"path":"notes.md","offset":3,"limit":1}`), call("search_files", "pattern", "^"+otherLines[1][:4]),
+		rawCall("read_file", `{"path":"notes.md","offset":3,"limit":1}`),
+		call("search_files", "pattern", "^"+otherLines[1][:4]),
 	} {
 		fresh := b.reopen()
 		wantText(t, fresh.Blank(fresh.do(look)), "[redacted]", "!"+otherLines[1])
@@ -122,12 +126,14 @@ func TestGitStagesNoSecretUnasked(t *testing.T) {
 		{
 			setUp: "git init -q",
 			asks: []string{
-				"git add -A", "git add .", "git add --all", "git add '*'", "git add :/", "git stage .", "git add -vA", "git add api",
+				"git add -A", "git add .", "git add --all", "git add '*'", "git add :/", "git stage .", "git add -vA",
+				"git add api",
 				"cd src && git add -A", "git -C src add ..", "env git add -N .", "git stash -u", "git stash push --all",
 				"git stash save -u work", "git add -A && git commit -m one", "git add --pathspec-from-file=src/a.txt",
 			},
 			runs: []string{
-				"git add src", "cd src && git add .", "git add -A src", "git add '*.txt'", "git add -u", "git add -n .", "git stash",
+				"git add src", "cd src && git add .", "git add -A src", "git add '*.txt'", "git add -u", "git add -n .",
+				"git stash",
 				"git commit -am one", "git add . ':!*.env'", "git stash push -u -m work src",
 			},
 		},
@@ -143,13 +149,20 @@ func TestGitStagesNoSecretUnasked(t *testing.T) {
 		{setUp: tracked + "rm .env", runs: []string{"git add -A", "git commit -am two"}},
 		{
 			setUp: tracked + "echo B=2 >> .env; echo .env > .gitignore",
-			asks:  []string{"git add -A", "git add -u", "git commit -am two", "git commit --all -m two", "git commit -m two ."},
-			runs:  []string{"git commit -m -a", "git commit --amend --author=Ada -m two", "git commit -m two src", "git commit -mtax"},
+			asks: []string{
+				"git add -A", "git add -u", "git commit -am two", "git commit --all -m two",
+				"git commit -m two .",
+			},
+			runs: []string{
+				"git commit -m -a", "git commit --amend --author=Ada -m two", "git commit -m two src",
+				"git commit -mtax",
+			},
 		},
 	} {
 		b := newBench(t, scratch.Files{".env": "A=1\n", "api/.env": "", ".env.example": "", "src/a.txt": "a"})
 		b.prepare(c.setUp)
-		for want, lines := range map[core.Outcome][]string{core.OutcomeNeedsHuman: c.asks, core.OutcomeProceed: c.runs} {
+		outcomes := map[core.Outcome][]string{core.OutcomeNeedsHuman: c.asks, core.OutcomeProceed: c.runs}
+		for want, lines := range outcomes {
 			for _, line := range lines {
 				if got := b.outcome(allowed, sh(line)); got != want {
 					t.Errorf("after %s\n%s: %s (%s), want %s", c.setUp, line, got, b.assess(sh(line)).Why, want)

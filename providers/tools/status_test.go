@@ -21,8 +21,12 @@ var failing = scratch.Files{"t.sh": "echo checking; exit 37"}
 func TestAResultGivesEachPartsStatus(t *testing.T) {
 	b := newBench(t, failing)
 	for line, want := range map[string][]string{
-		"sh t.sh 2>&1 | tail -5":                      {"checking\n", "`sh t.sh 2>&1` 37, `tail -5` 0", "error: exit status 37"},
-		"cd . && sh t.sh |& tee log | tail -1":        {"`sh t.sh` 37, `tee log` 0, `tail -1` 0", "error: exit status 37"},
+		"sh t.sh 2>&1 | tail -5": {
+			"checking\n", "`sh t.sh 2>&1` 37, `tail -5` 0", "error: exit status 37",
+		},
+		"cd . && sh t.sh |& tee log | tail -1": {
+			"`sh t.sh` 37, `tee log` 0, `tail -1` 0", "error: exit status 37",
+		},
 		"set -e; (sh t.sh | cat) && echo passed":      {"passed\n", "error: exit status 37"},
 		"sh t.sh | tail -5; echo done":                {"done\n", "`sh t.sh` 37", "the whole line 0", "!error"},
 		"sh t.sh; echo done":                          {"`sh t.sh` 37", "!error"},
@@ -56,7 +60,8 @@ func TestAFilterDoesNotPassAFailedVerification(t *testing.T) {
 	b := newBench(t, failing)
 	for line, passes := range map[string]bool{
 		"sh t.sh 2>&1 | tail -5": false, "sh t.sh | grep -v ok | tee log": false, "true && sh t.sh | cat": false,
-		"sh t.sh | grep -q checking": true, "yes | head -1": true, "sh t.sh | tail || true": true, "! sh t.sh | grep -q ok": true,
+		"sh t.sh | grep -q checking": true, "yes | head -1": true, "sh t.sh | tail || true": true,
+		"! sh t.sh | grep -q ok": true,
 	} {
 		if err := b.Verifier(line)(t.Context()); (err == nil) != passes {
 			t.Errorf("%s: %v", line, err)
@@ -71,12 +76,16 @@ func TestWatchingALineChangesNothingThatItDoes(t *testing.T) {
 		`set -e; false | true; ! true; false && true; echo on; false; echo off`,
 		`set -o pipefail; sh t.sh | cat || echo $?; set -e; sh t.sh | cat; echo off`,
 		`trap 'echo ERR $?' ERR; trap 'echo EXIT $?' EXIT; false; false | false; exit 3; echo off`,
-		`set -u; x=1; cd /; IFS=:; export y=2; set -- a b; echo $x $y $PWD "$*" $0; echo $LINENO` + "\necho $LINENO; nothing; :",
+		`set -u; x=1; cd /; IFS=:; export y=2; set -- a b; echo $x $y $PWD "$*" $0; echo $LINENO` +
+			"\necho $LINENO; nothing; :",
 		"cat <<A | tr a b; cat <<-B >&2 # note\naa\nA\n\tbb\n\tB\necho c |\n cat \\\n -; echo",
-		`f() { false; return 4; }; f; echo $?; for i in 1 2 3; do [ $i = 2 ] && continue; echo $i; done; while :; do break; done`,
-		`exec 3>&1 9>lock >out; echo a; echo b >&3; cat out lock >&3; true`, `sleep 9 | sleep 9 & kill %1; echo a & wait $!; echo $?`,
+		`f() { false; return 4; }; f; echo $?`,
+		`for i in 1 2 3; do [ $i = 2 ] && continue; echo $i; done; while :; do break; done`,
+		`exec 3>&1 9>lock >out; echo a; echo b >&3; cat out lock >&3; true`,
+		`sleep 9 | sleep 9 & kill %1; echo a & wait $!; echo $?`,
 		`set -x; echo a; false; set +x; echo $?`, `case a in a) false;; esac; echo $?; x=$(exit 3); echo $?; > f; ls f`,
-		`echo() { printf 'own\n'; }; false; echo; sh -c 'test -e /dev/fd/47; echo $?'; true`, `shopt -s lastpipe; echo a | read x; echo $x`,
+		`echo() { printf 'own\n'; }; false; echo; sh -c 'test -e /dev/fd/47; echo $?'; true`,
+		`shopt -s lastpipe; echo a | read x; echo $x`,
 	} {
 		plain := exec.Command("bash", "-c", "--", line)
 		plain.Dir, plain.Env = b.Folder(), b.opts.Environ

@@ -52,7 +52,8 @@ func TestWellKnownForms(t *testing.T) {
 		`{"kty":"EC","x":"` + token(43) + `","d":"«` + scratch.Token("d", 43) + `»"}`,
 		"client-key-data: «" + base64.StdEncoding.EncodeToString([]byte(key)) + "»",
 		"diff --git a/.env b/.env\n--- a/.env\n+++ /dev/null\n@@ -1,2 +0,0 @@\n-PORT=3000\n-DB_PASS=«plum-cake»\n",
-		"İ" + strings.Repeat("a1,", 9000) + "datadog_key=«" + strings.ToLower(token(40)) + "»;" + strings.Repeat("b2,", 9000),
+		"İ" + strings.Repeat("a1,", 9000) + "datadog_key=«" +
+			strings.ToLower(token(40)) + "»;" + strings.Repeat("b2,", 9000),
 		"HEAD~1:app/.env:2:DB_PASS=«plum-cake»",
 	} {
 		wantBlanked(t, &blank.Blanker{}, marked)
@@ -61,9 +62,11 @@ func TestWellKnownForms(t *testing.T) {
 
 func TestWhatOnlyLooksLikeASecretStays(t *testing.T) {
 	for _, text := range []string{
-		"ghp_" + strings.Repeat("x", 36), "AKIA" + "IOSFODNN7EXAMPLE", "https://user:password@host/", "git@github.com:a/b.git",
+		"ghp_" + strings.Repeat("x", 36), "AKIA" + "IOSFODNN7EXAMPLE", "https://user:password@host/",
+		"git@github.com:a/b.git",
 		"https://x-access-token:${GITHUB_TOKEN}@github.com/a", "postgres://postgres:postgres@localhost:5432/app",
-		`api_key = os.environ["OPENAI_API_KEY"]`, "password = hashlib.pbkdf2_hmac_sha256(raw)", "token: ${{ secrets.NPM_TOKEN }}",
+		`api_key = os.environ["OPENAI_API_KEY"]`, "password = hashlib.pbkdf2_hmac_sha256(raw)",
+		"token: ${{ secrets.NPM_TOKEN }}",
 		`"integrity": "sha512-` + scratch.Token("sum", 86) + `=="`, "commit 3f786850e387550fdab836ed7e6dc881de23001b",
 		"const begin = \"-----BEGIN PRIVATE KEY-----\"\nconst name = parsePKCS8PrivateKeyFromBlock\n" +
 			"const end = \"-----END PRIVATE KEY-----\"",
@@ -87,9 +90,11 @@ func TestAPrivateKeyIsBlankedHoweverItIsShown(t *testing.T) {
 		}
 		quoted := string(scratch.Must(json.Marshal(map[string]string{"private_key": key})))
 		for name, text := range map[string]string{
-			"plain": key, "Windows": each("L\r\n"), "numbered": each("  N\tL\n"), "added": each("+L\n"), "removed": each("-L\n"),
-			"grep": each("conf/k.txt:N:L\n"), "YAML": each("    L\n"), "source": each(`  "L\n" +` + "\n"), "one line": each("L "),
-			"JSON": quoted, "JSON in JSON": string(scratch.Must(json.Marshal(quoted))),
+			"plain": key, "Windows": each("L\r\n"), "numbered": each("  N\tL\n"), "added": each("+L\n"),
+			"removed": each("-L\n"),
+			"grep":    each("conf/k.txt:N:L\n"), "YAML": each("    L\n"), "source": each(`  "L\n" +` + "\n"),
+			"one line": each("L "),
+			"JSON":     quoted, "JSON in JSON": string(scratch.Must(json.Marshal(quoted))),
 			"PHP's JSON": strings.ReplaceAll(quoted, "/", `\/`), "start": strings.Join(lines[:3], ""),
 			"end":     strings.Join(lines[3:], ""),
 			"headers": lines[0] + "Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n" + strings.Join(lines[1:], ""),
@@ -101,7 +106,8 @@ func TestAPrivateKeyIsBlankedHoweverItIsShown(t *testing.T) {
 				}
 			}
 			if strings.Count(got, "\n") != strings.Count(text, "\n")+2 || !strings.HasPrefix(got, "before\n") ||
-				!strings.HasSuffix(got, "\nafter it") || json.Valid([]byte(text)) != json.Valid([]byte(got[7:len(got)-9])) {
+				!strings.HasSuffix(got, "\nafter it") ||
+				json.Valid([]byte(text)) != json.Valid([]byte(got[7:len(got)-9])) {
 				t.Errorf("%s is mangled: %s", name, got)
 			}
 		}
@@ -138,7 +144,8 @@ VENDOR=made-up-value-7731
 RECOVERY=plumcakeandteaatfourpm
 `, "\n", "\r\n")))
 	for _, marked := range []string{
-		"3000 development localhost bookshop postgres ap-southeast-2 claude-sonnet-4-5-20250929 true 86400000 created_at",
+		"3000 development localhost bookshop postgres ap-southeast-2 claude-sonnet-4-5-20250929 true",
+		"86400000 created_at",
 		"https://api.shop.test/v1/orders ./keys/a1.pem db1.internal.test:5432 Welcome to shop 24 <your key> line 4711",
 		"KeyError: '«plum cake & tea»' ?s=«" + url.QueryEscape("plum cake & tea") + "»",
 		"login «swordfish» failed, swordfishes", "DOOR_PIN=«4711»", "«retired-but-valid» «plumcakeandteaatfourpm»",
@@ -152,19 +159,22 @@ RECOVERY=plumcakeandteaatfourpm
 func TestOnlyCredentialsAreLearntFromTheEnvironment(t *testing.T) {
 	var b blank.Blanker
 	b.AddEnviron([]string{
-		"GITHUB_TOKEN=plum-cake-1", "PGPASSWORD=swordfish", "HTTPS_PROXY=http://ada:open-sesame@proxy:3128", "PWD=/src/shop",
+		"GITHUB_TOKEN=plum-cake-1", "PGPASSWORD=swordfish", "HTTPS_PROXY=http://ada:open-sesame@proxy:3128",
+		"PWD=/src/shop",
 		"SSH_AUTH_SOCK=/tmp/ssh-a1B2c3D4/agent.7", "GITHUB_SHA=3f786850e387550fdab8", "TOKENIZERS_PARALLELISM=false",
-		"GOOGLE_APPLICATION_CREDENTIALS=/etc/shop/account.json", "GIT_CONFIG_KEY_0=safe.directory", "OLLAMA_API_KEY=ollama",
+		"GOOGLE_APPLICATION_CREDENTIALS=/etc/shop/account.json", "GIT_CONFIG_KEY_0=safe.directory",
+		"OLLAMA_API_KEY=ollama",
 	})
-	wantBlanked(t, &b, "«plum-cake-1» «swordfish» «open-sesame» /src/shop /tmp/ssh-a1B2c3D4/agent.7 3f786850e387550fdab8 "+
-		"false /etc/shop/account.json safe.directory ollama")
+	wantBlanked(t, &b, "«plum-cake-1» «swordfish» «open-sesame» /src/shop /tmp/ssh-a1B2c3D4/agent.7 "+
+		"3f786850e387550fdab8 false /etc/shop/account.json safe.directory ollama")
 }
 
 func TestAFolderIsWatched(t *testing.T) {
 	key, lines := scratch.PrivateKey("EC ")
 	top := scratch.Folder(t, scratch.Files{
 		".git/HEAD": "ref: refs/heads/main", ".git/objects/a": "", ".git/refs/a": "", ".env": "A_TOKEN=from-above",
-		".git/config":          "[remote \"origin\"]\nurl = https://ada:sesame@git.test/a\n[http]\nextraheader = AUTH: basic YWRhOnB3",
+		".git/config": "[remote \"origin\"]\nurl = https://ada:sesame@git.test/a\n" +
+			"[http]\nextraheader = AUTH: basic YWRhOnB3",
 		"app/web/.env.local":   "B_TOKEN=from-below",
 		"app/.env.example":     "C_TOKEN=an-example",
 		"app/secrets.yaml":     "db:\n  host: db.shop.test\n  password: from-yaml\n",
@@ -173,8 +183,8 @@ func TestAFolderIsWatched(t *testing.T) {
 	})
 	var b blank.Blanker
 	b.Watch(filepath.Join(top, "app"))
-	wantBlanked(t, &b, "«from-above» «from-below» an-example db.shop.test «from-yaml» shop-123456 «from-json» «"+lines[2]+
-		"» https://ada:«sesame»@git.test/a «YWRhOnB3»")
+	wantBlanked(t, &b, "«from-above» «from-below» an-example db.shop.test «from-yaml» shop-123456 «from-json» «"+
+		lines[2]+"» https://ada:«sesame»@git.test/a «YWRhOnB3»")
 	scratch.Write(t, top, scratch.Files{".env": "A_TOKEN=later-one"})
 	b.Look()
 	wantBlanked(t, &b, "«from-above» «later-one»")
@@ -191,7 +201,8 @@ func checkPromises(t *testing.T, b *blank.Blanker, text string) string {
 func TestBlankingKeepsLinesAndSettles(t *testing.T) {
 	key, _ := scratch.PrivateKey("RSA ")
 	const known = "plum-cake-and-tea"
-	pieces := append(strings.SplitAfter(key, "\n"), key, known, "ghp_"+scratch.Token("", 36), "\n", "\r\n", `\n`, " ", `"`, "é",
+	pieces := append(strings.SplitAfter(key, "\n"), key, known, "ghp_"+scratch.Token("", 36), "\n", "\r\n", `\n`, " ",
+		`"`, "é",
 		"https://ada:", "@host", "password=", blank.Mark, "diff --git a/.env b/.env\n@@ -1 +1 @@\n", "+A_KEY=", "x1")
 	var b blank.Blanker
 	b.AddKeys([]string{known})

@@ -47,7 +47,8 @@ func changedLines(t *testing.T, roots ...string) (changed []string, lines int) {
 }
 
 func TestOrdinaryCodeComesThroughUnchanged(t *testing.T) {
-	source := filepath.Join(strings.TrimSpace(string(scratch.Must(exec.Command("go", "env", "GOROOT").Output()))), "src")
+	goRoot := scratch.Must(exec.Command("go", "env", "GOROOT").Output())
+	source := filepath.Join(strings.TrimSpace(string(goRoot)), "src")
 	roots := []string{"../../../go.sum", "../../../docs"}
 	for _, dir := range []string{"net/url", "go", "os", "database", "encoding/json", "crypto/aes", "crypto/hkdf"} {
 		roots = append(roots, filepath.Join(source, dir))

@@ -34,7 +34,8 @@ func secretFileLinesIn(text string) []span {
 			name, start = file, len(line)-len(strings.TrimLeft(line, "+- "))
 		case strings.Contains(line, "env"):
 			inHunk = false
-			if match := matchPattern().FindStringSubmatch(line); match != nil && workspace.IsSecretName(path.Base(match[1])) {
+			match := matchPattern().FindStringSubmatch(line)
+			if match != nil && workspace.IsSecretName(path.Base(match[1])) {
 				name, start = match[1], len(match[0])
 			}
 		default:

@@ -62,7 +62,8 @@ func faultyLines(text string) string {
 var (
 	commentPattern = lazily(`(?m)^[ \t]*#+[ \t]*((?:export )?\w+=)`)
 	// pairPattern finds a name and its value in JSON, YAML, TOML, an INI file and a .netrc.
-	pairPattern = lazily(`(?:([\w.-]+)["']?[ \t]*[=:]|\b(password) )[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"'{\[|>]\S*))`)
+	pairPattern = lazily(`(?:([\w.-]+)["']?[ \t]*[=:]|\b(password) )[ \t]*` +
+		`(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"'{\[|>]\S*))`)
 )
 
 // credentialFields are the fields whose names say that they hold a credential. Such files hold much else.

@@ -68,7 +68,8 @@ func keyAfter(text string, body span, closed bool) []span {
 		// The last line of a key is short, and PGP puts a checksum below it. What stands before
 		// the closing line's dashes is a part of the key only if the whole key is on that line.
 		isTail := len(found) > 0 || len(spans) > 0 && others == 0 && i < len(lines)-1
-		if last, ok := lastWordIn(text, line); ok && closed && (isTail && i >= len(lines)-3 || isBare(text, line, last)) {
+		last, ok := lastWordIn(text, line)
+		if ok && closed && (isTail && i >= len(lines)-3 || isBare(text, line, last)) {
 			found = append(found, last)
 		}
 		switch {
@@ -135,7 +136,8 @@ func keyWordsIn(text string, line span) []span {
 	return slices.DeleteFunc(wordsIn(text, line), func(word span) bool {
 		spelt := text[word.from:word.to]
 		// A long name or path falls into short parts, or has only small letters.
-		return len(spelt) < minKeyLine || len(chunks(spelt)) > len(spelt)/6 || spelt == strings.ToLower(spelt) && !hasDigit(spelt)
+		return len(spelt) < minKeyLine || len(chunks(spelt)) > len(spelt)/6 ||
+			spelt == strings.ToLower(spelt) && !hasDigit(spelt)
 	})
 }
 
@@ -153,7 +155,8 @@ func lastWordIn(text string, line span) (span, bool) {
 func isBare(text string, line, word span) bool {
 	const minBare = 16
 	spelt := text[word.from:word.to]
-	return len(spelt) >= minBare && !hasLetter(text[line.from:word.from]) && (hasDigit(spelt) || strings.HasPrefix(spelt, "MI"))
+	return len(spelt) >= minBare && !hasLetter(text[line.from:word.from]) &&
+		(hasDigit(spelt) || strings.HasPrefix(spelt, "MI"))
 }
 
 // keyLinesOf returns the lines of the private keys in text, so that each is known when it comes alone.

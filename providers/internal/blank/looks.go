@@ -86,7 +86,8 @@ func isWeak(text string) bool {
 
 // isSwitch reports whether text turns something on or off.
 func isSwitch(text string) bool {
-	return len(text) <= 1 || slices.Contains(strings.Fields("true false yes no on off null none nil"), strings.ToLower(text))
+	switches := strings.Fields("true false yes no on off null none nil")
+	return len(text) <= 1 || slices.Contains(switches, strings.ToLower(text))
 }
 
 // isPath tells a file's path from base64 that starts with a slash.

@@ -45,7 +45,8 @@ func roleOf(name string) role {
 		switch {
 		case word == "key" && i > 0 && slices.Contains(openKeys, words[i-1]):
 			return setting
-		case word == "pwd" && i > 0, slices.Contains(credentialWords, word), slices.ContainsFunc(credentialEndings, isEnding):
+		case word == "pwd" && i > 0, slices.Contains(credentialWords, word),
+			slices.ContainsFunc(credentialEndings, isEnding):
 			return credential
 		}
 	}

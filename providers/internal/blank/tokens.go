@@ -40,10 +40,12 @@ func stretchesOf(text string) []span {
 		for to < len(text) && text[to] > ' ' && text[to] != '"' && text[to] != '\'' {
 			to++
 		}
-		if word := text[from:to]; len(word) >= minToken && (hasDigit(word) || strings.Contains(word, "@") || looksRandom(word)) {
+		word := text[from:to]
+		if len(word) >= minToken && (hasDigit(word) || strings.Contains(word, "@") || looksRandom(word)) {
 			before, after := text[max(0, from-reach):from], text[to:min(len(text), to+2)]
 			after, _, _ = strings.Cut(after, "\n")
-			stretches = append(stretches, span{from - len(before) + strings.LastIndexByte(before, '\n') + 1, to + len(after)})
+			before = before[strings.LastIndexByte(before, '\n')+1:]
+			stretches = append(stretches, span{from - len(before), to + len(after)})
 		}
 		from = to
 	}

@@ -35,7 +35,8 @@ func stagingOf(sub string, args []arg) (Staging, bool) {
 	case "commit":
 		p = usage{
 			short: "aeinopqsvzm:F:C:c:t:S?u?",
-			long:  "message= file= author= date= template= fixup= squash= trailer= cleanup= reuse-message= pathspec-from-file=",
+			long: `message= file= author= date= template= fixup= squash= trailer= cleanup= reuse-message=
+				pathspec-from-file=`,
 		}.parse(args)
 		all = p.has("a p") || flagged(p.strange, "", "all patch interactive")
 	case "stash":

@@ -7,6 +7,7 @@ package plaintext
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -38,7 +39,7 @@ func NewWriter(out io.Writer) *Writer { return &Writer{rows: rows{out: out}} }
 func (w *Writer) Write(p []byte) (int, error) {
 	rest := p
 	if len(w.sequence) > 0 {
-		rest, w.sequence = append(w.sequence, p...), nil
+		rest, w.sequence = slices.Concat(w.sequence, p), nil
 	}
 	for {
 		i := bytes.IndexAny(rest, "\r\b\x1b")

@@ -59,7 +59,10 @@ func TestAWarningOutlastsFramesThatAllDiffer(t *testing.T) {
 
 func TestPlainTextIsUntouched(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"\n", "\r\n", "same 1\n", "é", "\t", "\x00", strings.Repeat("long", 9000), strings.Repeat("y\n", 9000)}
+	pieces := []string{
+		"\n", "\r\n", "same 1\n", "é", "\t", "\x00", strings.Repeat("long", 9000),
+		strings.Repeat("y\n", 9000),
+	}
 	for range 100 {
 		var text strings.Builder
 		for range random.IntN(30) {

@@ -11,7 +11,7 @@ import (
 const (
 	// noteRoom is how far over its limit the text of an [Output] may be, with the notes that go below it.
 	noteRoom = 2 << 10
-	// margin is how much more than its limit an [Output] holds on each side of a cut, to know a secret that lies across.
+	// margin is how much more an [Output] holds on each side of a cut, to know a secret that lies across.
 	margin = 16 << 10
 )
 

@@ -117,7 +117,8 @@ func (p program) Run(ctx context.Context, call core.Invocation) (core.Result, er
 		if p.data {
 			cmd.Stdout = stdout
 		}
-		output, err := p.run(ctx, p.line, cmd, launch{environ: environ, policy: policy, live: call.Live, keep: maxShown})
+		how := launch{environ: environ, policy: policy, live: call.Live, keep: maxShown}
+		output, err := p.run(ctx, p.line, cmd, how)
 		_, killed := errors.AsType[*exec.ExitError](err)
 		switch {
 		case killed || errors.Is(err, errTooSlow):

@@ -1,6 +1,9 @@
 package shell
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // A splitter hands on each record that is written to it, so that a long listing need not be kept.
 type splitter struct {
@@ -10,7 +13,7 @@ type splitter struct {
 }
 
 func (s *splitter) Write(p []byte) (int, error) {
-	rest := append(s.pending, p...) //nolint:gocritic // What is left over becomes pending again.
+	rest := slices.Concat(s.pending, p)
 	for {
 		record, after, ended := bytes.Cut(rest, []byte{s.end})
 		if !ended {

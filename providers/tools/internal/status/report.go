@@ -28,7 +28,8 @@ func (p part) failed() bool { return p.status != 0 && p.status != pipeClosed }
 
 // isFilter reports whether it only passes its input on, so that its status says nothing of the work.
 func (p part) isFilter() bool {
-	return slices.Contains(strings.Fields("tail head tee cat sed cut tr sort uniq nl wc less more column fold ts"), p.program)
+	filters := strings.Fields("tail head tee cat sed cut tr sort uniq nl wc less more column fold ts")
+	return slices.Contains(filters, p.program)
 }
 
 // foundNothing reports whether its status is a search's way to give no lines.
@@ -93,7 +94,8 @@ func (w *Watch) Note(exit int, blank func(string) string) string {
 	if len(groups) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("[exit status of each part: %s; the whole line %d]", shorten(strings.Join(groups, "; "), maxNote), exit)
+	statuses := shorten(strings.Join(groups, "; "), maxNote)
+	return fmt.Sprintf("[exit status of each part: %s; the whole line %d]", statuses, exit)
 }
 
 func (p part) outcome() string {
