@@ -4,95 +4,99 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 )
 
-// NewReader decodes r as it is read, in constant memory and with no limit on
-// size. It reads nothing from r before its own first Read.
-func NewReader(r io.Reader) io.Reader { return &reader{source: r} }
-
-type reader struct {
-	source, decoded io.Reader
+// A Reader decodes text as it is read, in constant memory and with no limit on size.
+type Reader struct {
+	decoder    decoder
+	normaliser normaliser
+	text       io.Reader
 }
 
-func (r *reader) Read(p []byte) (int, error) {
-	if r.decoded == nil {
-		buffered := bufio.NewReader(r.source)
-		// Two plain bytes settle it, and a short line from a pipe may be all there is for now.
-		head, err := buffered.Peek(2)
-		if err == nil && (head[0] == 0 || head[1] == 0 || head[0] >= 0xfe) {
-			head, err = buffered.Peek(4)
-		}
-		var raw io.Reader = buffered
-		switch {
-		case err == io.EOF: // Reading on would make a terminal wait for a second end of input.
-			raw = bytes.NewReader(head)
-		case err != nil:
+// NewReader is [Encoding.NewReader] for text in any encoding.
+func NewReader(r io.Reader) *Reader { return Encoding{}.NewReader(r) }
+
+// NewReader reads nothing from source before its own first Read, and never waits for more than a line.
+func (e Encoding) NewReader(source io.Reader) *Reader {
+	r := &Reader{decoder: decoder{encoding: e, source: bufio.NewReaderSize(&finite{source: source}, sampleBytes)}}
+	r.text = transform.NewReader(&r.decoder, &r.normaliser)
+	return r
+}
+
+func (r *Reader) Read(p []byte) (int, error) { return r.text.Read(p) }
+
+// Doubt is like [Document.Doubt], for what has been read so far.
+func (r *Reader) Doubt() string {
+	return r.decoder.encoding.doubt(r.normaliser.sawDamage(r.decoder.encoding))
+}
+
+// finite repeats its source's first error. Reading on would make a terminal wait for a second end of input.
+type finite struct {
+	source io.Reader
+	err    error
+}
+
+func (f *finite) Read(p []byte) (n int, err error) {
+	if f.err == nil {
+		n, f.err = f.source.Read(p)
+	}
+	return n, f.err
+}
+
+// A decoder passes ASCII on as it is, and settles the encoding at the first other byte.
+// It can pass over the errors of a look ahead, as they come again.
+type decoder struct {
+	encoding Encoding
+	source   *bufio.Reader
+	decoded  io.Reader
+	begun    bool
+	// plentiful says that the source has filled the buffer, so it is no slow pipe.
+	plentiful bool
+}
+
+func (d *decoder) Read(p []byte) (int, error) {
+	if !d.begun {
+		d.begun, d.encoding = true, d.encoding.fromHead(d.head())
+	}
+	if d.encoding.codec == nil {
+		if _, err := d.source.Peek(1); err != nil {
 			return 0, err
 		}
-		r.decoded = transform.NewReader(detect(head).NewDecoder().Reader(raw), &normaliser{})
+		d.plentiful = d.plentiful || d.source.Buffered() >= sampleBytes-headBytes
+		arrived, _ := d.source.Peek(min(len(p), d.source.Buffered()))
+		if n := asciiPrefix(arrived); n > 0 || len(p) == 0 {
+			return d.source.Read(p[:n])
+		}
+		d.encoding = detect(d.sample())
 	}
-	return r.decoded.Read(p)
+	if d.decoded == nil {
+		d.decoded = d.encoding.codec.NewDecoder().Reader(d.source)
+	}
+	return d.decoded.Read(p)
 }
 
-func detect(head []byte) encoding.Encoding {
-	starts := func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) }
-	// Without a mark, UTF-16 shows itself by two ASCII characters, each beside a zero.
-	unmarked := func(char, zero int) bool {
-		ascii := func(b byte) bool { return b >= '\t' && b < utf8.RuneSelf }
-		return len(head) == 4 && head[zero] == 0 && head[zero+2] == 0 && ascii(head[char]) && ascii(head[char+2])
+// head stops at two plain bytes, since a short line from a pipe may be all there is for now.
+func (d *decoder) head() []byte {
+	head, err := d.source.Peek(2)
+	if err == nil && (head[0] == 0 || head[1] == 0 || head[0] >= byteOrderMark[0]) {
+		head, _ = d.source.Peek(headBytes)
 	}
-	switch {
-	case starts("\xff\xfe\x00\x00"), starts("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case starts("\xff\xfe"), starts("\xfe\xff"), unmarked(0, 1):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case unmarked(1, 0):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return encoding.Nop
+	return head
 }
 
-// normaliser mends line ends and stray bytes. It drops a byte order mark at the
-// start of any line, because files get joined with cat.
-type normaliser struct {
-	afterReturn, midLine bool
-}
-
-func (n *normaliser) Reset() { *n = normaliser{} }
-
-func (n *normaliser) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	for read < len(src) {
-		if len(dst)-written < utf8.UTFMax {
-			return written, read, transform.ErrShortDst
-		}
-		char, width := utf8.DecodeRune(src[read:])
-		if char == utf8.RuneError && width == 1 {
-			if !atEOF && !utf8.FullRune(src[read:]) {
-				return written, read, transform.ErrShortSrc
-			}
-			char = charmap.Windows1252.DecodeByte(src[read])
-		}
-		switch {
-		case char == 0:
-			return written, read, ErrNotText
-		case char == '\n' && n.afterReturn, char == '\ufeff' && !n.midLine:
-		case char == '\r' || char == '\n':
-			dst[written] = '\n'
-			written++
-			n.midLine = false
-		default:
-			written += utf8.EncodeRune(dst[written:], char)
-			n.midLine = true
-		}
-		n.afterReturn = char == '\r'
-		read += width
+// sample is all that has arrived, once that holds a line's end.
+func (d *decoder) sample() []byte {
+	size := d.source.Buffered()
+	if d.plentiful {
+		size = sampleBytes
 	}
-	return written, read, nil
+	for {
+		sample, err := d.source.Peek(size)
+		if err != nil || bytes.ContainsAny(sample, "\r\n") {
+			return sample
+		}
+		size = max(size+1, d.source.Buffered())
+	}
 }

@@ -1,11 +1,12 @@
 // Package textfile reads a user's text however it was saved. Whatever went in,
 // what comes out is valid UTF-8 with no byte order mark and "\n" for line ends.
 //
-// It knows UTF-8, UTF-16 with or without a byte order mark, and UTF-32 with
-// one. A byte that is not valid UTF-8 is read as Windows-1252, which is what
-// older Windows editors and spreadsheets write.
+// A byte order mark settles the encoding, and text that is UTF-8 but for stray bytes is UTF-8.
+// For anything else a detector makes a guess, which a [Document] or a [Reader] tells of, and
+// which a [Named] encoding overrules.
 //
-// [Replace] writes a file back without risk to what it held.
+// [Document.Apply] changes a part of a text and no other byte, and [Replace] writes a file
+// without risk to what it held.
 package textfile
 
 import (
@@ -23,33 +24,45 @@ var (
 	ErrNotText = errors.New("not text: it holds binary data")
 )
 
-// Read returns the text of the file at path, which may be a pipe. It refuses a
-// file of more than limit bytes. Errors name the path.
+// Read is [Encoding.Read] for a file in any encoding. It is for those who have nobody to tell of a doubt.
 func Read(path string, limit int64) (string, error) {
+	doc, err := Encoding{}.Read(path, limit)
+	return doc.Text, err
+}
+
+// ReadAll is the same for [Encoding.ReadAll].
+func ReadAll(r io.Reader, limit int64) (string, error) {
+	doc, err := Encoding{}.ReadAll(r, limit)
+	return doc.Text, err
+}
+
+// Read reads the file at path, which may be a pipe. It refuses a
+// file of more than limit bytes. Errors name the path.
+func (e Encoding) Read(path string, limit int64) (Document, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return "", err
+		return Document{}, err
 	}
 	defer file.Close()
 
-	text, err := ReadAll(file, limit)
+	doc, err := e.ReadAll(file, limit)
 	if _, named := errors.AsType[*fs.PathError](err); err != nil && !named {
-		return "", fmt.Errorf("%s is %w", path, err)
+		return Document{}, fmt.Errorf("%s is %w", path, err)
 	}
-	return text, err
+	return doc, err
 }
 
-// ReadAll returns the text of r. It stops with [ErrTooLarge] after limit bytes.
-func ReadAll(r io.Reader, limit int64) (string, error) {
-	counted := &io.LimitedReader{R: r, N: limit + 1}
-	text, err := io.ReadAll(NewReader(counted))
-	switch {
-	case err != nil:
-		return "", err
-	case counted.N == 0:
-		return "", fmt.Errorf("%w: the limit is %s", ErrTooLarge, size(limit))
+// ReadAll reads r to its end. It stops with [ErrTooLarge] after limit bytes.
+func (e Encoding) ReadAll(r io.Reader, limit int64) (Document, error) {
+	saved, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if err != nil {
+		return Document{}, err
 	}
-	return string(text), nil
+	doc, err := e.Decode(saved)
+	if err == nil && int64(len(saved)) > limit {
+		return Document{}, fmt.Errorf("%w: the limit is %s", ErrTooLarge, size(limit))
+	}
+	return doc, err
 }
 
 func size(bytes int64) string {

@@ -143,10 +143,10 @@ func TestAFailureOnTheLargestFileIsSmall(t *testing.T) {
 
 func TestAFailureShowsNoKey(t *testing.T) {
 	b := newBench(t, scratch.Files{"conf": "name = shop\ntoken = " + providerKey + "\n" + providerKey})
-	failure := b.failure(edit("conf", "token = [redacted]", "x"))
+	failure := b.failure(edit("conf", "token=[redacted]", "x"))
 	wantText(t, failure.Problem+failure.Excerpt, "token = [redacted]", "stands for a key", "!sk-test")
 	failure = b.failure(edit("conf", "test-0123", "x"))
-	wantText(t, failure.Problem+failure.Excerpt, "more than once", "!sk-test")
+	wantText(t, failure.Problem+failure.Excerpt, "not found", "!sk-test")
 }
 
 func TestAGuardedPathHasNoFailure(t *testing.T) {

@@ -192,7 +192,7 @@ func TestUndo(t *testing.T) {
 	write("c", "2", "b", "b1")
 	write("c", "2", "new/deep/file", "x")
 	write("other", "3", "z", "z")
-	write("other", "3", "keys", "gone")
+	write("other", "3", "keys", "[redacted]\nmore")
 	scratch.Write(t, b.Folder(), scratch.Files{"b": "user's"})
 	wantText(t, b.do(sh("cat ../data/undo/*/*; find ../data -perm /077")), "a0", "!"+providerKey, "!../data")
 

@@ -20,7 +20,7 @@ func withMemory(o *tools.Options) {
 }
 
 func TestTheDefaultToolsFitTheirBudget(t *testing.T) {
-	const budget = 4300
+	const budget = 4600
 	type function struct {
 		Name        string          `json:"name"`
 		Description string          `json:"description"`
@@ -78,17 +78,17 @@ func TestEachSchemaIsPlainAndDescribed(t *testing.T) {
 		got[spec.Name] = strings.Join(names, " ")
 	}
 	want := map[string]string{
-		"read_file":    "path? paths? offset? limit? column?",
+		"read_file":    "path? paths? offset? limit? column? encoding?",
 		"list_files":   "path? offset?",
-		"search_files": "pattern path? glob?",
-		"write_file":   "path content",
-		"edit_file":    "path old new all?",
+		"search_files": "pattern path? glob? encoding?",
+		"write_file":   "path content encoding?",
+		"edit_file":    "path old new all? encoding?",
 		"shell":        "command",
 		"web_search":   "query",
-		"fetch_url":    "url offset?",
+		"fetch_url":    "url offset? encoding?",
 		"remember":     "text",
 		"errand":       "path? goal? inputs?",
-		"sift":         "path ask choices?",
+		"sift":         "path ask choices? encoding?",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("the arguments (-want +got):\n%s", diff)
@@ -131,7 +131,7 @@ func TestBadArgumentsAreToldWhatWouldWork(t *testing.T) {
 		{"shell", `{"command":`, []string{"not usable JSON", shellTakes}},
 		{"edit_file", `{"filePath":"a","old_string":"b","new_str":"c"}`, []string{
 			`"filePath"; did you mean path?`, `"old_string"; did you mean old?`, `"new_str"; did you mean new?`,
-			"path (string, required), old (string, required), new (string, required), all (boolean).",
+			"path (string, required), old (string, required), new (string, required), all (boolean), encoding (string).",
 		}},
 		{"edit_file", `{"path":"a","old":"b","new":"c","all":"true"}`, []string{"all must be true or false"}},
 		{"edit_file", `{"path":"a","old":"","new":"c"}`, []string{"old is empty"}},

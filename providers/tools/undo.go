@@ -1,8 +1,12 @@
 package tools
 
 import (
+	"context"
+	"fmt"
+	"path/filepath"
 	"strings"
 
+	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/tools/internal/undo"
 )
 
@@ -15,6 +19,10 @@ type Undone struct {
 	Restored, Removed []string
 	// Kept are the files that changed again after the run, and were left alone.
 	Kept []KeptFile
+	// Omitted names what else the run did, such as its commands, which cannot be put back.
+	Omitted []string
+	// Next are the files that another undo would put back. They are given if this one had none.
+	Next []string
 }
 
 // KeptFile is a file that was not put back.
@@ -30,9 +38,12 @@ func (b *Toolbox) Undo(conversation string) (Undone, error) {
 	if b.journal == nil {
 		return Undone{}, ErrNothingToUndo
 	}
-	outcomes, err := b.journal.Undo(conversation)
-	var undone Undone
-	for _, outcome := range outcomes {
+	report, err := b.journal.Undo(conversation)
+	undone := Undone{Omitted: report.Omitted}
+	for _, path := range report.Next {
+		undone.Next = append(undone.Next, b.folder.Classify(path).Name)
+	}
+	for _, outcome := range report.Outcomes {
 		switch name := b.folder.Classify(outcome.Path).Name; {
 		case outcome.Kept:
 			undone.Kept = append(undone.Kept, KeptFile{name, outcome.Backup})
@@ -61,5 +72,59 @@ func (u Undone) String() string {
 		}
 		lines = append(lines, line)
 	}
+	if len(lines) == 0 && len(u.Omitted) > 0 {
+		lines = append(lines, "Nothing was put back.")
+	}
+	if len(u.Omitted) > 0 {
+		lines = append(lines, "This cannot be undone: "+strings.Join(u.Omitted, ", ")+".")
+	}
+	if len(u.Next) > 0 {
+		lines = append(lines, "Undoing again takes back an earlier run, which changed "+strings.Join(u.Next, ", ")+".")
+	}
 	return strings.Join(lines, "\n")
+}
+
+// DeleteBackups removes what a data folder keeps for undoing a conversation.
+func DeleteBackups(dataDir, conversation string) error {
+	if err := undo.Delete(filepath.Join(dataDir, undoName), conversation); err != nil {
+		return fmt.Errorf("cannot delete its backups: %w", err)
+	}
+	return nil
+}
+
+// openJournal also mends what a killed write has left.
+func (b *Toolbox) openJournal(dataDir string) {
+	b.journal = undo.New(filepath.Join(b.folder.Judge(dataDir).Abs, undoName), b.folder.Root())
+	for _, notice := range b.journal.Recover() {
+		b.notify(notice)
+	}
+}
+
+// noteIrreversible records that a tool is about to make changes that have no
+// backup, so that no undo passes over them to an earlier run.
+func (b *Toolbox) noteIrreversible(call core.Invocation, tool string) error {
+	if b.journal == nil {
+		return nil
+	}
+	if _, err := b.journal.Omit(call.Conversation, call.Run, "what "+tool+" did"); err != nil {
+		return fmt.Errorf("it did not run, because it could not be recorded: %w", err)
+	}
+	return nil
+}
+
+// irreversible is a tool whose changes are noted.
+type irreversible struct {
+	core.Tool
+	box *Toolbox
+}
+
+func (b *Toolbox) beyondUndo(tool core.Tool) core.Tool { return irreversible{Tool: tool, box: b} }
+
+func (t irreversible) Run(ctx context.Context, call core.Invocation) (core.Result, error) {
+	if call.Assessment.Risk != core.RiskRead {
+		if err := t.box.noteIrreversible(call, t.Spec().Name); err != nil {
+			return core.Result{Trusted: true}, err
+		}
+	}
+	return t.Tool.Run(ctx, call)
 }

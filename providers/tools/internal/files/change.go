@@ -18,15 +18,20 @@ var (
 )
 
 type writeArgs struct {
-	Path    string `json:"path" jsonschema:"The file. Missing folders are made"`
-	Content string `json:"content" jsonschema:"The whole text of the file"`
+	Path     string `json:"path" jsonschema:"The file. Missing folders are made"`
+	Content  string `json:"content" jsonschema:"The whole text of the file"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"Only if misread"`
 }
 
-func (a writeArgs) apply(doc document, _ bool) (string, error) {
+func (a writeArgs) encoding() string { return a.Encoding }
+
+func (a writeArgs) quoted() string { return a.Content }
+
+func (a writeArgs) places(v view, _ bool) ([]span, string, error) {
 	if strings.HasSuffix(a.Path, "/") {
-		return "", errors.New("the path ends in a slash; name a file, and its folders are made too")
+		return nil, "", errors.New("the path ends in a slash; name a file, and its folders are made too")
 	}
-	return doc.withLineEnds(a.Content), nil
+	return []span{{end: len(v.shown)}}, a.Content, nil
 }
 
 func (a writeArgs) report(name string, pl plan) string {
@@ -37,6 +42,10 @@ func (a writeArgs) report(name string, pl plan) string {
 	return fmt.Sprintf("Replaced all of %s. It had %s, and now has %s.", name, inLines(countLines(pl.oldText)), now)
 }
 
+func (a writeArgs) sight(_ plan, now core.Version) core.Sight {
+	return core.Sight{Version: now, Last: true}
+}
+
 type writer struct{ saver }
 
 func (w writer) Assess(_ context.Context, args writeArgs) (core.Assessment, error) {
@@ -44,8 +53,12 @@ func (w writer) Assess(_ context.Context, args writeArgs) (core.Assessment, erro
 		return core.Assessment{}, errEmptyPath
 	}
 	p := w.folder.Judge(args.Path)
-	pl, err := makePlan(p, args)
-	return w.assess(workspace.WriteTool, p, pl, err), nil
+	pl, err := w.makePlan(p, args)
+	a := w.assess(workspace.WriteTool, p, pl, err)
+	if err == nil && pl.oldText != "" && !pl.changesNothing() {
+		a.Replaces = core.Version{Name: p.Abs, Digest: pl.fingerprint}
+	}
+	return a, nil
 }
 
 func (w writer) Run(_ context.Context, args writeArgs, call core.Invocation) (core.Result, error) {
@@ -53,40 +66,48 @@ func (w writer) Run(_ context.Context, args writeArgs, call core.Invocation) (co
 }
 
 type editArgs struct {
-	Path string `json:"path" jsonschema:"The file"`
-	Old  string `json:"old" jsonschema:"Text copied exactly from the file, enough to occur only once"`
-	New  string `json:"new" jsonschema:"Text to put in its place"`
-	All  bool   `json:"all,omitempty" jsonschema:"Replace every occurrence"`
+	Path     string `json:"path" jsonschema:"The file"`
+	Old      string `json:"old" jsonschema:"Text copied exactly from the file, enough to occur only once"`
+	New      string `json:"new" jsonschema:"Text to put in its place"`
+	All      bool   `json:"all,omitempty" jsonschema:"Replace every occurrence"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"Only if misread"`
 }
 
-func (a editArgs) apply(doc document, exists bool) (string, error) {
+func (a editArgs) encoding() string { return a.Encoding }
+
+func (a editArgs) quoted() string { return a.Old }
+
+func (a editArgs) places(v view, exists bool) ([]span, string, error) {
 	if !exists {
-		return "", fmt.Errorf("%w; to create it, use %s", errNoFile, workspace.WriteTool)
+		return nil, "", fmt.Errorf("%w; to create it, use %s", errNoFile, workspace.WriteTool)
 	}
 	if unixLines(a.Old) == unixLines(a.New) {
-		return "", errors.New("old and new are the same, so nothing would change")
+		return nil, "", errors.New("old and new are the same, so nothing would change")
 	}
-	replacement := doc.withLineEnds(a.New)
-	switch n := doc.count(a.Old); {
+	places := v.find(asRead(a.Old))
+	switch n := len(places); {
 	case n == 0:
-		return "", fmt.Errorf("%w; it must match the file exactly, white space too", errOldMissing)
+		return nil, "", fmt.Errorf("%w; it must match the file exactly, white space too", errOldMissing)
 	case n > 1 && !a.All:
-		return "", fmt.Errorf("%w (%d times); add the lines around it to old and new, or set all to true",
+		return nil, "", fmt.Errorf("%w (%d times); add the lines around it to old and new, or set all to true",
 			errOldRepeats, n)
-	case len(replacement) > maxFile/n:
-		return "", errTooLarge
+	case len(a.New) > maxFile/n:
+		return nil, "", errTooLarge
 	}
-	return doc.replace(a.Old, replacement), nil
+	return places, a.New, nil
 }
 
 func (a editArgs) report(name string, pl plan) string {
 	now := inLines(countLines(pl.newText))
-	before := asRead(pl.oldText)
-	line := lineAt(before, commonPrefix(before, asRead(pl.newText)))
-	if n := pl.doc.count(a.Old); n > 1 {
-		return fmt.Sprintf("Changed %s in %d places, from line %d. It now has %s.", name, n, line, now)
+	line := lineAt(pl.oldText, commonPrefix(pl.oldText, pl.newText))
+	if pl.places > 1 {
+		return fmt.Sprintf("Changed %s in %d places, from line %d. It now has %s.", name, pl.places, line, now)
 	}
 	return fmt.Sprintf("Changed %s at line %d. It now has %s.", name, line, now)
+}
+
+func (a editArgs) sight(pl plan, now core.Version) core.Sight {
+	return core.Sight{Version: now, Edited: pl.fingerprint}
 }
 
 type editor struct{ saver }
@@ -100,22 +121,19 @@ func (e editor) Assess(ctx context.Context, args editArgs) (core.Assessment, err
 			"and to create or replace a file, use " + workspace.WriteTool)
 	}
 	p := e.folder.Judge(args.Path)
-	pl, err := makePlan(p, args)
+	pl, err := e.makePlan(p, args)
 	a := e.assess(editTool, p, pl, err)
 	switch {
 	case a.Failure == nil:
 	case errors.Is(err, errNoFile):
 		showSimilarPaths(a.Failure, similarPaths(ctx, e.folder, p, nil))
 	case errors.Is(err, errOldMissing):
-		showNearest(a.Failure, e.quotable(pl), asRead(args.Old), asRead(args.New))
+		showNearest(a.Failure, pl.file.shown, asRead(args.Old), asRead(args.New))
 	case errors.Is(err, errOldRepeats):
-		showMatches(a.Failure, e.quotable(pl), asRead(args.Old))
+		showMatches(a.Failure, pl.file.shown, asRead(args.Old))
 	}
 	return a, nil
 }
-
-// quotable is the file as an excerpt may show it. Keys are blanked before any cut, which could leave part of one.
-func (e editor) quotable(pl plan) string { return e.secrets.Redact(asRead(pl.oldText)) }
 
 func (e editor) Run(ctx context.Context, args editArgs, call core.Invocation) (core.Result, error) {
 	p := e.folder.Judge(args.Path)

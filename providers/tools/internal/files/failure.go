@@ -54,7 +54,7 @@ func showNearest(f *core.Failure, text, old, replacement string) {
 		f.Problem += ". Nothing is like it; read the file again"
 	}
 	if strings.Contains(f.Excerpt, process.Redacted) {
-		f.Problem += ". " + process.Redacted + " stands for a key, so keep it out of old"
+		f.Problem += ". " + process.Redacted + " stands for a key or another secret, so leave it as it is"
 	}
 }
 

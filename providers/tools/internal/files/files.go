@@ -36,7 +36,7 @@ func Tools(folder *workspace.Folder, journal *undo.Journal, secrets *process.Vau
 		schema.Tool(core.ToolSpec{
 			Name: workspace.ReadTool, Concurrent: true,
 			Description: "Read a text file. Use it before you edit a file or say what it holds.",
-		}, reader{folder: folder}),
+		}, reader{folder: folder, secrets: secrets}),
 		schema.Tool(core.ToolSpec{
 			Name: listTool, Concurrent: true,
 			Description: "List the files in a folder and its subfolders. Use it to see what exists.",
@@ -44,7 +44,7 @@ func Tools(folder *workspace.Folder, journal *undo.Journal, secrets *process.Vau
 		schema.Tool(core.ToolSpec{
 			Name: searchTool, Concurrent: true,
 			Description: "Search inside files. Use it to find which files and lines hold some text.",
-		}, searcher{folder: folder}),
+		}, searcher{folder: folder, secrets: secrets}),
 		schema.Tool(core.ToolSpec{
 			Name:        workspace.WriteTool,
 			Description: "Create a file, or replace all of it. To change a part, use edit_file.",

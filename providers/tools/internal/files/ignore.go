@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/textfile"
 )
 
@@ -23,9 +24,17 @@ type ignoreRule struct {
 // ignoreRules are in rising order of precedence.
 type ignoreRules []ignoreRule
 
+// entering returns the rules that hold inside dir. A repository takes none from the folders around it.
+func (rules ignoreRules) entering(dir string) ignoreRules {
+	// A folder that only holds a file named HEAD is listed too, as its own state.
+	if repos := workspace.RepositoriesAt(dir); len(repos) > 0 && repos[0].State != dir {
+		rules = ignoreRules{}.with(dir, filepath.Join(repos[0].Settings, "info", "exclude"))
+	}
+	return rules.with(dir, filepath.Join(dir, ".gitignore"))
+}
+
 // with adds the rules in a file, if there is one, which speak for dir.
-func (rules ignoreRules) with(dir, name string) ignoreRules {
-	file := filepath.Join(dir, name)
+func (rules ignoreRules) with(dir, file string) ignoreRules {
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return rules
 	}

@@ -8,6 +8,8 @@ import (
 // asRead gives text the line ends that read_file shows.
 func asRead(text string) string { return strings.ReplaceAll(unixLines(text), "\r", "\n") }
 
+func unixLines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
 // countLines counts them as read_file does.
 func countLines(text string) int {
 	text = asRead(text)
@@ -43,6 +45,15 @@ func lineEnd(text string, i int) int {
 func commonPrefix(a, b string) int {
 	n := 0
 	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// commonSuffix counts the bytes that two texts end with alike.
+func commonSuffix(a, b string) int {
+	n := 0
+	for n < min(len(a), len(b)) && a[len(a)-1-n] == b[len(b)-1-n] {
 		n++
 	}
 	return n

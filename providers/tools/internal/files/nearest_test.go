@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/process"
+	"github.com/hemi/hemi/providers/tools/internal/undo"
 )
 
 // program makes lines that share their words, as those of real code do, and differ by a name.
@@ -121,14 +123,16 @@ func TestReplacingAgreesWithARegexp(t *testing.T) {
 		return text
 	}
 	for range 5000 {
-		doc := document{text: join(random.IntN(12), "a", "b", "\n", "\r\n", "\ra")}
+		text := join(random.IntN(12), "a", "b", "\n", "\r\n", "\ra")
 		old := join(1+random.IntN(3), "a", "b", "\n")
 		// Each line end is one token here, so that no match can take half of one.
-		tokens := strings.ReplaceAll(doc.text, "\r\n", "=")
+		tokens := strings.ReplaceAll(text, "\r\n", "=")
 		pattern := regexp.MustCompile(strings.ReplaceAll(old, "\n", `[=\r\n]`))
 		want := strings.ReplaceAll(pattern.ReplaceAllString(tokens, "X"), "=", "\r\n")
-		if got := doc.replace(old, "X"); got != want || doc.count(old) != strings.Count(want, "X") {
-			t.Fatalf("%q in %q: got %q, want %q", old, doc.text, got, want)
+		pl := plan{Change: undo.Change{Existed: true, Before: []byte(text)}}
+		err := pl.workOut(editArgs{Old: old, New: "X", All: true}, &process.Vault{})
+		if pl.places != strings.Count(want, "X") || err == nil && string(pl.After) != want {
+			t.Fatalf("%q in %q: got %q, %v; want %q", old, text, pl.After, err, want)
 		}
 	}
 }

@@ -1,12 +1,8 @@
 package files
 
 import (
-	"bytes"
-	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,22 +12,11 @@ import (
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/internal/host/workspace"
-	"github.com/hemi/hemi/providers/textfile"
 	"github.com/hemi/hemi/providers/tools/internal/process"
 	"github.com/hemi/hemi/providers/tools/internal/undo"
 )
 
-var (
-	errEmptyPath = errors.New("the path is empty")
-	errTooLarge  = fmt.Errorf("it would be over the limit of %d MiB", maxFile>>20)
-)
-
-// A rewrite is a call that gives a file new text.
-type rewrite interface {
-	apply(doc document, exists bool) (string, error)
-	// report tells the model what was done.
-	report(name string, pl plan) string
-}
+var errEmptyPath = errors.New("the path is empty")
 
 // A saver assesses and carries out rewrites.
 type saver struct {
@@ -40,53 +25,7 @@ type saver struct {
 	secrets *process.Vault
 }
 
-// A plan is a rewrite worked out against the file as it is now.
-type plan struct {
-	undo.Change
-	doc              document
-	oldText, newText string
-	fingerprint      string
-}
-
-// makePlan returns as much of the plan as it has made, also with an error.
-func makePlan(p workspace.Path, change rewrite) (plan, error) {
-	pl := plan{Change: undo.Change{Path: p.Abs}, fingerprint: "absent"}
-	if info, err := Stat(p); !errors.Is(err, fs.ErrNotExist) {
-		switch {
-		case err != nil:
-			return pl, err
-		case info.Size() > maxFile:
-			return pl, fmt.Errorf("%s is over the limit of %d MiB", p.Name, maxFile>>20)
-		case info.Mode().Perm()&0o222 == 0:
-			return pl, fmt.Errorf("%s is marked read-only", p.Name)
-		}
-		if pl.Before, err = os.ReadFile(p.Abs); err != nil {
-			return pl, explain(p, err)
-		}
-		pl.Existed, pl.fingerprint = true, fmt.Sprintf("%x", sha256.Sum256(pl.Before))
-		if p.Secret { // a short secret could be guessed from its hash
-			pl.fingerprint = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
-		}
-		if pl.doc, err = decode(pl.Before); err != nil {
-			return pl, explain(p, err)
-		}
-		pl.oldText = unixLines(pl.doc.text)
-	}
-	text, err := change.apply(pl.doc, pl.Existed)
-	if err == nil {
-		pl.After, err = pl.doc.encode(text)
-	}
-	if err == nil && len(pl.After) > maxFile {
-		err = errTooLarge
-	}
-	if err != nil {
-		return pl, explain(p, err)
-	}
-	pl.newText = unixLines(text)
-	return pl, nil
-}
-
-// assess grades what [makePlan] returned.
+// assess grades what [saver.makePlan] returned.
 func (s saver) assess(tool string, p workspace.Path, pl plan, err error) core.Assessment {
 	a := core.Assessment{
 		Risk: core.RiskWrite, Why: "it changes " + p.Name, Summary: p.Name, Fingerprint: pl.fingerprint,
@@ -98,6 +37,12 @@ func (s saver) assess(tool string, p workspace.Path, pl plan, err error) core.As
 		a.Subjects = append(a.Subjects, s.folder.Restricted(editTool, p))
 	}
 	switch danger := p.Danger(true); {
+	case err == nil && pl.dropsSecret:
+		a.Risk, a.Grants = core.RiskDestructive, nil
+		a.Why = "it removes from " + p.Name + " a secret that the right has not seen"
+		if danger != "" {
+			a.Why = danger + ", and " + a.Why
+		}
 	case danger != "":
 		a.Risk, a.Why, a.Grants = core.RiskDestructive, danger, []core.Rule{core.ExactRule(tool, p.Name)}
 	case err != nil:
@@ -113,7 +58,7 @@ func (s saver) assess(tool string, p workspace.Path, pl plan, err error) core.As
 		if !pl.Existed {
 			before = "/dev/null"
 		}
-		a.Preview = s.secrets.Redact(udiff.Unified(before, "b/"+p.Name, pl.oldText, pl.newText))
+		a.Preview = s.secrets.Secrets().Redact(udiff.Unified(before, "b/"+p.Name, pl.oldText, pl.newText))
 	}
 	return a
 }
@@ -129,34 +74,63 @@ func grantsFor(p workspace.Path) []core.Rule {
 
 func (s saver) save(p workspace.Path, change rewrite, call core.Invocation) (core.Result, error) {
 	result := core.Result{Trusted: true}
-	pl, err := makePlan(p, change)
+	pl, err := s.makePlan(p, change)
 	switch {
 	case pl.fingerprint != call.Assessment.Fingerprint || p.Name != call.Assessment.Summary:
-		return result, fmt.Errorf("%s has changed since this call was made, and was left alone; read it again", p.Name)
+		return result, changedSince(p)
 	case err != nil:
 		return result, err
-	case pl.Existed && bytes.Equal(pl.Before, pl.After):
+	case pl.dropsSecret && call.Warrant != core.WarrantPerson:
+		return result, explain(p, errDropsSecret)
+	case pl.changesNothing():
 		result.Output = p.Name + " already has that content."
-		return result, nil
+	default:
+		if err := s.write(p, pl, call); err != nil {
+			return result, err
+		}
+		result.Output = change.report(p.Name, pl) + pl.remarks()
 	}
+	if info, err := os.Stat(p.Abs); err == nil {
+		result.Seen = []core.Sight{change.sight(pl, versionOf(p, info, pl.After))}
+	}
+	return result, nil
+}
+
+func changedSince(p workspace.Path) error {
+	return fmt.Errorf("%s has changed since this call was made, and was left alone; read it again", p.Name)
+}
+
+// write keeps a backup, and then carries the plan out.
+func (s saver) write(p workspace.Path, pl plan, call core.Invocation) (err error) {
 	for dir := filepath.Dir(p.Abs); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(dir); err == nil {
 			break
 		}
 		pl.NewFolders = append(pl.NewFolders, dir)
 	}
-	forget, note := func() {}, ""
-	if s.secrets.Redact(pl.oldText) != pl.oldText {
-		note = " It held a provider's key, so no backup was kept."
-	} else if s.journal != nil {
-		if forget, err = s.journal.Save(call.Conversation, call.Run, pl.Change); err != nil {
-			return result, fmt.Errorf("%s was left alone, because its backup could not be saved: %w", p.Name, err)
+	forget := func() {}
+	if s.journal != nil {
+		if pl.holdsKey {
+			forget, err = s.journal.Omit(call.Conversation, call.Run, "the change to "+p.Name)
+		} else {
+			forget, err = s.journal.Save(call.Conversation, call.Run, pl.Change)
+		}
+		if err != nil {
+			return fmt.Errorf("%s was left alone, because its backup could not be saved: %w", p.Name, err)
 		}
 	}
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(p.Abs), 0o777), textfile.Replace(p.Abs, pl.After, 0o666)); err != nil {
-		forget()
-		return result, explain(p, err)
+	err = os.MkdirAll(filepath.Dir(p.Abs), 0o777)
+	if err == nil {
+		err = s.journal.Write(call.Conversation, pl.Change)
 	}
-	result.Output = change.report(p.Name, pl) + note
-	return result, nil
+	if err == nil {
+		return nil
+	}
+	if !errors.Is(err, undo.ErrTorn) {
+		forget()
+	}
+	if errors.Is(err, undo.ErrChanged) {
+		return changedSince(p)
+	}
+	return explain(p, err)
 }

@@ -2,7 +2,6 @@ package files
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -18,6 +17,7 @@ import (
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/textfile"
+	"github.com/hemi/hemi/providers/tools/internal/process"
 )
 
 const (
@@ -27,15 +27,24 @@ const (
 )
 
 type searchArgs struct {
-	Pattern string `json:"pattern" jsonschema:"Text or regular expression to find"`
-	Path    string `json:"path,omitempty" jsonschema:"Folder or file. Default: everywhere"`
-	Glob    string `json:"glob,omitempty" jsonschema:"Only these files, such as *.py"`
+	Pattern  string `json:"pattern" jsonschema:"Text or regular expression to find"`
+	Path     string `json:"path,omitempty" jsonschema:"Folder or file. Default: everywhere"`
+	Glob     string `json:"glob,omitempty" jsonschema:"Only these files, such as *.py"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"Only if misread"`
 }
 
-type searcher struct{ folder *workspace.Folder }
+type searcher struct {
+	folder  *workspace.Folder
+	secrets *process.Vault
+}
 
 // findings are the result of one search.
 type findings struct {
+	pattern  *regexp.Regexp
+	encoding string
+	secrets  *process.Vault
+
+	doubts []string
 	lines  []string
 	files  []workspace.Path
 	note   string
@@ -46,6 +55,9 @@ type findings struct {
 func (s searcher) Assess(ctx context.Context, args searchArgs) (core.Assessment, error) {
 	if args.Pattern == "" {
 		return core.Assessment{}, errors.New("the pattern is empty; to find files by name, use " + listTool)
+	}
+	if _, err := textfile.Named(args.Encoding); err != nil {
+		return core.Assessment{}, err
 	}
 	a := assessReading(s.folder, searchTool, args.Path)
 	if a.Risk != core.RiskRead {
@@ -69,25 +81,30 @@ func (s searcher) Run(ctx context.Context, args searchArgs, call core.Invocation
 	if err != nil {
 		return core.Result{}, withSimilarPaths(ctx, err, s.folder, s.folder.Judge(args.Path), call)
 	}
-	output := cmp.Or(strings.Join(found.lines, "\n"), "[no matches]") + found.note + found.missed.note()
-	return core.Result{Output: output, Trusted: len(found.lines)+len(found.missed.reasons) == 0}, nil
+	output := strings.Join(found.doubts, "") + cmp.Or(strings.Join(found.lines, "\n"), "[no matches]")
+	quotes := len(found.lines)+len(found.doubts)+len(found.missed.reasons) > 0
+	return core.Result{Output: output + found.note + found.missed.note(), Trusted: !quotes}, nil
 }
 
 func (s searcher) search(ctx context.Context, args searchArgs) (findings, error) {
-	var found findings
+	found := findings{encoding: args.Encoding, secrets: s.secrets}
 	pattern, err := regexp.Compile(args.Pattern)
 	if err != nil {
 		pattern = regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(args.Pattern, "")))
 		found.note = "\n[the pattern is not a valid regexp, so it was taken as plain text]"
 	}
+	found.pattern = pattern
 	tooSlow := fmt.Errorf("the search took over %s; give a narrower path", searchLimit)
 	ctx, cancel := context.WithTimeoutCause(ctx, searchLimit, tooSlow)
 	defer cancel()
 	start := s.folder.Judge(args.Path)
-	if _, err = Stat(start); err == nil {
-		err = found.inFile(ctx, start, pattern)
-	} else {
-		err = found.inFolder(ctx, s.folder, start, pattern, args.Glob)
+	switch info, missing := Stat(start); {
+	case missing != nil:
+		err = found.inFolder(ctx, s.folder, start, args.Glob)
+	case info.Size() > maxFile:
+		err = found.inHugeFile(ctx, start)
+	default:
+		_, err = found.inFile(start)
 	}
 	if err != nil {
 		return findings{}, err
@@ -95,14 +112,16 @@ func (s searcher) search(ctx context.Context, args searchArgs) (findings, error)
 	return found, nil
 }
 
-// inFile searches a file of any size, a line at a time.
-func (f *findings) inFile(ctx context.Context, p workspace.Path, pattern *regexp.Regexp) error {
-	file, err := os.Open(p.Abs)
+// inHugeFile searches a file of any size, a line at a time.
+func (f *findings) inHugeFile(ctx context.Context, p workspace.Path) error {
+	file, err := openStream(p, f.encoding, f.secrets)
 	if err != nil {
-		return explain(p, err)
+		return err
 	}
 	defer file.Close()
-	lines := bufio.NewReader(textfile.NewReader(file))
+	prefix, _ := f.pattern.LiteralPrefix()
+	file.skip = func(text string, _ int) bool { return !strings.Contains(text, prefix) }
+	lines := bufio.NewReader(file)
 	for n := 1; ctx.Err() == nil; n++ {
 		line, err := nextLine(lines, maxFile)
 		if err != nil {
@@ -112,36 +131,81 @@ func (f *findings) inFile(ctx context.Context, p workspace.Path, pattern *regexp
 			f.missed.add(fmt.Errorf("%s:%d: all but the first %d MiB of the line", p.Name, n, maxFile>>20))
 			line = line[:maxFile]
 		}
-		if line == "" || !f.match(p, n, line, pattern) {
+		if line == "" || !f.match(p, n, line) {
+			f.doubt(p, file.Doubt())
 			return nil
 		}
 	}
 	return context.Cause(ctx)
 }
 
-func (f *findings) inFolder(ctx context.Context, folder *workspace.Folder, start workspace.Path, pattern *regexp.Regexp, only string) error {
+// inFile searches a file that is read whole, and reports whether there is room for more matches.
+func (f *findings) inFile(p workspace.Path) (more bool, err error) {
+	saved, err := readWhole(p)
+	if err != nil {
+		return true, err
+	}
+	doc, err := decode(saved, f.encoding)
+	if err != nil {
+		return true, explain(p, err)
+	}
+	// Finding secrets takes longer than a search, so only a file that could match is blanked.
+	if !f.occursIn(doc.Text) {
+		if strings.ContainsFunc(f.pattern.String(), func(r rune) bool { return r >= utf8.RuneSelf }) {
+			f.doubt(p, doc.Doubt)
+		}
+		return true, nil
+	}
+	file, err := newView(saved, f.encoding, f.secrets)
+	if err != nil {
+		return true, explain(p, err)
+	}
+	f.doubt(p, file.Doubt)
+	n := 0
+	for line := range strings.Lines(file.shown) {
+		n++
+		if !f.match(p, n, line) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+func (f *findings) occursIn(text string) bool {
+	if prefix, _ := f.pattern.LiteralPrefix(); !strings.Contains(text, prefix) {
+		return false
+	}
+	for line := range strings.Lines(text) {
+		if f.pattern.MatchString(strings.TrimSuffix(line, "\n")) {
+			return true
+		}
+	}
+	return false
+}
+
+// doubt tells of the first few files that may have been misread.
+func (f *findings) doubt(p workspace.Path, doubt string) {
+	if doubt != "" && len(f.doubts) < maxSkippedNames {
+		f.doubts = append(f.doubts, doubtNote(p.Name, doubt))
+	}
+}
+
+func (f *findings) inFolder(ctx context.Context, folder *workspace.Folder, start workspace.Path, only string) error {
 	glob, narrowed := parseIgnoreRule(start.Abs, only)
-	prefix, _ := pattern.LiteralPrefix()
 	anyFile := false
 	err := walk(ctx, folder, start, &f.missed, func(p workspace.Path, entry fs.DirEntry) bool {
 		if p.Secret || !entry.Type().IsRegular() || narrowed && glob.matches(p.Abs) == glob.negated {
 			return true
 		}
 		anyFile = true
-		text, err := searchable(p.Abs)
+		more, err := true, refuseHuge(p, entry)
+		if err == nil {
+			more, err = f.inFile(p)
+		}
 		if err != nil && !errors.Is(err, textfile.ErrNotText) {
-			f.missed.add(explain(p, err))
+			f.missed.add(err)
 		}
-		if !strings.Contains(text, prefix) {
-			return true
-		}
-		n := 0
-		for line := range strings.Lines(text) {
-			if n++; !f.match(p, n, line, pattern) {
-				return false
-			}
-		}
-		return true
+		return more
 	})
 	switch {
 	case narrowed && !anyFile:
@@ -153,9 +217,9 @@ func (f *findings) inFolder(ctx context.Context, folder *workspace.Folder, start
 }
 
 // match adds line n of a file if it matches, and reports whether there is room for more.
-func (f *findings) match(p workspace.Path, n int, line string, pattern *regexp.Regexp) bool {
-	line = strings.TrimRight(line, "\r\n")
-	match := pattern.FindStringIndex(line)
+func (f *findings) match(p workspace.Path, n int, line string) bool {
+	line = strings.TrimSuffix(line, "\n")
+	match := f.pattern.FindStringIndex(line)
 	if match == nil {
 		return true
 	}
@@ -173,19 +237,15 @@ func (f *findings) match(p workspace.Path, n int, line string, pattern *regexp.R
 	return true
 }
 
-// searchable returns the text of a file in a folder. It refuses a huge one, which could use up the whole search's time.
-func searchable(abs string) (string, error) {
-	if info, err := os.Stat(abs); err == nil && info.Size() > maxFile {
-		return "", cmp.Or(sniff(abs), fmt.Errorf("it is over %d MiB, so give it as the path to search it", maxFile>>20))
+// refuseHuge fails for a file in a folder that could use up the whole search's time.
+func refuseHuge(p workspace.Path, entry fs.DirEntry) error {
+	if info, err := entry.Info(); err != nil || info.Size() <= maxFile {
+		return nil
 	}
-	data, err := os.ReadFile(abs)
-	if err != nil {
-		return "", err
+	if err := sniff(p.Abs); err != nil {
+		return explain(p, err)
 	}
-	if bytes.IndexByte(data, 0) < 0 && utf8.Valid(data) {
-		return strings.TrimPrefix(string(data), byteOrderMark), nil
-	}
-	return textfile.ReadAll(bytes.NewReader(data), maxFile)
+	return fmt.Errorf("%s: it is over %d MiB, so give it as the path to search it", p.Name, maxFile>>20)
 }
 
 // sniff fails unless a file starts as text.

@@ -19,7 +19,7 @@ func walk(
 		dir   string
 		rules ignoreRules
 	}
-	for queue := []pending{{start.Abs, inheritedRules(folder.Root(), start.Abs)}}; len(queue) > 0; queue = queue[1:] {
+	for queue := []pending{{start.Abs, inheritedRules(topOf(folder, start.Abs), start.Abs)}}; len(queue) > 0; queue = queue[1:] {
 		dir := queue[0].dir
 		entries, err := os.ReadDir(dir)
 		if err != nil && dir == start.Abs {
@@ -27,7 +27,7 @@ func walk(
 		} else if err != nil {
 			missed.add(explain(folder.Classify(dir), err))
 		}
-		rules := queue[0].rules.with(dir, ".git/info/exclude").with(dir, ".gitignore")
+		rules := queue[0].rules.entering(dir)
 		for _, entry := range entries {
 			abs := filepath.Join(dir, entry.Name())
 			if entry.Name() == ".git" || rules.ignores(abs, entry.IsDir()) {
@@ -45,14 +45,26 @@ func walk(
 	return nil
 }
 
-// inheritedRules are those of the folders above dir, up to the working folder.
+// topOf is the highest folder whose ignore files hold in dir: its repository's, or else the working folder.
+func topOf(folder *workspace.Folder, dir string) string {
+	for above := dir; ; above = filepath.Dir(above) {
+		switch {
+		case workspace.Exists(filepath.Join(above, ".git")):
+			return above
+		case above == filepath.Dir(above):
+			return folder.Root()
+		}
+	}
+}
+
+// inheritedRules are those of the folders above dir, up to root.
 // A folder that they ignore was asked for by name, and inherits none.
 func inheritedRules(root, dir string) ignoreRules {
 	if dir == root || !workspace.Within(root, dir) {
 		return nil
 	}
 	parent := filepath.Dir(dir)
-	rules := inheritedRules(root, parent).with(parent, ".git/info/exclude").with(parent, ".gitignore")
+	rules := inheritedRules(root, parent).entering(parent)
 	if rules.ignores(dir, true) {
 		return nil
 	}

@@ -22,10 +22,20 @@ import (
 const (
 	maxRuns  = 100
 	maxBytes = 256 << 20
+	// maxRecorded also counts the runs that left nothing to put back.
+	maxRecorded = 500
 )
 
-// keptSuffix marks a run that was undone, but for files that had changed since.
-const keptSuffix = ".kept"
+// What the names of directories and files end in.
+const (
+	// keptSuffix marks a run that was undone, but for files that had changed since.
+	keptSuffix = ".kept"
+	// pendingSuffix marks a write that is under way, or was killed.
+	pendingSuffix = ".pending"
+	entrySuffix   = ".json"
+	// omittedSuffix marks a note of something that a run did, and that cannot be put back.
+	omittedSuffix = ".omitted"
+)
 
 // ErrNothing says that no run's changes are on record.
 var ErrNothing = errors.New("there are no file changes to undo")
@@ -59,17 +69,42 @@ type entry struct {
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 func tag(text string) string    { return "-" + digest([]byte(text))[:12] }
 
+// stamp starts a directory's name, so that they sort by time.
+func stamp() string { return fmt.Sprintf("%020d", time.Now().UnixNano()) }
+
+// runDir returns a run's directory, which it makes if need be.
+func (j *Journal) runDir(conversation, run string) (string, error) {
+	owner := tag(j.folder) + tag(conversation) + tag(run)
+	if dirs := j.runsOf(owner); len(dirs) > 0 {
+		return dirs[0], nil
+	}
+	j.prune()
+	dir := filepath.Join(j.dir, stamp()+owner)
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+// Omit records that a run is about to do something that cannot be put back, so that an undo
+// does not pass over it. What names it, for a person. Call forget if it then is not done.
+func (j *Journal) Omit(conversation, run, what string) (forget func(), err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	dir, err := j.runDir(conversation, run)
+	if err != nil {
+		return nil, err
+	}
+	file := filepath.Join(dir, digest([]byte(what))+omittedSuffix)
+	if _, err := os.Stat(file); err == nil {
+		return func() {}, nil
+	}
+	return forgetting(file), os.WriteFile(file, []byte(what), 0o600)
+}
+
 // Save records a change before it is made. Call forget if it then is not.
 func (j *Journal) Save(conversation, run string, change Change) (forget func(), err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	owner := tag(j.folder) + tag(conversation) + tag(run)
-	dir, found := j.newest(owner)
-	if !found {
-		j.prune()
-		dir = filepath.Join(j.dir, fmt.Sprintf("%020d", time.Now().UnixNano())+owner)
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	dir, err := j.runDir(conversation, run)
+	if err != nil {
 		return nil, err
 	}
 	e := entry{change.Path, change.Existed, digest(change.Before), digest(change.After), change.NewFolders}
@@ -77,41 +112,47 @@ func (j *Journal) Save(conversation, run string, change Change) (forget func(), 
 	if err == nil && change.Existed {
 		err = textfile.Replace(filepath.Join(dir, e.Before), change.Before, 0o600)
 	}
-	file := filepath.Join(dir, fmt.Sprintf("%06d.json", len(entryFiles(dir))))
+	file := filepath.Join(dir, fmt.Sprintf("%06d%s", len(filesIn(dir, entrySuffix)), entrySuffix))
 	if err == nil {
 		err = textfile.Replace(file, record, 0o600)
 	}
-	return func() {
-		if os.Remove(file) == nil && len(entryFiles(dir)) == 0 {
-			_ = os.RemoveAll(dir)
-		}
-	}, err
+	return forgetting(file), err
 }
 
-func entryFiles(dir string) (files []string) {
+// forgetting removes a record, and its run's directory if that has no other.
+func forgetting(file string) func() {
+	return func() {
+		dir := filepath.Dir(file)
+		if os.Remove(file) == nil && len(filesIn(dir, entrySuffix))+len(filesIn(dir, omittedSuffix)) == 0 {
+			_ = os.RemoveAll(dir)
+		}
+	}
+}
+
+func filesIn(dir, suffix string) (files []string) {
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
-		if filepath.Ext(e.Name()) == ".json" {
+		if filepath.Ext(e.Name()) == suffix {
 			files = append(files, filepath.Join(dir, e.Name()))
 		}
 	}
 	return files
 }
 
-func (j *Journal) newest(owner string) (string, bool) {
-	runs, _ := os.ReadDir(j.dir)
-	for _, run := range slices.Backward(runs) {
-		if strings.Contains(run.Name(), owner) && !strings.HasSuffix(run.Name(), keptSuffix) {
-			return filepath.Join(j.dir, run.Name()), true
-		}
-	}
-	return "", false
+// runsOf returns the directories of the runs that can be undone, newest first.
+func (j *Journal) runsOf(owner string) []string {
+	dirs := slices.DeleteFunc(filesIn(j.dir, ""), func(dir string) bool {
+		return !strings.Contains(filepath.Base(dir), owner)
+	})
+	slices.Reverse(dirs)
+	return dirs
 }
 
-// prune makes room for one more run.
+// prune makes room for one more run. It drops the oldest first, so that no undo passes over a gap.
 func (j *Journal) prune() {
 	runs, _ := os.ReadDir(j.dir)
 	var size int64
+	backedUp := 0
 	for i, run := range slices.Backward(runs) {
 		dir := filepath.Join(j.dir, run.Name())
 		files, _ := os.ReadDir(dir)
@@ -120,113 +161,26 @@ func (j *Journal) prune() {
 				size += info.Size()
 			}
 		}
-		if len(runs)-i >= maxRuns || size > maxBytes {
+		if slices.ContainsFunc(files, func(f fs.DirEntry) bool { return filepath.Ext(f.Name()) == entrySuffix }) {
+			backedUp++
+		}
+		isOld := backedUp >= maxRuns || len(runs)-i >= maxRecorded || size > maxBytes
+		if isOld && filepath.Ext(dir) != pendingSuffix {
 			_ = os.RemoveAll(dir) // tried again with the next run
 		}
 	}
 }
 
-// An Outcome is what became of one file.
-type Outcome struct {
-	Path    string
-	Existed bool   // before the run, so it was restored and not removed
-	Kept    bool   // it changed since, and was left alone
-	Backup  string // for a kept file that existed: its content before the run
-}
-
-// Undo puts back the newest run of the conversation, or of any if that is "".
-// Each call goes one run further back.
-func (j *Journal) Undo(conversation string) ([]Outcome, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	owner := tag(j.folder)
-	if conversation != "" {
-		owner += tag(conversation)
-	}
-	dir, found := j.newest(owner)
-	if !found {
-		return nil, ErrNothing
-	}
-	changes, err := load(dir)
-	if err != nil {
-		return nil, err
-	}
-	var outcomes []Outcome
-	for _, change := range slices.Backward(changes) {
-		outcome, err := restore(dir, change)
-		if err != nil {
-			return outcomes, fmt.Errorf("cannot put %s back: %w", change.Path, err)
-		}
-		if !slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Path == outcome.Path }) {
-			outcomes = append(outcomes, outcome)
+// Delete removes all that is kept in dir for a conversation, whichever folders it worked in.
+// It leaves what a half-written file still needs, which [Journal.Recover] uses up.
+func Delete(dir, conversation string) error {
+	var err error
+	for _, run := range slices.Concat(filesIn(dir, ""), filesIn(dir, keptSuffix)) {
+		const conversationPart = 2 // after the time and the folder
+		parts := strings.Split(filepath.Base(run), "-")
+		if len(parts) > conversationPart && "-"+parts[conversationPart] == tag(conversation) {
+			err = errors.Join(err, os.RemoveAll(run))
 		}
 	}
-	slices.Reverse(outcomes)
-	if slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Backup != "" }) {
-		return outcomes, os.Rename(dir, dir+keptSuffix)
-	}
-	return outcomes, os.RemoveAll(dir)
-}
-
-// load reads a run's changes, joining those to one file that nothing else came between.
-func load(dir string) ([]entry, error) {
-	var changes []entry
-	last := map[string]int{}
-	for _, file := range entryFiles(dir) {
-		var e entry
-		data, err := os.ReadFile(file)
-		if err == nil {
-			err = json.Unmarshal(data, &e)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("the undo record %s is damaged; remove its folder to go further back: %w", file, err)
-		}
-		if i, ok := last[e.Path]; ok && e.Existed && changes[i].After == e.Before {
-			changes[i].After = e.After
-			continue
-		}
-		last[e.Path] = len(changes)
-		changes = append(changes, e)
-	}
-	return changes, nil
-}
-
-func restore(dir string, e entry) (Outcome, error) {
-	outcome := Outcome{Path: e.Path, Existed: e.Existed}
-	switch now := currentDigest(e.Path); {
-	case e.Existed && now == e.Before, !e.Existed && now == "":
-		return outcome, nil
-	case now != e.After:
-		if outcome.Kept = true; e.Existed {
-			outcome.Backup = filepath.Join(dir+keptSuffix, e.Before)
-		}
-		return outcome, nil
-	case e.Existed:
-		before, err := os.ReadFile(filepath.Join(dir, e.Before))
-		if err != nil {
-			return outcome, err
-		}
-		return outcome, textfile.Replace(e.Path, before, 0o600)
-	}
-	err := os.Remove(e.Path)
-	for _, folder := range e.NewFolders {
-		_ = os.Remove(folder) // fails, as it should, unless the folder is empty
-	}
-	return outcome, err
-}
-
-// currentDigest is "" for a missing file, and matches no content if the path is no longer a plain file.
-func currentDigest(path string) string {
-	info, err := os.Lstat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return ""
-	}
-	if resolved, _ := filepath.EvalSymlinks(path); err != nil || !info.Mode().IsRegular() || !strings.EqualFold(resolved, path) || info.Size() > maxBytes {
-		return "changed"
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return "changed"
-	}
-	return digest(data)
+	return err
 }

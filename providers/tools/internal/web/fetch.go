@@ -11,8 +11,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
-	"github.com/hemi/hemi/providers/tools/internal/charset"
+	"golang.org/x/net/html/charset"
+
+	"github.com/hemi/hemi/providers/textfile"
 	"github.com/hemi/hemi/providers/tools/internal/schema"
 )
 
@@ -56,12 +59,12 @@ func WithoutAddress(err error) error {
 	return err
 }
 
-func fetch(ctx context.Context, client *http.Client, u *url.URL) (string, error) {
+func fetch(ctx context.Context, client *http.Client, u *url.URL, encoding string) (string, error) {
 	r, err := get(ctx, client, u.String(), http.Header{"Accept": {"text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5"}})
 	if err != nil {
 		return "", fmt.Errorf("cannot fetch from %s: %w", u.Host, err)
 	}
-	text, err := r.text()
+	text, err := r.text(encoding)
 	if r.status >= http.StatusMultipleChoices {
 		return schema.Shorten(text, 500), fmt.Errorf("%s answered %d %s", u.Host, r.status, http.StatusText(r.status))
 	}
@@ -71,8 +74,8 @@ func fetch(ctx context.Context, client *http.Client, u *url.URL) (string, error)
 	return text, err
 }
 
-func (r *reply) text() (string, error) {
-	kind, params, _ := mime.ParseMediaType(r.contentType)
+func (r *reply) text(encoding string) (string, error) {
+	kind, _, _ := mime.ParseMediaType(r.contentType)
 	if kind == "" || kind == "application/octet-stream" {
 		kind, _, _ = mime.ParseMediaType(http.DetectContentType(r.body))
 	}
@@ -80,11 +83,34 @@ func (r *reply) text() (string, error) {
 	if !slices.ContainsFunc([]string{"text/", "json", "+xml", "/xml", "javascript", "yaml", "toml"}, isKind) {
 		return "", fmt.Errorf("the page is %s, which is not text", kind)
 	}
-	text := charset.Decode(r.body, params["charset"])
-	if !isKind("html") {
-		return text, nil
+	if encoding == "" {
+		encoding = r.declaredEncoding()
 	}
-	return markdown(text, r.from), nil
+	named, _ := textfile.Named(encoding) // A name that is of no use leaves it to be found.
+	page, err := named.Decode(r.body)
+	if err != nil {
+		return "", fmt.Errorf("the page is %w", err)
+	}
+	text := page.Text
+	if isKind("html") {
+		text = markdown(text, r.from)
+	}
+	if page.Doubt != "" {
+		text = "[the page " + page.Doubt + "; if it reads wrongly, give encoding]\n" + text
+	}
+	return text, nil
+}
+
+// declaredEncoding is the one that the header or the page names, if that is to be believed.
+func (r *reply) declaredEncoding() string {
+	_, name, inHeader := charset.DetermineEncoding(r.body, r.contentType)
+	isFallback := name == "windows-1252"
+	// A page that was converted to UTF-8 often keeps its old tag. ISO-2022-JP only passes for UTF-8.
+	isOutdated := utf8.Valid(r.body) && name != "iso-2022-jp"
+	if !inHeader && (isFallback || isOutdated) {
+		return ""
+	}
+	return name
 }
 
 func excerpt(text string, offset int) string {

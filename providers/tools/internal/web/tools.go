@@ -16,6 +16,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/textfile"
 	"github.com/hemi/hemi/providers/tools/internal/schema"
 )
 
@@ -95,8 +96,9 @@ func (t searchTool) Run(ctx context.Context, args searchArgs, _ core.Invocation)
 }
 
 type fetchArgs struct {
-	URL    string `json:"url" jsonschema:"The address"`
-	Offset int    `json:"offset,omitempty" jsonschema:"Characters to skip"`
+	URL      string `json:"url" jsonschema:"The address"`
+	Offset   int    `json:"offset,omitempty" jsonschema:"Characters to skip"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"Only if misread"`
 }
 
 type fetchTool struct {
@@ -107,6 +109,9 @@ type fetchTool struct {
 func (t fetchTool) Assess(ctx context.Context, args fetchArgs) (core.Assessment, error) {
 	u, err := parseAddress(args.URL)
 	if err != nil {
+		return core.Assessment{}, err
+	}
+	if _, err := textfile.Named(args.Encoding); err != nil {
 		return core.Assessment{}, err
 	}
 	a := core.Assessment{Risk: core.RiskWebRead, Summary: u.String(), Subjects: []core.Subject{subjectOf(u)}}
@@ -124,7 +129,7 @@ func (t fetchTool) Run(ctx context.Context, args fetchArgs, call core.Invocation
 	if err != nil {
 		return core.Result{}, err
 	}
-	text, err := fetch(ctx, withinRules(t.client, call), u)
+	text, err := fetch(ctx, withinRules(t.client, call), u, args.Encoding)
 	return core.Result{Output: excerpt(text, args.Offset)}, err
 }
 

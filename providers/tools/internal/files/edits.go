@@ -1,0 +1,101 @@
+package files
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/hemi/hemi/providers/textfile"
+)
+
+// find returns each place at which old is shown. Part of a mark is no match.
+func (v view) find(old string) []span {
+	var places []span
+	for from := 0; ; {
+		i := strings.Index(v.shown[from:], old)
+		if i < 0 {
+			return places
+		}
+		place := span{start: from + i, end: from + i + len(old)}
+		if v.isInsideMark(place.start) || v.isInsideMark(place.end) {
+			from = place.start + 1
+			continue
+		}
+		places, from = append(places, place), place.end
+	}
+}
+
+// edits returns the smallest edits to what is shown that put the replacement at each place. What they leave
+// alone keeps what the right could not see or copy: line ends, stray bytes and the values of secrets.
+func (v view) edits(places []span, replacement string) ([]textfile.Edit, error) {
+	if v.shown != "" {
+		replacement = unixLines(replacement)
+	}
+	old := v.shown[places[0].start:places[0].end]
+	hunks := joinAdjacent(udiff.Lines(old, replacement))
+	var edits []textfile.Edit
+	for _, place := range places {
+		if v.hasTwinsIn(place) && hasMark(replacement) {
+			return nil, errMovesMark
+		}
+		for _, hunk := range hunks {
+			changed := span{start: place.start + hunk.Start, end: place.start + hunk.End}
+			if len(v.secretsAt(changed)) > 1 && hasMark(hunk.New) {
+				return nil, errMovesMark
+			}
+			for _, edit := range v.lineByLine(changed, hunk.New) {
+				edit = v.narrowed(edit)
+				if v.spoilsSecret(edit) {
+					return nil, errMovesMark
+				}
+				edits = append(edits, edit)
+			}
+		}
+	}
+	return edits, nil
+}
+
+// joinAdjacent makes one hunk of a deletion and the insertion beside it.
+func joinAdjacent(hunks []udiff.Edit) []udiff.Edit {
+	var joined []udiff.Edit
+	for _, hunk := range hunks {
+		if last := len(joined) - 1; last >= 0 && joined[last].End == hunk.Start {
+			joined[last].End, joined[last].New = hunk.End, joined[last].New+hunk.New
+		} else {
+			joined = append(joined, hunk)
+		}
+	}
+	return joined
+}
+
+// lineByLine gives each line an edit of its own, if as many lines take their place.
+func (v view) lineByLine(changed span, replacement string) []textfile.Edit {
+	old, lines := strings.SplitAfter(v.shown[changed.start:changed.end], "\n"), strings.SplitAfter(replacement, "\n")
+	if len(old) != len(lines) || len(v.secretsAt(changed)) > 0 {
+		return []textfile.Edit{{Start: changed.start, End: changed.end, New: replacement}}
+	}
+	var edits []textfile.Edit
+	at := changed.start
+	for i, line := range lines {
+		edits = append(edits, textfile.Edit{Start: at, End: at + len(old[i]), New: line})
+		at += len(old[i])
+	}
+	return edits
+}
+
+// narrowed leaves out what an edit's old and new text start and end with alike.
+func (v view) narrowed(edit textfile.Edit) textfile.Edit {
+	isEdge := func(at int) bool {
+		return at == len(v.shown) || utf8.RuneStart(v.shown[at]) && !v.isInsideMark(at)
+	}
+	head := commonPrefix(v.shown[edit.Start:edit.End], edit.New)
+	for head > 0 && !isEdge(edit.Start+head) {
+		head--
+	}
+	tail := commonSuffix(v.shown[edit.Start+head:edit.End], edit.New[head:])
+	for tail > 0 && !isEdge(edit.End-tail) {
+		tail--
+	}
+	return textfile.Edit{Start: edit.Start + head, End: edit.End - tail, New: edit.New[head : len(edit.New)-tail]}
+}

@@ -1,0 +1,128 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/internal/host/workspace"
+	"github.com/hemi/hemi/providers/textfile"
+	"github.com/hemi/hemi/providers/tools/internal/process"
+	"github.com/hemi/hemi/providers/tools/internal/undo"
+)
+
+var errTooLarge = fmt.Errorf("it would be over the limit of %d MiB", maxFile>>20)
+
+// A rewrite is a call that gives a file new text.
+type rewrite interface {
+	encoding() string
+	// quoted is text in which the right shows that it knows a secret's value, as when it wrote that itself.
+	quoted() string
+	// places returns the parts of what is shown that are to be replaced, and by what.
+	places(v view, exists bool) ([]span, string, error)
+	// report tells the model what was done, and sight what it now knows of the file.
+	report(name string, pl plan) string
+	sight(pl plan, now core.Version) core.Sight
+}
+
+// A plan is a rewrite worked out against the file as it is now.
+type plan struct {
+	undo.Change
+	file        view
+	fingerprint string
+	// oldText and newText are as the right knows them.
+	oldText, newText string
+	places           int
+	// holdsKey says that the file has one of hemi's own keys, and dropsSecret that it would lose another secret.
+	holdsKey, dropsSecret bool
+}
+
+func (pl plan) changesNothing() bool { return pl.Existed && bytes.Equal(pl.Before, pl.After) }
+
+// makePlan returns as much of the plan as it has made, also with an error.
+func (s saver) makePlan(p workspace.Path, change rewrite) (plan, error) {
+	pl := plan{Change: undo.Change{Path: p.Abs}, fingerprint: "absent"}
+	if info, err := Stat(p); !errors.Is(err, fs.ErrNotExist) {
+		switch {
+		case err != nil:
+			return pl, err
+		case info.Size() > maxFile:
+			return pl, fmt.Errorf("%s is over the limit of %d MiB", p.Name, maxFile>>20)
+		case info.Mode().Perm()&0o222 == 0:
+			return pl, fmt.Errorf("%s is marked read-only", p.Name)
+		}
+		if pl.Before, err = readWhole(p); err != nil {
+			return pl, err
+		}
+		pl.Existed, pl.fingerprint = true, versionOf(p, info, pl.Before).Digest
+	}
+	if err := pl.workOut(change, s.secrets); err != nil {
+		return pl, explain(p, err)
+	}
+	return pl, nil
+}
+
+// workOut fills in what the file will hold.
+func (pl *plan) workOut(change rewrite, vault *process.Vault) (err error) {
+	if pl.file, err = newView(pl.Before, change.encoding(), vault); err != nil {
+		return err
+	}
+	holdsKey := func(text string) bool { return vault.Secrets().Redact(text) != text }
+	known := pl.file.knowing(change.quoted())
+	places, replacement, err := change.places(known, pl.Existed)
+	if err != nil {
+		return err
+	}
+	edits, err := known.edits(places, replacement)
+	if err != nil {
+		return err
+	}
+	pl.oldText, pl.newText = known.shown, asRead(withEdits(known.shown, edits))
+	pl.places, pl.holdsKey = len(places), holdsKey(known.Text)
+
+	edits, dropped := known.onText(edits)
+	pl.dropsSecret = len(dropped) > 0
+	if slices.ContainsFunc(dropped, holdsKey) {
+		return errDropsSecret
+	}
+	if len(known.secrets) > 0 && known.wouldExpose(withEdits(known.Text, edits), dropped, vault) {
+		return errExposes
+	}
+	if pl.After, err = known.Apply(edits); err != nil {
+		return fmt.Errorf("%w; if that is the wrong encoding, give encoding", err)
+	}
+	if len(pl.After) > maxFile {
+		return errTooLarge
+	}
+	return nil
+}
+
+func withEdits(text string, edits []textfile.Edit) string {
+	var out strings.Builder
+	done := 0
+	for _, edit := range edits {
+		out.WriteString(text[done:edit.Start])
+		out.WriteString(edit.New)
+		done = edit.End
+	}
+	return out.String() + text[done:]
+}
+
+// remarks are what else the right should know of a change that was made.
+func (pl plan) remarks() string {
+	var remarks string
+	if pl.holdsKey {
+		remarks += " It holds a provider's key, so no backup was kept."
+	}
+	if pl.file.Doubt != "" {
+		remarks += " It " + pl.file.Doubt + ", and was saved the same way."
+	}
+	if strings.Count(pl.newText, process.Redacted) > strings.Count(pl.oldText, process.Redacted) {
+		remarks += " It now holds the very word " + process.Redacted + ", and no secret from another file."
+	}
+	return remarks
+}

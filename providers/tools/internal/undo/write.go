@@ -1,0 +1,151 @@
+package undo
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/hemi/hemi/providers/internal/host/filewrite"
+)
+
+var (
+	// ErrChanged says that a file is no longer as a change found it, and was left alone.
+	ErrChanged = errors.New("it has changed meanwhile")
+	// ErrTorn is wrapped by the error for a write that failed, and left neither the old content nor the new.
+	ErrTorn = errors.New("it is half written, and is put back when hemi next starts")
+)
+
+// The files in a pending write's directory. The contents are there only for a write in place.
+const (
+	lockFile   = "lock"
+	pathFile   = "path"
+	beforeFile = "before"
+	afterFile  = "after"
+)
+
+// Write makes a change, and leaves word of it until it is made, so that [Journal.Recover] can
+// clear up after a kill. A nil journal makes the change and leaves no word.
+func (j *Journal) Write(conversation string, change Change) error {
+	if !change.Existed {
+		err := filewrite.Create(change.Path, change.After, 0o666)
+		if errors.Is(err, fs.ErrExist) {
+			return ErrChanged
+		}
+		return err
+	}
+	if j == nil {
+		return replace(change, func() error { return nil })
+	}
+	dir := filepath.Join(j.dir, stamp()+tag(j.folder)+tag(conversation)+tag(change.Path)+pendingSuffix)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(dir, lockFile))
+	err := lock.Lock()
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, pathFile), []byte(change.Path), 0o600)
+	}
+	if err == nil {
+		err = replace(change, func() error { return keepContents(dir, change) })
+	}
+	_ = lock.Unlock() // The lock ends with the process at the latest.
+	if !errors.Is(err, ErrTorn) {
+		_ = os.RemoveAll(dir) // Otherwise the next recovery does.
+	}
+	return err
+}
+
+// replace writes in place only if it must, and calls prepare first.
+func replace(change Change, prepare func() error) error {
+	// Saving a backup takes long enough for the user to save the file too.
+	holds := func(content []byte) bool {
+		now, err := os.ReadFile(change.Path)
+		return err == nil && bytes.Equal(now, content)
+	}
+	if !holds(change.Before) {
+		return ErrChanged
+	}
+	err := filewrite.Swap(change.Path, change.After)
+	if !errors.Is(err, filewrite.ErrNeedsOverwrite) {
+		return err
+	}
+	if err := prepare(); err != nil {
+		return err
+	}
+	if !holds(change.Before) {
+		return ErrChanged
+	}
+	err = filewrite.Overwrite(change.Path, change.Before, change.After)
+	if err != nil && !holds(change.Before) {
+		return fmt.Errorf("%w: %s", ErrTorn, err.Error())
+	}
+	return err
+}
+
+func keepContents(dir string, change Change) error {
+	if err := filewrite.Create(filepath.Join(dir, beforeFile), change.Before, 0o600); err != nil {
+		return err
+	}
+	return filewrite.Create(filepath.Join(dir, afterFile), change.After, 0o600)
+}
+
+// Recover clears up after the writes that were killed, in any folder. It returns what the user should know.
+func (j *Journal) Recover() (notices []string) {
+	for _, dir := range filesIn(j.dir, pendingSuffix) {
+		// The path is written once the lock is held, so without it the write may be just starting.
+		path, err := os.ReadFile(filepath.Join(dir, pathFile))
+		if err != nil {
+			continue
+		}
+		lock := flock.New(filepath.Join(dir, lockFile))
+		if abandoned, _ := lock.TryLock(); !abandoned {
+			continue
+		}
+		filewrite.Tidy(string(path))
+		mended, err := mend(dir, string(path))
+		_ = lock.Unlock()
+		if err != nil {
+			kept := strings.TrimSuffix(dir, pendingSuffix) + keptSuffix
+			if os.Rename(dir, kept) == nil {
+				dir = kept
+			}
+			notices = append(notices, fmt.Sprintf("a write to %s was cut short, and was not taken back: %v. "+
+				"Its earlier content is in %s", path, err, filepath.Join(dir, beforeFile)))
+			continue
+		}
+		if mended {
+			notices = append(notices, fmt.Sprintf("a write to %s was cut short, so it was put back as it had been", path))
+		}
+		_ = os.RemoveAll(dir)
+	}
+	return notices
+}
+
+// mend puts back a file that a write in place has left torn.
+func mend(dir, path string) (mended bool, err error) {
+	after, err := os.ReadFile(filepath.Join(dir, afterFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil // No write in place had begun.
+	}
+	if err != nil {
+		return false, err
+	}
+	before, err := os.ReadFile(filepath.Join(dir, beforeFile))
+	if err != nil {
+		return false, err
+	}
+	now, state := current(path)
+	switch {
+	case state == digest(before), state == digest(after):
+		return false, nil
+	case state != digest(now) || !filewrite.IsTorn(now, before, after):
+		return false, ErrChanged
+	}
+	return true, filewrite.Overwrite(path, now, before)
+}
