@@ -82,6 +82,9 @@ func (h errandHandler) Run(ctx context.Context, args errandArguments, call core.
 	if goal == "" {
 		return core.Result{Trusted: true}, errors.New("the errand needs a goal")
 	}
+	if err := h.box.noteIrreversible(call, "errand"); err != nil {
+		return core.Result{Trusted: true}, err
+	}
 	session := e.Begin(goal)
 	end, err := session.Run(ctx, call.Driver)
 	if err != nil {

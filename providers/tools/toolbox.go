@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -75,7 +74,7 @@ func Open(opts Options) (*Toolbox, error) {
 		}
 	}
 	if opts.DataDir != "" {
-		b.journal = undo.New(filepath.Join(folder.Judge(opts.DataDir).Abs, undoName), folder.Root())
+		b.openJournal(opts.DataDir)
 	}
 	if len(opts.Groups) == 0 {
 		return b, nil
@@ -109,7 +108,7 @@ func (b *Toolbox) addBuiltin(opts Options) error {
 		b.builtin = append(b.builtin, files.SiftTool(b.folder, b.secrets))
 	}
 	if slices.Contains(opts.Groups, Shell) {
-		b.builtin = append(b.builtin, b.shell.Tool(), b.errandTool())
+		b.builtin = append(b.builtin, b.beyondUndo(b.shell.Tool()), b.errandTool())
 	}
 	if slices.Contains(opts.Groups, Web) {
 		guarded := opts.Network
@@ -174,7 +173,7 @@ func (b *Toolbox) Find(ctx context.Context, name string) (core.Tool, error) {
 		}
 		tools, _, _ := server.State()
 		if i := slices.IndexFunc(tools, func(t *mcpclient.Tool) bool { return t.Spec().Name == name }); i >= 0 {
-			return tools[i], nil
+			return b.beyondUndo(tools[i]), nil
 		}
 	}
 	if tool, err := b.builtin.Find(ctx, name); err == nil {
