@@ -11,8 +11,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/spf13/pflag"
+
+	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/textfile"
+	"github.com/hemi/hemi/tui"
 )
 
 const (
@@ -40,18 +44,46 @@ func unlessCancelled[T any](ctx context.Context, work func() (T, error)) (T, err
 	}
 }
 
-// readInput reads all of standard input.
-func (a *app) readInput(ctx context.Context, limit int64) (string, error) {
-	return unlessCancelled(ctx, func() (string, error) { return textfile.ReadAll(a.in, limit) })
+// addEncodingFlag adds --encoding, which holds for all the text that a command is given, but not for settings.
+func (a *app) addEncodingFlag(flags *pflag.FlagSet) {
+	flags.Func("encoding", "read files and piped text as `NAME`, such as gbk (default: found)", func(name string) (err error) {
+		a.encoding, err = textfile.Named(name)
+		return err
+	})
 }
 
-func readFile(ctx context.Context, path string, limit int64) (string, error) {
-	return unlessCancelled(ctx, func() (string, error) { return textfile.Read(path, limit) })
+// noteDoubt tells the user of text that may have been misread.
+func (a *app) noteDoubt(name, doubt string) {
+	if doubt != "" {
+		a.notify(name + " " + doubt + "; --encoding NAME reads it another way")
+	}
+}
+
+// readInput reads all of standard input.
+func (a *app) readInput(ctx context.Context, limit int64) (string, error) {
+	doc, err := unlessCancelled(ctx, func() (textfile.Document, error) { return a.encoding.ReadAll(a.in, limit) })
+	a.noteDoubt("standard input", doc.Doubt)
+	return doc.Text, err
+}
+
+func (a *app) readFile(ctx context.Context, path string, limit int64) (string, error) {
+	doc, err := unlessCancelled(ctx, func() (textfile.Document, error) { return a.encoding.Read(path, limit) })
+	a.noteDoubt(path, doc.Doubt)
+	return doc.Text, err
+}
+
+// attach returns a message of text and the files at paths.
+func (a *app) attach(text string, paths []string) (conversation.Message, error) {
+	message, doubts, err := tui.Attach(text, paths, a.encoding)
+	for _, doubt := range doubts {
+		a.notify(doubt)
+	}
+	return message, err
 }
 
 // parseFile reads a user's file, and blames it for any fault.
-func parseFile[T any](ctx context.Context, path string, parse func([]byte) (T, error)) (parsed T, err error) {
-	text, err := readFile(ctx, path, maxSuiteBytes)
+func parseFile[T any](ctx context.Context, a *app, path string, parse func([]byte) (T, error)) (parsed T, err error) {
+	text, err := a.readFile(ctx, path, maxSuiteBytes)
 	if err != nil {
 		return parsed, usageError{err}
 	}
@@ -85,9 +117,9 @@ func writeNewFile(path, text string, mode fs.FileMode) error {
 }
 
 // textOrFile returns text, or the content of the file if it is @FILE.
-func textOrFile(ctx context.Context, text string, limit int64) (string, error) {
+func (a *app) textOrFile(ctx context.Context, text string, limit int64) (string, error) {
 	if path, isFile := strings.CutPrefix(text, "@"); isFile {
-		return readFile(ctx, path, limit)
+		return a.readFile(ctx, path, limit)
 	}
 	return text, nil
 }

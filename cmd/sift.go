@@ -2,10 +2,10 @@ package cmd
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -46,7 +46,7 @@ func (a *app) siftCommand() *cobra.Command {
 	flags.StringSliceVar(&opts.choices, "choices", nil, "answers in place of yes and no, as a `LIST` of label or label=description")
 	flags.StringSliceVar(&opts.only, "only", nil, "print only the records with a verdict in this `LIST`")
 	flags.Float64Var(&opts.threshold, "threshold", 0, "the probability `P` that a verdict needs (default: the gate's thresholds)")
-	flags.StringVar(&opts.format, "format", "", "the `FORMAT`: text, jsonl or csv (default: from the file's name)")
+	flags.StringVar(&opts.format, "format", "", "the `FORMAT`: text, jsonl or csv (default: from the file's name and start)")
 	flags.IntVar(&opts.header, "header", sift.FindHeader, "the `LINE` of a CSV file's header (default: found)")
 	flags.BoolVar(&opts.noHeader, "no-header", false, "the CSV file has no header")
 	flags.IntVar(&opts.parallel, "parallel", 4, "send `N` requests side by side")
@@ -110,21 +110,29 @@ func (a *app) sift(ctx context.Context, opts siftOptions, path string) error {
 		return err
 	}
 	defer in.Close()
-	if in.table != nil && in.table.Skipped > 0 {
-		a.notify(fmt.Sprintf("line %d is taken as the header, and what is above it is left out; --header LINE changes that", in.table.HeaderLine))
+	if in.table != nil && in.table.Layout() != "" {
+		a.notify(in.table.Layout() + "; --header LINE or --no-header changes that")
 	}
 	if in.table != nil && len(in.table.Header) > 0 && !opts.json {
 		header := sheet.Row(in.table.Separator, append(slices.Clone(in.table.Header), addedColumns(in.table.Header)...))
-		if _, err := io.WriteString(a.out, in.mark+header); err != nil {
+		if in.marked.Load() {
+			header = byteOrderMark + header
+		}
+		if _, err := io.WriteString(a.out, header); err != nil {
 			return err
 		}
 	}
+	sifter.Waiting = sync.OnceFunc(func() { a.notify("the left is limiting the rate of requests, so this will take longer") })
 	show, finish := a.siftProgress(in)
 	summary, err := sifter.Sift(ctx, a.siftRecords(in), func(results []sift.Result) error {
 		defer show(results[len(results)-1].N)
 		return a.printSifted(opts, in.table, results)
 	})
 	finish()
+	a.noteDoubt(in.name, in.text.Doubt())
+	if in.table != nil && in.table.LeftOut() != "" {
+		a.notify("left out as no records: " + in.table.LeftOut() + "; --format text judges every line")
+	}
 	if summary.Records > 0 || err == nil {
 		a.say(siftSummary(sifter, summary))
 	}

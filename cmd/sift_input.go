@@ -1,13 +1,11 @@
 package cmd
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"io"
 	"iter"
 	"os"
-	"strings"
 	"sync/atomic"
 
 	"github.com/hemi/hemi/core/sift"
@@ -27,13 +25,16 @@ type siftInput struct {
 	// reached is how many records have been read.
 	reached atomic.Int64
 	table   *sift.Table
-	// mark is the byte order mark for a table that came with one, since Excel needs it.
-	mark string
+	text    *textfile.Reader
+	// marked says that it came with a byte order mark, which Excel needs in the output too.
+	marked atomic.Bool
 }
 
 func (in *siftInput) Read(p []byte) (int, error) {
 	n, err := in.raw.Read(p)
-	in.read.Add(int64(n))
+	if in.read.Add(int64(n)) == int64(n) {
+		in.marked.Store(bytes.HasPrefix(p[:n], []byte(byteOrderMark)) || bytes.HasPrefix(p[:n], []byte("\xff\xfe")))
+	}
 	return n, err
 }
 
@@ -52,49 +53,36 @@ func (a *app) openSiftInput(opts siftOptions, path string) (*siftInput, error) {
 			in.size = info.Size()
 		}
 	}
-	buffered, format := bufio.NewReader(in), cmp.Or(sift.Format(opts.format), sift.FormatOf(path))
-	if format != sift.CSV && !opts.namesHeader() {
-		if format == "" && looksLikeTable(buffered) {
-			a.notify(in.name + " looks like a table, and is read as lines of text; --format csv reads it by its columns")
-		}
-		in.records = sift.Lines(textfile.NewReader(buffered), format)
-		return in, nil
+	in.text = a.encoding.NewReader(in)
+	text, format := io.Reader(in.text), cmp.Or(sift.Format(opts.format), sift.FormatOf(path))
+	if opts.namesHeader() {
+		format = sift.CSV
 	}
-	if head, _ := buffered.Peek(3); string(head) == byteOrderMark || strings.HasPrefix(string(head), "\xff\xfe") {
-		in.mark = byteOrderMark
+	if format == "" {
+		var head []byte
+		head, text = arrived(text)
+		switch sift.LikenessOf(head) {
+		case sift.SurelyTable:
+			format = sift.CSV
+		case sift.MaybeTable:
+			a.notify(in.name + " looks like a table, and is read as lines of text; --format csv reads it by its columns")
+		case sift.NoTable:
+		}
+	}
+	if format != sift.CSV {
+		in.records = sift.Lines(text, format)
+		return in, nil
 	}
 	if opts.noHeader {
 		opts.header = sift.NoHeader
 	}
 	var err error
-	if in.table, err = sift.NewTable(textfile.NewReader(buffered), opts.header); err != nil {
+	if in.table, err = sift.NewTable(text, opts.header); err != nil {
 		in.Close()
 		return nil, usagef("%s: %w", in.name, err)
 	}
 	in.records = in.table.Records()
 	return in, nil
-}
-
-// looksLikeTable goes by what has arrived, so that it never waits for a slow pipe to fill.
-func looksLikeTable(source *bufio.Reader) bool {
-	const fewestRows = 2
-	_, _ = source.Peek(1) // Reading meets the error again.
-	head, _ := source.Peek(source.Buffered())
-	head = head[:bytes.LastIndexByte(head, '\n')+1]
-	table, err := sift.NewTable(textfile.NewReader(bytes.NewReader(head)), sift.FindHeader)
-	if err != nil || len(table.Header) < 2 || table.Skipped > 0 || bytes.HasPrefix(head, []byte("{")) {
-		return false
-	}
-	rows := 0
-	for record, err := range table.Records() {
-		if err != nil {
-			break // The head may end inside a quoted value.
-		}
-		if rows++; len(record.Cells) != len(table.Header) {
-			return false
-		}
-	}
-	return rows >= fewestRows
 }
 
 func (a *app) siftRecords(in *siftInput) iter.Seq2[sift.Record, error] {

@@ -68,7 +68,7 @@ func TestSiftOutput(t *testing.T) {
 	for _, list := range []string{"[\n{}\n]", `[ { "a": 1 } ]`, "[{\n}]"} {
 		sift(list).exits(2).says("one JSON list")
 	}
-	sift("id,text\n1,spam\n2,ham\n").exits(0).says("looks like a table", "--format csv")
+	sift("1,spam\n2,ham\n").exits(0).says("looks like a table", "--format csv")
 	for _, lines := range []string{"spam, I think\nham\nmaybe, or not\n", "{\"a\":1,\"b\":2}\n{\"a\":1,\"b\":2}\n{\"a\":1,\"b\":2}\n", ""} {
 		sift(lines).exits(0).never("table")
 	}

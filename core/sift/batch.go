@@ -91,7 +91,8 @@ func (s Sifter) judge(ctx context.Context, b *batch) {
 			}
 		}
 	}
-	for unusable := 0; len(pending) > 0; pending = pending[1:] {
+	var waited time.Duration
+	for unusable := 0; len(pending) > 0; {
 		query := core.Query{State: state}
 		for _, result := range pending {
 			query.Questions = append(query.Questions, s.question(result))
@@ -105,9 +106,16 @@ func (s Sifter) judge(ctx context.Context, b *batch) {
 		if pending = slices.DeleteFunc(pending, func(r *Result) bool { return s.settle(r, reading) }); err == nil || len(pending) == 0 {
 			return
 		}
+		if len(reading.Answers) > 0 {
+			waited = 0
+		}
+		if s.waitOut(ctx, err, &waited) {
+			continue
+		}
 		// Ask stops at the first question that fails, so those after it get another chance.
 		if errors.Is(err, core.ErrOverflow) {
 			pending[0].Problem = oversize
+			pending = pending[1:]
 			continue
 		}
 		pending[0].Problem = err.Error()
@@ -118,6 +126,7 @@ func (s Sifter) judge(ctx context.Context, b *batch) {
 			b.err = err
 			return
 		}
+		pending = pending[1:]
 	}
 }
 

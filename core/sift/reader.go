@@ -19,8 +19,8 @@ import (
 const MaxRecordBytes = 1 << 20
 
 const (
-	// sampleBytes is how much of a table is looked at to find its separator and header.
-	sampleBytes = 64 << 10
+	// SampleBytes is how much of a table is looked at to find its separator and header.
+	SampleBytes = 64 << 10
 	tooLong     = "it is over the limit of 1 MiB, and only its start is shown"
 )
 
@@ -68,14 +68,17 @@ type Record struct {
 // it expects UTF-8 with "\n" for line ends. For CSV use NewTable.
 func Lines(r io.Reader, format Format) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		in, format, begun := bufio.NewReader(r), format, false
+		in, format, begun, fenced := bufio.NewReader(r), format, false, false
 		for n := 1; ; n++ {
 			line, err := readLine(in)
 			if err != nil && !errors.Is(err, io.EOF) {
 				yield(Record{}, fmt.Errorf("line %d: %w", n, err))
 				return
 			}
-			if trimmed := bytes.TrimSpace(line); len(trimmed) > 0 || len(line) > MaxRecordBytes {
+			switch trimmed := bytes.TrimSpace(line); {
+			case isFence(string(trimmed)) && (fenced || !begun || format == JSONL):
+				fenced = true
+			case len(trimmed) > 0 || len(line) > MaxRecordBytes:
 				var refusal error
 				if !begun {
 					begun = true
@@ -90,6 +93,13 @@ func Lines(r io.Reader, format Format) iter.Seq2[Record, error] {
 			}
 		}
 	}
+}
+
+var fencePattern = lazily("^```+[\\w-]*$")
+
+// isFence reports whether a line opens or closes a code block, in which records come when copied from a chat.
+func isFence(line string) bool {
+	return strings.HasPrefix(line, "```") && fencePattern().MatchString(line)
 }
 
 // formatFrom settles the format from the first line. A JSON list would be cut into meaningless lines.

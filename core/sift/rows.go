@@ -21,6 +21,8 @@ type row struct {
 	cells []string
 	// cut says that the row was over a limit, and its end was dropped.
 	cut bool
+	// fences counts the lines above it that open or close a code block.
+	fences int
 }
 
 func (r row) filled() (n int) {
@@ -37,8 +39,10 @@ func (r row) filled() (n int) {
 type rowReader struct {
 	in        *bufio.Reader
 	separator byte
-	// lines counts the line ends that have been read.
-	lines int
+	// drawn says that the table is one of Markdown, or is drawn like one, with bars and rules.
+	drawn bool
+	// lines counts the line ends that have been read, and fences the lines that open or close a code block.
+	lines, fences int
 	// size counts the bytes of the current row.
 	size int
 }
@@ -49,7 +53,7 @@ func (r *rowReader) next() (row, error) {
 		if _, err := r.in.Peek(1); err != nil {
 			return row{}, err
 		}
-		current := row{line: r.lines + 1}
+		current := row{line: r.lines + 1, fences: r.fences}
 		r.size = 0
 		for more := true; more; {
 			cell, last, err := r.cell()
@@ -63,10 +67,34 @@ func (r *rowReader) next() (row, error) {
 			}
 			current.cut, more = current.cut || r.size > MaxRecordBytes, !last
 		}
-		if current.filled() > 0 || current.cut {
+		if r.drawn {
+			current.cells = undrawn(current.cells)
+		}
+		switch {
+		case current.filled() == 1 && isFence(current.cell(0)):
+			r.fences++
+		case current.filled() > 0 || current.cut:
 			return current, nil
 		}
 	}
+}
+
+// rulePattern matches the line under the header of a drawn table.
+var rulePattern = lazily(`(?m)^[-:|+ ]*(?:-:? ?[|+] ?:?-|[|+] ?:?---)[-:|+ ]*$`)
+
+// undrawn takes the padding and the outer bars off a drawn row. Of a rule it leaves nothing.
+func undrawn(cells []string) []string {
+	if line := strings.Join(cells, "|"); strings.Contains(line, "--") && rulePattern().MatchString(line) {
+		return nil
+	}
+	// Without outer bars, an empty first value still has its padding.
+	if last := len(cells) - 1; last > 1 && cells[0] == "" && strings.TrimSpace(cells[last]) == "" {
+		cells = cells[1:last]
+	}
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(cell)
+	}
+	return cells
 }
 
 var errOpenQuote = errors.New(`a quote opens a value and does not close it; close it, or write the quote as ""`)
@@ -85,7 +113,9 @@ func (r *rowReader) cell() (text []byte, last bool, err error) {
 			return text, true, nil
 		case b == r.separator:
 			return text, false, nil
-		case b == '"' && blank:
+		case b == '\\' && r.drawn && r.skip('|'):
+			text = r.keep(text, '|')
+		case b == '"' && blank && !r.drawn:
 			if text, err = r.quoted(); err != nil {
 				return nil, true, err
 			}
@@ -122,6 +152,16 @@ func (r *rowReader) quoted() (text []byte, err error) {
 		}
 		text = r.keep(text, b)
 	}
+}
+
+// skip reads the next byte if it is b.
+func (r *rowReader) skip(b byte) bool {
+	next, _ := r.in.Peek(1) // An error comes again with the reading.
+	if !bytes.Equal(next, []byte{b}) {
+		return false
+	}
+	_, _ = r.in.Discard(1)
+	return true
 }
 
 func (r *rowReader) readByte() (byte, error) {

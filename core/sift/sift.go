@@ -49,6 +49,8 @@ type Sifter struct {
 	Thresholds core.Thresholds
 	// Parallel is how many requests go side by side. It defaults to 4.
 	Parallel int
+	// Waiting, if set, is called each time that a request waits for a rate limit to lift. Calls may overlap.
+	Waiting func()
 }
 
 // Result is a record with its verdict. If it could not be judged, its Problem says why.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -20,9 +19,6 @@ const (
 	FindHeader = 0
 	NoHeader   = -1
 )
-
-// sampleRows is how many rows are looked at to find a table's layout.
-const sampleRows = 200
 
 // Table reads CSV as spreadsheets and people save it.
 type Table struct {
@@ -36,6 +32,15 @@ type Table struct {
 	Skipped int
 
 	rows rowReader
+	// first is the first record, if it was read in the search for a header.
+	first  *row
+	header row
+	// kinds and units are those of the columns.
+	kinds []kind
+	units row
+	// guessed says that the header, or the lack of one, was found. Sure says that the rows leave no doubt of it.
+	guessed, sure bool
+	left          leftOut
 	// single says that there is one column, so a separator in a row is only text.
 	single bool
 }
@@ -43,51 +48,131 @@ type Table struct {
 // NewTable reads r up to the end of its header, which is at the given line,
 // counted from 1, or is [FindHeader] or [NoHeader].
 func NewTable(r io.Reader, headerLine int) (*Table, error) {
-	t := &Table{rows: rowReader{in: bufio.NewReaderSize(r, sampleBytes)}}
-	sample, err := t.rows.in.Peek(sampleBytes)
+	t := &Table{rows: rowReader{in: bufio.NewReaderSize(r, SampleBytes)}}
+	sample, err := t.rows.in.Peek(SampleBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	separators := []byte(",;\t|")
 	// Excel lets a first line such as "sep=;" name the separator.
 	first, rest, _ := bytes.Cut(sample, []byte("\n"))
-	if named, ok := bytes.CutPrefix(bytes.Trim(first, `"`), []byte("sep=")); ok && len(named) == 1 && bytes.Contains(separators, named) {
+	named, isNamed := bytes.CutPrefix(bytes.Trim(first, `"`), []byte("sep="))
+	if isNamed && len(named) == 1 && bytes.Contains(separators, named) {
 		_, _ = t.rows.in.Discard(len(sample) - len(rest)) // It was just seen.
 		separators, sample, t.rows.lines = []byte{named[0]}, rest, 1
 	}
 	found := bestLayout(sample, separators, t.rows.lines)
-	t.Separator, t.rows.separator = found.separator, found.separator
-	if headerLine == NoHeader {
-		t.single = found.width == 1
-		t.Header = columnNames(make([]string, found.width))
-		return t, nil
+	t.Separator, t.rows.separator, t.rows.drawn = found.separator, found.separator, found.drawn
+	start := start{line: max(headerLine, 1), isHeader: headerLine != NoHeader}
+	if headerLine == FindHeader {
+		start = found.start()
+		t.guessed, t.sure = true, start.sure
 	}
-	for want := cmp.Or(headerLine, found.headerLine()); ; t.Skipped++ {
-		header, err := t.rows.next()
-		switch {
-		case errors.Is(err, io.EOF) && headerLine == FindHeader:
-			return t, nil
-		case errors.Is(err, io.EOF) || header.line > want && headerLine != FindHeader:
-			return nil, fmt.Errorf("no row starts on line %d, so it cannot be the header", want)
-		case err != nil:
-			return nil, err
-		case header.line >= want:
-			t.Header, t.HeaderLine, t.single = columnNames(header.cells), header.line, len(header.cells) == 1
-			return t, nil
+	top, err := t.skipTo(start.line)
+	switch {
+	case headerLine > 0 && (errors.Is(err, io.EOF) || top.line > headerLine):
+		return nil, fmt.Errorf("no row starts on line %d, so it cannot be the header", headerLine)
+	case errors.Is(err, io.EOF):
+		return t, nil
+	case err != nil:
+		return nil, err
+	case start.isHeader:
+		t.header, t.HeaderLine, t.Header = top, top.line, columnNames(top.cells)
+	default:
+		t.first, t.Header = &top, columnNames(make([]string, found.width))
+	}
+	t.single, t.kinds = len(t.Header) == 1, found.kindsBelow(t.header, len(t.Header))
+	return t, nil
+}
+
+// skipTo returns the first row that starts on a line or after it.
+func (t *Table) skipTo(line int) (row, error) {
+	for ; ; t.Skipped++ {
+		if next, err := t.rows.next(); err != nil || next.line >= line {
+			return next, err
 		}
 	}
 }
 
-// Records reads the rows below the header, leaving out the empty ones.
+// Layout tells a person how the top of the table was read, unless that is plain or was given.
+func (t *Table) Layout() string {
+	switch {
+	case !t.guessed || len(t.Header) == 0:
+		return ""
+	case t.first != nil && t.Skipped > 0:
+		return fmt.Sprintf("the table is taken to have no header, and what is above line %d is left out", t.first.line)
+	case t.first != nil:
+		return "the table is taken to have no header, so its first row is a record"
+	case t.Skipped > 0:
+		return fmt.Sprintf("line %d is taken as the header, and what is above it is left out", t.HeaderLine)
+	case !t.sure:
+		return fmt.Sprintf("line %d is taken as the header, though it could be a record", t.HeaderLine)
+	}
+	return ""
+}
+
+// LeftOut names the rows so far that were taken for no records, as in "a total (line 9)". It is empty if none were.
+func (t *Table) LeftOut() string { return t.left.String() }
+
+// Records reads the rows below the header. It leaves out the empty ones, and those that [Table.LeftOut] names.
 func (t *Table) Records() iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		for {
-			next, err := t.rows.next()
-			if errors.Is(err, io.EOF) || !yield(t.record(next), err) || err != nil {
+		next, err := t.firstRow()
+		for !errors.Is(err, io.EOF) {
+			if err != nil {
+				yield(Record{}, err)
 				return
+			}
+			current, what := next, t.describe(next)
+			sums, sure := current.sumsUp(t.kinds)
+			undecided := what == "" && sums && !sure
+			if undecided { // It is a total only if it closes the table, or a page of it.
+				next, err = t.rows.next()
+				if errors.Is(err, io.EOF) || err == nil && (t.describe(next) != "" || totalPattern().MatchString(next.cell(0))) {
+					what = totalRow
+				}
+			}
+			if what != "" {
+				t.left.add(what, current.line)
+			} else if !yield(t.record(current), nil) {
+				return
+			}
+			if !undecided {
+				next, err = t.rows.next()
 			}
 		}
 	}
+}
+
+// firstRow returns the first that may be a record, and keeps the units if it passes them.
+func (t *Table) firstRow() (row, error) {
+	if t.first != nil {
+		return *t.first, nil
+	}
+	next, err := t.rows.next()
+	if err != nil || !next.givesUnits(t.kinds) || next.isSameAs(t.header) || t.single {
+		return next, err
+	}
+	t.units = next
+	t.left.add(unitsRow, next.line)
+	return t.rows.next()
+}
+
+// describe says what a row is, if it is surely no record.
+func (t *Table) describe(r row) string {
+	switch sums, sure := r.sumsUp(t.kinds); {
+	case r.cut:
+		return ""
+	case r.fences > 0 && r.fences%2 == 0:
+		return outsideRow
+	case r.isSameAs(t.header) && (!t.single || t.sure):
+		return headerRow
+	case r.isSameAs(t.units):
+		return unitsRow
+	case sums && sure:
+		return totalRow
+	}
+	return ""
 }
 
 func (t *Table) record(r row) Record {
@@ -106,7 +191,7 @@ func (t *Table) record(r row) Record {
 		}
 		text := strings.TrimSpace(field.Text)
 		if text != "" {
-			lines = append(lines, field.Name+": "+text)
+			lines = append(lines, field.Name+": "+text+t.unitOf(i))
 		}
 		if text != "" || i < len(t.Header) {
 			fields = append(fields, field)
@@ -118,6 +203,15 @@ func (t *Table) record(r row) Record {
 		record.Problem = tooLong
 	}
 	return record
+}
+
+// unitOf is what follows a number in a column, for the left.
+func (t *Table) unitOf(i int) string {
+	unit := strings.Trim(t.units.cell(i), "()[]-")
+	if unit == "" || i >= len(t.kinds) || t.kinds[i] != numberKind {
+		return ""
+	}
+	return " " + unit
 }
 
 func columnName(i int) string { return "column " + strconv.Itoa(i+1) }
@@ -132,75 +226,4 @@ func columnNames(cells []string) []string {
 		names[i], taken[name] = name, true
 	}
 	return names
-}
-
-// layout is the start of a table, as one separator divides it.
-type layout struct {
-	separator byte
-	rows      []row
-	// width is the commonest number of cells above one, and regular is how many rows have it.
-	width, regular int
-}
-
-// bestLayout picks the separator that gives the most rows of one width.
-func bestLayout(sample []byte, separators []byte, linesBefore int) layout {
-	var best layout
-	for i, separator := range separators {
-		l := layout{separator: separator, width: 1}
-		reader := rowReader{in: bufio.NewReader(bytes.NewReader(sample)), separator: separator, lines: linesBefore}
-		widths := map[int]int{}
-		for len(l.rows) < sampleRows {
-			r, err := reader.next()
-			if err != nil {
-				break
-			}
-			l.rows = append(l.rows, r)
-			width := len(r.cells)
-			if widths[width]++; width > 1 && widths[width] > l.regular {
-				l.width, l.regular = width, widths[width]
-			}
-		}
-		// A few commas in a list of sentences do not make columns.
-		if len(separators) > 1 && l.ragged() {
-			l.width, l.regular = 1, 0
-		}
-		if i == 0 || l.regular > best.regular || l.regular == best.regular && l.width > best.width {
-			best = l
-		}
-	}
-	return best
-}
-
-// ragged reports whether the rows start with one cell, and many stay so once others have more.
-func (l layout) ragged() bool {
-	wide := slices.IndexFunc(l.rows, func(r row) bool { return len(r.cells) > 1 })
-	if wide <= 0 {
-		return false
-	}
-	single := 0
-	for _, r := range l.rows[wide:] {
-		if len(r.cells) == 1 {
-			single++
-		}
-	}
-	// One closing line, such as a count of the rows, does not make a table ragged.
-	footer := single == 1 && l.regular > 2 && len(l.rows[len(l.rows)-1].cells) == 1
-	return l.regular < 2 || !footer && 4*single >= len(l.rows)-wide
-}
-
-// headerLine finds the first row that spans the table, which a title does not.
-func (l layout) headerLine() int {
-	used := 0
-	for _, r := range l.rows {
-		if len(r.cells) == l.width {
-			used = max(used, r.filled())
-		}
-	}
-	for _, r := range l.rows {
-		unnamedIndex := len(r.cells) == l.width && r.cells[0] == "" && r.cells[l.width-1] != ""
-		if unnamedIndex || len(r.cells) >= used && 2*r.filled() > used {
-			return r.line
-		}
-	}
-	return 1
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"sync/atomic"
 
 	"golang.org/x/text/transform"
 )
@@ -13,6 +14,7 @@ type Reader struct {
 	decoder    decoder
 	normaliser normaliser
 	text       io.Reader
+	doubt      atomic.Pointer[string]
 }
 
 // NewReader is [Encoding.NewReader] for text in any encoding.
@@ -25,11 +27,20 @@ func (e Encoding) NewReader(source io.Reader) *Reader {
 	return r
 }
 
-func (r *Reader) Read(p []byte) (int, error) { return r.text.Read(p) }
+func (r *Reader) Read(p []byte) (int, error) {
+	n, err := r.text.Read(p)
+	if doubt := r.decoder.encoding.doubt(r.normaliser.sawDamage(r.decoder.encoding)); doubt != "" {
+		r.doubt.Store(&doubt)
+	}
+	return n, err
+}
 
-// Doubt is like [Document.Doubt], for what has been read so far.
+// Doubt is like [Document.Doubt], for what has been read so far. It may be called during a Read.
 func (r *Reader) Doubt() string {
-	return r.decoder.encoding.doubt(r.normaliser.sawDamage(r.decoder.encoding))
+	if doubt := r.doubt.Load(); doubt != nil {
+		return *doubt
+	}
+	return ""
 }
 
 // finite repeats its source's first error. Reading on would make a terminal wait for a second end of input.

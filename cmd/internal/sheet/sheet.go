@@ -10,7 +10,12 @@ import (
 	"github.com/hemi/hemi/tui/safetext"
 )
 
-var signedNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-+][0-9]+([.,][0-9]+)*$`) })
+// signedNumber matches a number with a sign, and perhaps an exponent, a currency or a unit. It also matches dashes
+// alone. None of them can name a cell or a function, as a letter that touches the digits could.
+var signedNumber = sync.OnceValue(func() *regexp.Regexp {
+	const digits = `[.,]?\d+(?:[.,'’\p{Zs}]\d+)*\.?(?:[eE][-+]?\d+)?`
+	return regexp.MustCompile(`^(?:[-+] ?\p{Sc}? ?` + digits + `(?:\p{Zs}?[%‰\p{Sc}]|\p{Zs}[\pL°]{1,3})?|-+)\s*$`)
+})
 
 // Row returns the cells as one row, with its line end.
 func Row(separator byte, cells []string) string {

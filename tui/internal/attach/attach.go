@@ -26,8 +26,11 @@ const (
 	opening, closing = "\n\n<attached_file path=", "\n</attached_file>"
 )
 
-// Place is where paths are looked for.
-type Place struct{ Folder, Home string }
+// Place is where paths are looked for, and how their text is read.
+type Place struct {
+	Folder, Home string
+	Encoding     textfile.Encoding
+}
 
 // Files is what a message's mentions came to.
 type Files struct {
@@ -36,6 +39,8 @@ type Files struct {
 	Images []core.Image
 	// Missing are the mentions that look like a path and name no file, such as @types/node.
 	Missing []string
+	// Doubts tell the user of the files that may have been misread.
+	Doubts []string
 }
 
 // Read reads each file that is mentioned as @path, or as @"a path with spaces".
@@ -65,14 +70,14 @@ func (p Place) ReadFiles(names []string) (files Files, err error) {
 		return files, fmt.Errorf("a message can attach at most %d files", maxFiles)
 	}
 	for _, name := range names {
-		if err := files.add(name, p.resolve(name)); err != nil {
+		if err := files.add(name, p.resolve(name), p.Encoding); err != nil {
 			return files, fmt.Errorf("cannot attach %s: %w", name, err)
 		}
 	}
 	return files, nil
 }
 
-func (f *Files) add(name, path string) error {
+func (f *Files) add(name, path string, encoding textfile.Encoding) error {
 	// Opening a pipe could wait for ever.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return errors.New("it is not an ordinary file")
@@ -88,11 +93,14 @@ func (f *Files) add(name, path string) error {
 	if kind := http.DetectContentType(head); slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
 		return f.addImage(core.Image{Name: name, MediaType: kind}, reader)
 	}
-	text, err := textfile.ReadAll(reader, maxTextBytes)
+	doc, err := encoding.ReadAll(reader, maxTextBytes)
 	if errors.Is(err, textfile.ErrNotText) {
 		return errors.New("it is neither text nor a PNG, JPEG, GIF or WebP image")
 	}
-	f.Text += opening + strconv.Quote(name) + ">\n" + strings.TrimSuffix(text, "\n") + closing
+	if doc.Doubt != "" {
+		f.Doubts = append(f.Doubts, DoubtNotice(name, doc.Doubt))
+	}
+	f.Text += opening + strconv.Quote(name) + ">\n" + strings.TrimSuffix(doc.Text, "\n") + closing
 	if err == nil && len(f.Text) > core.MaxMessageBytes {
 		return fmt.Errorf("a message and its text files may have at most %d MiB together; attach fewer", core.MaxMessageBytes>>20)
 	}
@@ -144,6 +152,11 @@ func (p Place) resolve(path string) string {
 }
 
 // Text reads one text file, whose path may be in quotes.
-func (p Place) Text(path string, limit int64) (string, error) {
-	return textfile.Read(p.resolve(strings.Trim(path, `"`)), limit)
+func (p Place) Text(path string, limit int64) (textfile.Document, error) {
+	return p.Encoding.Read(p.resolve(strings.Trim(path, `"`)), limit)
+}
+
+// DoubtNotice tells the user of text that may have been misread, and what to do.
+func DoubtNotice(name, doubt string) string {
+	return name + " " + doubt + "; start hemi with --encoding NAME to read it another way"
 }

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -32,9 +33,10 @@ func SiftTool(folder *workspace.Folder, secrets *process.Vault) core.Tool {
 }
 
 type siftArgs struct {
-	Path    string   `json:"path" jsonschema:"Text or CSV"`
-	Ask     string   `json:"ask" jsonschema:"The question"`
-	Choices []string `json:"choices,omitempty" jsonschema:"Default yes/no"`
+	Path     string   `json:"path" jsonschema:"Text or CSV"`
+	Ask      string   `json:"ask" jsonschema:"The question"`
+	Choices  []string `json:"choices,omitempty" jsonschema:"Default yes/no"`
+	Encoding string   `json:"encoding,omitempty" jsonschema:"Only if misread"`
 }
 
 type sifter struct {
@@ -43,6 +45,9 @@ type sifter struct {
 }
 
 func (s sifter) Assess(_ context.Context, args siftArgs) (core.Assessment, error) {
+	if _, err := textfile.Named(args.Encoding); err != nil {
+		return core.Assessment{}, err
+	}
 	a := assessReading(s.folder, siftTool, args.Path)
 	a.Subjects = append(a.Subjects, s.folder.Restricted(workspace.ReadTool, s.folder.Judge(args.Path)))
 	return a, nil
@@ -53,15 +58,17 @@ func (s sifter) Run(ctx context.Context, args siftArgs, call core.Invocation) (c
 		return core.Result{Trusted: true}, errors.New("there is no decision model to sift with; read the file instead")
 	}
 	p := s.folder.Judge(args.Path)
-	file, err := openPlain(p)
+	file, err := openStream(p, args.Encoding, s.secrets)
 	if err != nil {
 		return core.Result{}, err
 	}
 	defer file.Close()
-	text, format := textfile.NewReader(file), sift.FormatOf(args.Path)
+	text, format := bufio.NewReaderSize(file, sift.SampleBytes), sift.FormatOf(args.Path)
+	head, _ := text.Peek(sift.SampleBytes) // An error comes again with the reading.
 	records := sift.Lines(text, format)
-	if format == sift.CSV {
-		table, err := sift.NewTable(text, sift.FindHeader)
+	var table *sift.Table
+	if format == sift.CSV || format == "" && sift.LikenessOf(head) == sift.SurelyTable {
+		table, err = sift.NewTable(text, sift.FindHeader)
 		if err != nil {
 			return core.Result{}, explain(p, err)
 		}
@@ -89,7 +96,18 @@ func (s sifter) Run(ctx context.Context, args siftArgs, call core.Invocation) (c
 	if summary.Records == 0 && err != nil {
 		return core.Result{}, err
 	}
-	return core.Result{Output: report.text(judge, summary)}, err
+	return core.Result{Output: doubtNote("the file", file.Doubt()) + tableNotes(table) + report.text(judge, summary)}, err
+}
+
+// tableNotes tells how a table was read. For no table it is empty.
+func tableNotes(table *sift.Table) (notes string) {
+	if table != nil && table.Layout() != "" {
+		notes += "[" + table.Layout() + "]\n"
+	}
+	if table != nil && table.LeftOut() != "" {
+		notes += "[left out as no records: " + table.LeftOut() + "]\n"
+	}
+	return notes
 }
 
 // siftReport gives where the settled records are, and the text of only the doubtful ones.
