@@ -15,6 +15,8 @@ import (
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/providers"
 	"github.com/hemi/hemi/providers/settings"
+	"github.com/hemi/hemi/providers/textfile"
+	"github.com/hemi/hemi/providers/tools"
 	"github.com/hemi/hemi/tui/safetext"
 )
 
@@ -30,6 +32,9 @@ type app struct {
 	// overrides are the other flags that stand for a variable.
 	overrides       []settings.Flag
 	skipProjectFile bool
+	encoding        textfile.Encoding
+	// afterFlags read the files that flags name, once the encoding is known.
+	afterFlags []func() error
 
 	// current is read by runs while the chat changes it.
 	current   atomic.Pointer[settings.Settings]
@@ -78,7 +83,8 @@ func (a *app) load(in settings.Inputs) (*settings.Settings, error) {
 func (a *app) openStore() (*conversation.Store, error) {
 	s, err := a.settings()
 	if err == nil && a.store == nil {
-		a.store, err = conversation.Open(s.Paths.DataDir, &conversation.Options{Redact: a.redact})
+		deleteBackups := func(id string) error { return tools.DeleteBackups(s.Paths.DataDir, id) }
+		a.store, err = conversation.Open(s.Paths.DataDir, &conversation.Options{Redact: a.redact, OnDelete: deleteBackups})
 	}
 	return a.store, err
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/hemi/hemi/core/calibrate"
 	"github.com/hemi/hemi/providers"
 	"github.com/hemi/hemi/providers/settings"
-	"github.com/hemi/hemi/providers/textfile"
 )
 
 type calibrateOptions struct {
@@ -118,8 +117,9 @@ func (a *app) labelledDecisions(ctx context.Context, files []string, permits boo
 		defer file.Close()
 		source = file
 	}
-	set := &calibrate.Set{AllPermits: permits}
-	if _, err := unlessCancelled(ctx, func() (struct{}, error) { return struct{}{}, set.Read(textfile.NewReader(source)) }); err != nil {
+	set, text := &calibrate.Set{AllPermits: permits}, a.encoding.NewReader(source)
+	defer func() { a.noteDoubt(files[0], text.Doubt()) }()
+	if _, err := unlessCancelled(ctx, func() (struct{}, error) { return struct{}{}, set.Read(text) }); err != nil {
 		return nil, usagef("%s: %w", files[0], err)
 	}
 	return set, nil

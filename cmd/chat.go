@@ -72,7 +72,7 @@ func (a *app) chat(ctx context.Context, opts chatOptions) error {
 }
 
 func (a *app) chatOptions(ctx context.Context, s *settings.Settings, opts chatOptions) (tui.Options, error) {
-	attached, err := tui.Attach("", opts.attach)
+	attached, err := a.attach("", opts.attach)
 	if err != nil {
 		return tui.Options{}, usageError{err}
 	}
@@ -87,7 +87,7 @@ func (a *app) chatOptions(ctx context.Context, s *settings.Settings, opts chatOp
 	var connecting sync.Mutex // so that a slow, earlier call is over before a run begins
 	options := tui.Options{
 		In: a.in, Out: a.out, Settings: s, Store: a.store, Conversation: c, Message: opts.message, Demo: opts.demo,
-		Attached: attached, Toolbox: toolbox, Notices: a.notices,
+		Attached: attached, Encoding: a.encoding, Toolbox: toolbox, Notices: a.notices,
 		Connect: func(s *settings.Settings) (tui.Connection, error) {
 			a.current.Store(s)
 			connecting.Lock()

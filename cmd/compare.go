@@ -51,7 +51,7 @@ func (a *app) compare(ctx context.Context, s *settings.Settings, opts compareOpt
 	if opts.repeats < 1 || opts.repeats > maxRepeats {
 		return usagef("--repeats must be from 1 to %d", maxRepeats)
 	}
-	tasks, err := parseFile(ctx, path, eval.ParseTasks)
+	tasks, err := parseFile(ctx, a, path, eval.ParseTasks)
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func (a *app) evalCommand() *cobra.Command {
 func (a *app) eval(ctx context.Context, s *settings.Settings, opts evalOptions, files []string) (err error) {
 	suite := eval.Builtin()
 	if len(files) > 0 {
-		if suite, err = parseFile(ctx, files[0], eval.Parse); err != nil {
+		if suite, err = parseFile(ctx, a, files[0], eval.Parse); err != nil {
 			return err
 		}
 	}

@@ -75,9 +75,14 @@ type setupFlags struct {
 func (f *setupFlags) add(a *app, flags *pflag.FlagSet) {
 	a.addPolicyFlag(flags)
 	flags.Func("context", "background for both hemispheres, as `TEXT` or @FILE", func(text string) error {
-		text, err := textOrFile(a.signalled, text, core.MaxMessageBytes)
 		f.context = &text
-		return err
+		a.afterFlags = append(a.afterFlags, func() (err error) {
+			if text, err = a.textOrFile(a.signalled, text, core.MaxMessageBytes); err != nil {
+				return usagef("--context: %w", err)
+			}
+			return nil
+		})
+		return nil
 	})
 }
 

@@ -55,6 +55,13 @@ func (a *app) root() *cobra.Command {
 	root.SetErr(a.errOut)
 	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "read settings from `FILE`, in place of ./.env")
 	root.PersistentFlags().StringVar(&a.dataDir, "data-dir", "", "keep conversations in `DIR`")
+	a.addEncodingFlag(root.PersistentFlags())
+	root.PersistentPreRunE = func(*cobra.Command, []string) (err error) {
+		for _, step := range a.afterFlags {
+			err = errors.Join(err, step())
+		}
+		return err
+	}
 
 	addGroup(root, "work", "Work:", a.chatCommand(), a.runCommand(), a.approveCommand(), a.rejectCommand(), a.demoCommand())
 	addGroup(root, "conversations", "Conversations:", a.listCommand(), a.showCommand(), a.exportCommand(), a.deleteCommand())

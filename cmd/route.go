@@ -31,7 +31,7 @@ func (o *routeOptions) add(flags *pflag.FlagSet) {
 
 func (a *app) addToolsFlag(flags *pflag.FlagSet, tools *[]route.Tool) {
 	flags.Func("tools-json", "the tools, as `JSON` or @FILE: a list of {name, description, category, risk}", func(text string) error {
-		text, err := textOrFile(a.signalled, text, maxJSONInput)
+		text, err := a.textOrFile(a.signalled, text, maxJSONInput)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
-	"github.com/hemi/hemi/tui"
 )
 
 // stdinPatience is how long a silent pipe is waited for before the user is told.
@@ -42,7 +41,7 @@ func (a *app) run(ctx context.Context, opts runOptions, text string) error {
 	if err := (core.Input{Message: text}).Validate(); err != nil {
 		return usagef("%w; use hemi run MESSAGE", err)
 	}
-	message, err := tui.Attach(text, opts.attach)
+	message, err := a.attach(text, opts.attach)
 	if err != nil {
 		return usageError{err}
 	}

@@ -176,6 +176,11 @@ func (c *Conversation) Delete(ctx context.Context) error {
 	if _, err := c.idleRun(ctx); err != nil {
 		return err
 	}
+	if c.store.onDelete != nil {
+		if err := c.store.onDelete(c.id); err != nil {
+			return err
+		}
+	}
 	err := c.store.erase(ctx, `DELETE FROM conversations WHERE id = ?1; DELETE FROM drafts WHERE place = ?1`, c.id)
 	if err == nil || errors.Is(err, ErrNotOverwritten) {
 		c.stored = false

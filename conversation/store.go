@@ -42,10 +42,11 @@ var (
 
 // Store holds conversations and notes. It is safe for concurrent use.
 type Store struct {
-	db     *sql.DB
-	path   string
-	redact func(string) string
-	owners *owners
+	db       *sql.DB
+	path     string
+	redact   func(string) string
+	onDelete func(id string) error
+	owners   *owners
 	// advanceRun and insertEvent are prepared, since every event needs both.
 	advanceRun, insertEvent *sql.Stmt
 }
@@ -55,6 +56,9 @@ type Options struct {
 	// Redact is applied to the texts that are stored outside a run: titles,
 	// policies, contexts, drafts and notes. A run redacts its own events.
 	Redact func(string) string
+	// OnDelete removes what is kept elsewhere for a conversation that is being deleted,
+	// such as backups. If it fails the conversation stays, so that deleting can be tried again.
+	OnDelete func(id string) error
 }
 
 // Open opens the store in dir, making both if need be, readable by their owner
@@ -106,6 +110,9 @@ func open(address, path string, opts *Options) (*Store, error) {
 	s := &Store{db: db, path: path, owners: newOwners(path), redact: func(text string) string { return text }}
 	if opts != nil && opts.Redact != nil {
 		s.redact = opts.Redact
+	}
+	if opts != nil {
+		s.onDelete = opts.OnDelete
 	}
 	if err = s.migrate(context.Background()); err == nil {
 		err = s.prepare()

@@ -21,6 +21,7 @@ import (
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/demo"
 	"github.com/hemi/hemi/providers/settings"
+	"github.com/hemi/hemi/providers/textfile"
 	"github.com/hemi/hemi/providers/tools"
 )
 
@@ -305,7 +306,7 @@ func TestAttachFindsTheHomeFolder(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(home, "plan"), []byte("basil"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if message, err := Attach("", []string{"~/plan"}); !strings.Contains(message.Text, "basil") {
+	if message, _, err := Attach("", []string{"~/plan"}, textfile.Encoding{}); !strings.Contains(message.Text, "basil") {
 		t.Errorf("got %q, %v", message.Text, err)
 	}
 }

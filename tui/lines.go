@@ -9,6 +9,7 @@ import (
 
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/themes"
+	"github.com/hemi/hemi/tui/internal/attach"
 	"github.com/hemi/hemi/tui/internal/cells"
 	"github.com/hemi/hemi/tui/internal/lineinput"
 	"github.com/hemi/hemi/tui/internal/signoff"
@@ -54,7 +55,7 @@ func (c *lineChat) converse() error {
 			return nil
 		}
 	}
-	messages, stop := lineinput.Read(c.ctx, c.opts.In)
+	messages, stop := lineinput.Read(c.ctx, c.opts.In, c.opts.Encoding)
 	defer stop()
 	for c.ctx.Err() == nil {
 		c.printNotices()
@@ -67,6 +68,9 @@ func (c *lineChat) converse() error {
 		case m, open := <-messages:
 			if c.Echo || !open {
 				fmt.Fprintln(c.opts.Out, c.echo(m.Text))
+			}
+			if m.Doubt != "" {
+				c.print(attach.DoubtNotice("The input", m.Doubt))
 			}
 			if !open || m.Err != nil || c.answer(input{m.Text, m.Typed}) {
 				return m.Err

@@ -9,6 +9,7 @@ import (
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/tools"
+	"github.com/hemi/hemi/tui/internal/attach"
 	"github.com/hemi/hemi/tui/internal/cells"
 	"github.com/hemi/hemi/tui/internal/panel"
 	"github.com/hemi/hemi/tui/safetext"
@@ -50,8 +51,13 @@ func (s *session) changeSetup(name, arg string, field func(*conversation.Setup) 
 	default:
 		*value, r.text = arg, "The "+name+" is set, from the next message on."
 		if isFile {
-			if *value, err = s.place().Text(path, core.MaxMessageBytes); err != nil {
+			doc, err := s.place().Text(path, core.MaxMessageBytes)
+			if err != nil {
 				return reply{}, err
+			}
+			*value = doc.Text
+			if doc.Doubt != "" {
+				r.text += "\n" + attach.DoubtNotice(path, doc.Doubt)
 			}
 		}
 	}

@@ -155,7 +155,7 @@ func (s *session) adopt(changed *settings.Settings) {
 func (s *session) themeFolder() string { return filepath.Join(s.settings.Paths.ConfigDir, "themes") }
 
 func (s *session) place() attach.Place {
-	return attach.Place{Folder: s.settings.Paths.WorkDir, Home: s.settings.Paths.Home}
+	return attach.Place{Folder: s.settings.Paths.WorkDir, Home: s.settings.Paths.Home, Encoding: s.opts.Encoding}
 }
 
 // enter carries out a slash command, or sends a message.
@@ -186,6 +186,7 @@ func (s *session) compose(in input) (reply, error) {
 	if len(files.Missing) > 0 {
 		r.text = "Not attached, as there is no such file: " + strings.Join(files.Missing, ", ")
 	}
+	r.text = strings.TrimSpace(strings.Join(append(files.Doubts, r.text), "\n"))
 	return r, err
 }
 

@@ -18,11 +18,12 @@ import (
 	"github.com/hemi/hemi/conversation"
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/settings"
+	"github.com/hemi/hemi/providers/textfile"
 	"github.com/hemi/hemi/providers/tools"
 	"github.com/hemi/hemi/tui/internal/attach"
 )
 
-// Options is what a chat is given. Only Message, Attached, Notices and the demos may be left out.
+// Options is what a chat is given. Only Message, Attached, Encoding, Notices and the demos may be left out.
 type Options struct {
 	// In and Out are the user's. For [Run] they are a terminal.
 	In  io.Reader
@@ -37,6 +38,8 @@ type Options struct {
 	Message string
 	// Attached is added to the first message. See [Attach].
 	Attached conversation.Message
+	// Encoding is that of the files that the user names, and of piped input.
+	Encoding textfile.Encoding
 	// Connect is called at the start and whenever the settings change, in the background, so calls
 	// may overlap. If it fails, the chat says why, and offers to put it right.
 	Connect func(*settings.Settings) (Connection, error)
@@ -92,8 +95,9 @@ func Run(ctx context.Context, opts Options) error {
 }
 
 // Attach returns a message of text and the files at paths, as @path would attach them.
-func Attach(text string, paths []string) (conversation.Message, error) {
+// The doubts tell the user of files that may have been misread.
+func Attach(text string, paths []string, encoding textfile.Encoding) (conversation.Message, []string, error) {
 	home, _ := os.UserHomeDir() // without one, ~ is a name like any other
-	files, err := attach.Place{Home: home}.ReadFiles(paths)
-	return conversation.Message{Text: text + files.Text, Images: files.Images}, err
+	files, err := attach.Place{Home: home, Encoding: encoding}.ReadFiles(paths)
+	return conversation.Message{Text: text + files.Text, Images: files.Images}, files.Doubts, err
 }

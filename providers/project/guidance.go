@@ -44,7 +44,7 @@ func (p *Project) userGuidance() []core.Briefing {
 		p.notRead(name, errors.New(target.Danger(false)))
 		return nil
 	}
-	text, err := read(target.Abs)
+	text, err := p.read(target.Abs)
 	if err != nil {
 		p.notRead(name, err)
 	}
@@ -119,16 +119,19 @@ func (p *Project) readWithin(top, file string) (string, error) {
 	case slices.Contains(strings.Split(strings.ToLower(target.Name), "/"), ".git"):
 		return "", errors.New("it is among git's own files, which can hold credentials")
 	}
-	return read(target.Abs)
+	return p.read(target.Abs)
 }
 
 // read refuses whatever is not a plain file, since opening a pipe could block for ever.
-func read(file string) (string, error) {
+func (p *Project) read(file string) (string, error) {
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return "", errors.New("it is not a plain file")
 	}
-	text, err := textfile.Read(file, maxGuidance)
-	return strings.TrimSpace(text), err
+	doc, err := textfile.Encoding{}.Read(file, maxGuidance)
+	if doc.Doubt != "" {
+		p.tell(file + " " + doc.Doubt + "; save it as UTF-8")
+	}
+	return strings.TrimSpace(doc.Text), err
 }
 
 // advice puts the file's name inside the fence, as that is outside text too.
@@ -136,9 +139,13 @@ func (p *Project) advice(opening, name, text string) string {
 	return opening + onlyAdvice + transcript.Fence("guidance", "File: "+name+"\n\n"+p.opts.Redact(text))
 }
 
-// notRead tells the user, unless they have been told this before.
 func (p *Project) notRead(name string, cause error) {
-	notice := p.opts.Redact(fmt.Sprintf("%s was not read: %v", name, cause))
+	p.tell(fmt.Sprintf("%s was not read: %v", name, cause))
+}
+
+// tell gives the user a notice, unless they have had it before.
+func (p *Project) tell(notice string) {
+	notice = p.opts.Redact(notice)
 	p.mu.Lock()
 	told := p.noticed[notice]
 	p.noticed[notice] = true

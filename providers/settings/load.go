@@ -102,12 +102,21 @@ func (s *Settings) environmentLayer() layer {
 	return values
 }
 
+// readText warns of a file that may have been misread.
+func (s *Settings) readText(path string) (string, error) {
+	doc, err := textfile.Encoding{}.Read(path, maxFileBytes)
+	if doc.Doubt != "" {
+		s.warnf("%s %s; save it as UTF-8", path, doc.Doubt)
+	}
+	return doc.Text, err
+}
+
 func (s *Settings) userLayer(draft *string) (layer, error) {
 	if s.Paths.ConfigDir == "" {
 		return nil, nil
 	}
 	s.Paths.UserFile = filepath.Join(s.Paths.ConfigDir, "env")
-	text, err := textfile.Read(s.Paths.UserFile, maxFileBytes)
+	text, err := s.readText(s.Paths.UserFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, &Error{Problem: "cannot read your settings: " + err.Error()}
 	}
@@ -121,7 +130,7 @@ func (s *Settings) userLayer(draft *string) (layer, error) {
 func (s *Settings) projectLayer() (values layer, pinned map[string]string, err error) {
 	if s.inputs.EnvFile != "" {
 		path := s.inputs.absolute(s.inputs.EnvFile, Source{})
-		text, err := textfile.Read(path, maxFileBytes)
+		text, err := s.readText(path)
 		if err != nil {
 			return nil, nil, &Error{Problem: "cannot read --env-file: " + err.Error()}
 		}
@@ -205,7 +214,7 @@ func (s *Settings) readPolicy(pinned map[string]string) error {
 	text, isPinned := pinned[path]
 	if !isPinned {
 		var err error
-		if text, err = textfile.Read(path, maxFileBytes); err != nil {
+		if text, err = s.readText(path); err != nil {
 			return s.Errorf(policyVariable, "names a file that cannot be read: %v", err)
 		}
 	}

@@ -49,7 +49,7 @@ const (
 type Error struct {
 	provider, cause, fix string
 	kind                 Kind
-	retry                bool
+	retry, limited       bool
 	after                time.Duration // negative if the server named no wait
 	body                 []byte
 	wrapped              error
@@ -58,6 +58,10 @@ type Error struct {
 func (e *Error) Error() string { return strings.TrimSpace(e.provider + " " + e.cause + ". " + e.fix) }
 
 func (e *Error) Unwrap() error { return e.wrapped }
+
+// RateLimited reports whether the server wants fewer requests, and how long it asks to be left alone, if it does.
+// It is for callers that have more time than the few retries here take.
+func (e *Error) RateLimited() (wait time.Duration, limited bool) { return max(e.after, 0), e.limited }
 
 // Is reports whether err is a failure of that kind.
 func Is(err error, kind Kind) bool {

@@ -33,6 +33,8 @@ func (e *Endpoint) refusal(status int, header http.Header, body []byte) *Error {
 		kind, cause = CutOff, "cut the reply off at its length limit"
 	}
 	failure := e.Errorf(kind, "%s (%s)", cause, detail)
+	failure.limited = kind == Busy && (status == http.StatusTooManyRequests ||
+		strings.Contains(text, "rate_limit") || strings.Contains(text, "overloaded"))
 	if kind == Rejected {
 		failure.body = body
 	}

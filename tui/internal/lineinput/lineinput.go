@@ -27,13 +27,15 @@ type Message struct {
 	Text string
 	// Typed leaves out the lines that can only have been pasted.
 	Typed string
+	// Doubt is set on the first message once the input may have been misread.
+	Doubt string
 	Err   error
 }
 
 // Read sends messages until the input or ctx ends. Once stop has returned, a terminal is as it was.
-func Read(ctx context.Context, in io.Reader) (messages <-chan Message, stop func()) {
+func Read(ctx context.Context, in io.Reader, encoding textfile.Encoding) (messages <-chan Message, stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	next, stop := piped(in), cancel
+	next, stop := piped(encoding.NewReader(in)), cancel
 	if file, ok := in.(term.File); ok && term.IsTerminal(file.Fd()) {
 		t := &terminal{ctx: ctx, file: file, lines: bufio.NewReader(file)}
 		next, stop = t.next, func() { cancel(); t.settle() }
@@ -59,13 +61,17 @@ func Read(ctx context.Context, in io.Reader) (messages <-chan Message, stop func
 	return out, stop
 }
 
-func piped(in io.Reader) func() (Message, error) {
-	scanner := bufio.NewScanner(textfile.NewReader(in))
+func piped(in *textfile.Reader) func() (Message, error) {
+	scanner, told := bufio.NewScanner(in), false
 	scanner.Buffer(nil, core.MaxMessageBytes)
 	return func() (Message, error) {
 		switch {
 		case scanner.Scan():
-			return message(scanner.Text()), nil
+			m := message(scanner.Text())
+			if !told && in.Doubt() != "" {
+				m.Doubt, told = in.Doubt(), true
+			}
+			return m, nil
 		case scanner.Err() == nil:
 			return Message{}, io.EOF
 		case errors.Is(scanner.Err(), bufio.ErrTooLong):
