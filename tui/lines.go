@@ -72,6 +72,10 @@ func (c *lineChat) converse() error {
 			if m.Doubt != "" {
 				c.print(attach.DoubtNotice("The input", m.Doubt))
 			}
+			if m.Cut {
+				c.print("error: the terminal cut that line at 4,095 bytes, so it was not sent. Attach it as a file, or pipe it")
+				continue
+			}
 			if !open || m.Err != nil || c.answer(input{m.Text, m.Typed}) {
 				return m.Err
 			}

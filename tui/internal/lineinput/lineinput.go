@@ -29,7 +29,9 @@ type Message struct {
 	Typed string
 	// Doubt is set on the first message once the input may have been misread.
 	Doubt string
-	Err   error
+	// Cut says that the terminal dropped the end of a line, so the text must not be sent.
+	Cut bool
+	Err error
 }
 
 // Read sends messages until the input or ctx ends. Once stop has returned, a terminal is as it was.
