@@ -46,7 +46,8 @@ func unlessCancelled[T any](ctx context.Context, work func() (T, error)) (T, err
 
 // addEncodingFlag adds --encoding, which holds for all the text that a command is given, but not for settings.
 func (a *app) addEncodingFlag(flags *pflag.FlagSet) {
-	flags.Func("encoding", "read files and piped text as `NAME`, such as gbk (default: found)", func(name string) (err error) {
+	const usage = "read files and piped text as `NAME`, such as gbk (default: found)"
+	flags.Func("encoding", usage, func(name string) (err error) {
 		a.encoding, err = textfile.Named(name)
 		return err
 	})

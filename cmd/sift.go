@@ -46,7 +46,7 @@ func (a *app) siftCommand() *cobra.Command {
 	flags.StringSliceVar(&opts.choices, "choices", nil, "answers in place of yes and no, as a `LIST` of label or label=description")
 	flags.StringSliceVar(&opts.only, "only", nil, "print only the records with a verdict in this `LIST`")
 	flags.Float64Var(&opts.threshold, "threshold", 0, "the probability `P` that a verdict needs (default: the gate's thresholds)")
-	flags.StringVar(&opts.format, "format", "", "the `FORMAT`: text, jsonl or csv (default: from the file's name and start)")
+	flags.StringVar(&opts.format, "format", "", "the `FORMAT`: text, jsonl or csv (default: found)")
 	flags.IntVar(&opts.header, "header", sift.FindHeader, "the `LINE` of a CSV file's header (default: found)")
 	flags.BoolVar(&opts.noHeader, "no-header", false, "the CSV file has no header")
 	flags.IntVar(&opts.parallel, "parallel", 4, "send `N` requests side by side")
@@ -122,7 +122,7 @@ func (a *app) sift(ctx context.Context, opts siftOptions, path string) error {
 			return err
 		}
 	}
-	sifter.Waiting = sync.OnceFunc(func() { a.notify("the left is limiting the rate of requests, so this will take longer") })
+	sifter.Waiting = sync.OnceFunc(func() { a.notify("the left is limiting the rate of requests; waiting") })
 	show, finish := a.siftProgress(in)
 	summary, err := sifter.Sift(ctx, a.siftRecords(in), func(results []sift.Result) error {
 		defer show(results[len(results)-1].N)

@@ -127,3 +127,19 @@ func TestAGuessedEncodingIsSaidAndCanBeNamed(t *testing.T) {
 	u.pipe("\xa4\xa0\n", "sift", "--ask", "Late?", "--encoding", "cp866").exits(0).prints("да").never("a guess")
 	u.hemi("sift", "--ask", "Late?", "--encoding", "klingon", "a.txt").exits(2).says("no encoding named")
 }
+
+func TestUndoDoesNotPassOverARunInAnotherFolder(t *testing.T) {
+	t.Parallel()
+	u, server := connected(t)
+	u.write("a.txt", "one\n")
+	u.write("sub/a.txt", "one\n")
+	const edit = `edit_file {"path":"a.txt","old":"one","new":"two"}`
+	acts(u, server, nil, edit).exits(0)
+	below := *u
+	below.dir = filepath.Join(u.dir, "sub")
+	acts(&below, server, continuing, edit).exits(3)
+	waiting := latest(u).ID
+	u.hemi("approve", waiting, "edit_file").exits(0)
+	u.pipe("/undo\n", "chat", "--resume", waiting).exits(0).prints("Restored sub/a.txt.")
+	equal(t, "the files", u.read("a.txt")+u.read("sub/a.txt"), "two\none\n")
+}

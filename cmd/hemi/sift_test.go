@@ -60,5 +60,6 @@ func TestSiftWaitsOutARateLimit(t *testing.T) {
 	judgeByWord(server)
 	limited := pt.Status(429, "{}", "Retry-After", "0")
 	server.FailDecisions(limited, limited, limited, limited, nil)
-	equal(t, "verdicts", u.pipe("spam\nham\n", "sift", "--ask", "Junk?").exits(0).stdout, "yes\t0.90\tspam\nno\t0.10\tham\n")
+	r := u.pipe("spam\nham\n", "sift", "--ask", "Junk?").exits(0).says("limiting the rate")
+	equal(t, "verdicts", r.stdout, "yes\t0.90\tspam\nno\t0.10\tham\n")
 }

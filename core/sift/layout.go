@@ -121,7 +121,9 @@ func (l layout) start() start {
 
 // kindsBelow returns those of the columns under a header, which may be the zero row.
 func (l layout) kindsBelow(header row, width int) []kind {
-	below := slices.DeleteFunc(slices.Clone(l.rows), func(r row) bool { return r.line < header.line || r.isSameAs(header) })
+	below := slices.DeleteFunc(slices.Clone(l.rows), func(r row) bool {
+		return r.line < header.line || r.isSameAs(header)
+	})
 	kinds := make([]kind, width)
 	for i := range kinds {
 		kinds[i] = columnOf(below, i).kind()

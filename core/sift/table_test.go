@@ -76,10 +76,10 @@ func TestOnlyTextWithAHeaderIsSurelyATable(t *testing.T) {
 	}
 }
 
-type tooMany struct{}
+type tooManyError struct{}
 
-func (tooMany) Error() string                      { return "429" }
-func (tooMany) RateLimited() (time.Duration, bool) { return 0, true }
+func (tooManyError) Error() string                      { return "429" }
+func (tooManyError) RateLimited() (time.Duration, bool) { return 0, true }
 
 // TestARateLimitIsWaitedOutUnlessItLasts runs on a made-up clock.
 func TestARateLimitIsWaitedOutUnlessItLasts(t *testing.T) {
@@ -88,7 +88,7 @@ func TestARateLimitIsWaitedOutUnlessItLasts(t *testing.T) {
 			lifts := time.Now().Add(lasts)
 			left := core.LeftFunc(func(ctx context.Context, query core.Query) (core.Reading, error) {
 				if time.Now().Before(lifts) {
-					return core.Reading{}, tooMany{}
+					return core.Reading{}, tooManyError{}
 				}
 				return oracle{}.Ask(ctx, query)
 			})

@@ -98,7 +98,8 @@ func detect(data []byte) Encoding {
 	// Its results come in no fixed order, and often tie.
 	commonestLast := []string{"Big5", "GB18030", "EUC-KR", "EUC-JP", "Shift_JIS"}
 	slices.SortFunc(results, func(a, b chardet.Result) int {
-		return cmp.Or(b.Confidence-a.Confidence, slices.Index(commonestLast, b.Charset)-slices.Index(commonestLast, a.Charset),
+		return cmp.Or(b.Confidence-a.Confidence,
+			slices.Index(commonestLast, b.Charset)-slices.Index(commonestLast, a.Charset),
 			strings.Compare(a.Charset, b.Charset))
 	})
 	if len(results) > 0 && results[0].Confidence >= leastConfidence && letters >= fewestLetters {

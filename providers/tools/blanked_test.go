@@ -52,9 +52,10 @@ func TestTheRestOfAFileWithASecretCanBeChanged(t *testing.T) {
 	reveal := strings.NewReplacer("KEY", providerKey, "LONG", strings.ReplaceAll(longKey, "\n", "\r\n"), "\n", "\r\n")
 	const before = "debug = 0\nkey = 'KEY'\nLONG\n# [redacted]\n"
 	for want, o := range map[string]core.Option{
-		"debug = 1\nkey = 'KEY'\nLONG\n# [redacted]\n":    edit("f", "0", "1"),
-		"debug = 0\napi = 'KEY'\nLONG\n# [redacted]\n":    edit("f", "key = '[redacted]'", "api = '[redacted]'"),
-		"dEbug = 0\nkEy = 'KEY'\nLONG\n# [rEdactEd]\n":    rawCall("edit_file", `{"path":"f","old":"e","new":"E","all":true}`),
+		"debug = 1\nkey = 'KEY'\nLONG\n# [redacted]\n": edit("f", "0", "1"),
+		"debug = 0\napi = 'KEY'\nLONG\n# [redacted]\n": edit("f", "key = '[redacted]'", "api = '[redacted]'"),
+		"dEbug = 0\nkEy = 'KEY'\nLONG\n# [rEdactEd]\n": rawCall("edit_file",
+			`{"path":"f","old":"e","new":"E","all":true}`),
 		"debug = 0\nkey = 'KEY'\nLONG\nx\n# [redacted]\n": edit("f", "[redacted]\n#", "[redacted]\nx\n#"),
 		"debug = 2\nkey = 'KEY'\nLONG\nend\n": call("write_file", "path", "f", "content",
 			"debug = 2\nkey = '[redacted]'\n[redacted]\n[redacted]\nend\n"),

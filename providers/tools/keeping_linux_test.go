@@ -31,14 +31,14 @@ func traits(t *testing.T, path string) string {
 	if err := unix.Stat(path, &stat); err != nil {
 		t.Fatal(err)
 	}
-	text := fmt.Sprintf("mode %o, owner %d:%d, %d links", stat.Mode, stat.Uid, stat.Gid, stat.Nlink)
+	text := fmt.Appendf(nil, "mode %o, owner %d:%d, %d links", stat.Mode, stat.Uid, stat.Gid, stat.Nlink)
 	for _, name := range []string{"user.note", accessACL} {
 		value := make([]byte, 100)
 		if n, err := unix.Getxattr(path, name, value); err == nil {
-			text += fmt.Sprintf(", %s=%x", name, value[:n])
+			text = fmt.Appendf(text, ", %s=%x", name, value[:n])
 		}
 	}
-	return text
+	return string(text)
 }
 
 func TestAnEditAndItsUndoKeepAllElseAboutAFile(t *testing.T) {

@@ -239,7 +239,10 @@ func (f *findings) match(p workspace.Path, n int, line string) bool {
 
 // refuseHuge fails for a file in a folder that could use up the whole search's time.
 func refuseHuge(p workspace.Path, entry fs.DirEntry) error {
-	if info, err := entry.Info(); err != nil || info.Size() <= maxFile {
+	switch info, err := entry.Info(); {
+	case err != nil:
+		return explain(p, err)
+	case info.Size() <= maxFile:
 		return nil
 	}
 	if err := sniff(p.Abs); err != nil {

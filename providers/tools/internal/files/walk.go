@@ -19,7 +19,8 @@ func walk(
 		dir   string
 		rules ignoreRules
 	}
-	for queue := []pending{{start.Abs, inheritedRules(topOf(folder, start.Abs), start.Abs)}}; len(queue) > 0; queue = queue[1:] {
+	inherited := inheritedRules(topOf(folder, start.Abs), start.Abs)
+	for queue := []pending{{start.Abs, inherited}}; len(queue) > 0; queue = queue[1:] {
 		dir := queue[0].dir
 		entries, err := os.ReadDir(dir)
 		if err != nil && dir == start.Abs {

@@ -28,14 +28,14 @@ type Report struct {
 	Next []string
 }
 
-// Undo puts back the newest run of the conversation, or of any if that is "". Each call goes one run
-// further back. Runs that left nothing to put back count as one, so that an earlier run never comes as a surprise.
+// Undo puts back the conversation's newest run, wherever it worked, or with "" this folder's. Each call goes one
+// run further back. Runs that left nothing to put back are told of first, so that an earlier one is no surprise.
 func (j *Journal) Undo(conversation string) (report Report, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	owner := tag(j.folder)
 	if conversation != "" {
-		owner += tag(conversation)
+		owner = tag(conversation) + "-"
 	}
 	for _, dir := range j.runsOf(owner) {
 		changes, err := load(dir)
