@@ -59,7 +59,7 @@ func TestScreenShowsTheBound(t *testing.T) {
 	u, server := connected(t)
 	choosing(server)
 	server.Decide("select", providertest.Pick("water", 0.75))
-	u.write("labels.jsonl", strings.Repeat(`{"kind":"choice","probabilities":{"a":0.71,"b":0.29},"label":"a"}`+"\n", 100))
+	u.write("labels.jsonl", withIDs(`{"kind":"choice","probabilities":{"a":0.71,"b":0.29},"label":"a"}`+"\n", 100))
 	u.hemi("calibrate", "labels.jsonl", "--apply").exits(0)
 	s := u.open().send("The basil droops.").answers("1 step · by the left").press(ctrl('o')).shows("commit 0.71 · error ≤ 5%")
 	s.press(right).shows("commit 0.72").hides("error ≤").press(left).shows("error ≤ 5%")
