@@ -37,7 +37,11 @@ func (l lister) Run(ctx context.Context, args listArgs, call core.Invocation) (c
 	var names []string
 	var missed skipped
 	seen, note := 0, ""
+	hidden := newWithheld(l.folder, start, call)
 	err := walk(ctx, l.folder, start, &missed, func(p workspace.Path, entry fs.DirEntry) bool {
+		if hidden.hides(p) {
+			return true
+		}
 		if len(names) == maxListed {
 			note = fmt.Sprintf("\n[entries %d-%d, nearest first; %s, or list a subfolder]",
 				args.Offset+1, seen, forMore(listTool, listArgs{Path: start.Name, Offset: seen}))
@@ -56,6 +60,7 @@ func (l lister) Run(ctx context.Context, args listArgs, call core.Invocation) (c
 		return core.Result{}, fmt.Errorf("%s ends at entry %d; leave offset out", start.Name, seen)
 	}
 	slices.Sort(names)
+	note += hidden.note()
 	return core.Result{Output: cmp.Or(strings.Join(names, "\n"), "[no files]") + note + missed.note()}, nil
 }
 
