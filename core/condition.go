@@ -15,7 +15,8 @@ type condition struct{ path, op, value string }
 
 var (
 	conditionSyntax = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^([A-Za-z_][\w.-]*)(?:\s*(>=|<=|>|<)\s*([-+$€£]?[\d.].*)|\s*(!=|==|=)\s*(.+))$`)
+		return regexp.MustCompile(`^([\pL_][\pL\w.-]*)` +
+			`(?:\s*(>=|<=|>|<)\s*([-+$€£]?[\d.].*|"-?\d+\.?\d*"|'-?\d+\.?\d*')|\s*(!=|==|=)\s*(.+))$`)
 	})
 	numberSyntax = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^[-+]?(\d{1,100}\.?\d{0,100}|\.\d{1,100})([eE][-+]?\d{1,3})?$`)
@@ -27,8 +28,11 @@ func parseCondition(pattern string) (condition, bool) {
 	if m == nil {
 		return condition{}, false
 	}
-	return condition{m[1], m[2] + m[4], m[3] + m[5]}, true
+	return condition{path: m[1], op: m[2] + m[4], value: glob.Unquote(m[3]) + m[5]}, true
 }
+
+// text is the value as a pattern.
+func (c condition) text() string { return strings.Trim(c.value, `"'`) }
 
 // parseNumber is exact, so that 500.0000000000000001 is above 500.
 func parseNumber(text string) *big.Rat {
@@ -44,7 +48,7 @@ func (c condition) ordered() bool { return strings.ContainsAny(c.op, "<>") }
 // concerns tells a condition from a command that looks like one, such as CI=1 make.
 func (c condition) concerns(o Option) bool {
 	_, present := c.argument(o.Arguments)
-	return present || len(o.Assessment.Subjects) == 0
+	return present || !o.hasOwnSubjects()
 }
 
 func (c condition) argument(arguments json.RawMessage) (text string, present bool) {
@@ -80,8 +84,11 @@ func (c condition) test(arguments json.RawMessage) match {
 	switch {
 	case got != nil && want != nil:
 		order = got.Cmp(want)
-	case glob.Match(strings.Trim(c.value, `"'`), text, false):
+	case glob.Match(c.text(), text, false):
 		order = 0
+	case glob.Match(strings.ToLower(c.text()), strings.ToLower(strings.TrimSpace(text)), false):
+		// The tool may take "PROD" for "prod", or it may not.
+		return matchMaybe
 	}
 	holds := order == 0 && c.op != "!=" && strings.Contains(c.op, "=") ||
 		order > 0 && (c.op[0] == '>' || c.op == "!=") ||

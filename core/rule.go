@@ -15,7 +15,9 @@ import (
 //	shell(go test *)         commands: * is any text, and a last " *" may be none
 //	desk.refund(amount>500)  a top-level or dotted argument, with > >= < <= = or !=
 //
-// A backslash makes the next *, <, >, = or backslash literal.
+// A backslash makes the next *, <, >, = or backslash literal. An allow rule matches only what it
+// spells. A deny or confirm rule also matches other spellings, and what lies below what it names:
+// a folder's files, a command with more arguments, a site's pages.
 type Rule struct {
 	Tool    string
 	Pattern string
@@ -64,6 +66,12 @@ func ExactRule(tool, summary string) Rule {
 		pattern = pattern[:i] + `\` + pattern[i:]
 	}
 	return Rule{glob.Quote(tool), pattern}
+}
+
+// Condition returns the argument that the pattern compares, and with what, if it has that form.
+func (r Rule) Condition() (argument, value string, ok bool) {
+	c, ok := parseCondition(r.Pattern)
+	return c.path, c.value, ok
 }
 
 func (r Rule) String() string {

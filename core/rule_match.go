@@ -1,8 +1,10 @@
 package core
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,59 +20,55 @@ const (
 	matchYes
 )
 
-// ruleName is what rules call an option: its tool or, without one, its id.
-func (o Option) ruleName() string { return cmp.Or(o.Tool, o.ID) }
-
-func (r Rule) covers(tool string) bool { return glob.Match(r.Tool, tool, false) }
-
 // namesExactly reports whether the rule spells out this call, with no wildcard.
 func (r Rule) namesExactly(o Option) bool {
-	tool, plainTool := glob.Literal(r.Tool)
-	pattern, plainPattern := glob.Literal(r.Pattern)
-	return plainTool && plainPattern && tool == o.ruleName() && pattern == strings.TrimSpace(o.Assessment.Summary)
+	pattern, isPlain := glob.Literal(r.Pattern)
+	return isPlain && pattern == strings.TrimSpace(o.Assessment.Summary) && r.isNameOf(o.ruleNames())
 }
 
 // restricts is how a deny or confirm rule reads a call: any part, under any spelling.
 func (r Rule) restricts(o Option) match {
-	best := matchNo
-	if r.covers(o.ruleName()) {
+	best, names := matchNo, o.ruleNames()
+	if r.restrictsTool(names) {
 		if r.Pattern == "" || r.namesExactly(o) {
 			return matchYes
 		}
 		if c, ok := parseCondition(r.Pattern); ok && c.concerns(o) {
 			best = c.test(o.Arguments)
-		} else if len(o.Assessment.Subjects) == 0 {
+		} else if !o.hasOwnSubjects() {
 			best = r.restrictsArguments(o.Arguments)
 		}
 	}
 	for _, subject := range o.Assessment.Subjects {
-		if r.covers(cmp.Or(subject.Tool, o.ruleName())) {
+		if r.restrictsTool(names.judging(subject)) {
 			best = max(best, r.restrictsSubject(subject))
 		}
 	}
 	return best
 }
 
-func (r Rule) restrictsSubject(s Subject) match {
-	matches := func(text string) bool { return glob.Match(r.Pattern, text, s.Path) }
-	switch {
-	case r.Pattern == "" || matches(s.Text) || slices.ContainsFunc(s.Aliases, matches):
-		return matchYes
-	case s.Unknown:
-		return matchMaybe
-	}
-	return matchNo
-}
-
 // restrictsArguments keeps a pattern from being silently void on a tool that has no subjects.
+// Any of its values could be a path, a command or an address.
 func (r Rule) restrictsArguments(arguments json.RawMessage) match {
-	dec := json.NewDecoder(strings.NewReader(string(arguments)))
+	if strings.Trim(r.Pattern, "*") == "" {
+		return matchYes
+	}
+	dec := json.NewDecoder(bytes.NewReader(arguments))
+	dec.UseNumber()
 	for {
 		token, err := dec.Token()
 		if err != nil {
 			return matchNo
 		}
-		if text, ok := token.(string); ok && glob.Match(r.Pattern, text, false) {
+		text, isText := token.(string)
+		if number, isNumber := token.(json.Number); isNumber {
+			text, isText = number.String(), true
+		}
+		if isText && r.restrictsSubject(Subject{Text: text}) == matchYes {
+			return matchYes
+		}
+		// Where the server takes a relative path to start is not known.
+		if strings.Contains(text, "/") && glob.WithinPath("**/"+glob.Unquote(r.Pattern), path.Clean(text)) {
 			return matchYes
 		}
 	}
@@ -89,9 +87,12 @@ func strongest(rules []Rule, o Option) (found Rule, best match) {
 // restrict reports whether a deny or confirm rule holds for something that a call of the tool comes upon.
 func (r Rules) restrict(tool string, subject Subject) bool {
 	return slices.ContainsFunc(slices.Concat(r.Deny, r.Confirm), func(rule Rule) bool {
-		judge := cmp.Or(subject.Tool, tool)
+		caller := toolNames{tool}
 		// A rule on the whole of the calling tool has had its say on this call already.
-		return (rule.Pattern != "" || !rule.covers(tool)) && rule.covers(judge) && rule.restrictsSubject(subject) != matchNo
+		if rule.Pattern == "" && rule.restrictsTool(caller) {
+			return false
+		}
+		return rule.restrictsTool(caller.judging(subject)) && rule.restrictsSubject(subject) != matchNo
 	})
 }
 
@@ -123,7 +124,7 @@ func allowing(rules []Rule, o Option) []Rule {
 			continue
 		}
 		i := slices.IndexFunc(rules, func(r Rule) bool {
-			return r.covers(cmp.Or(subject.Tool, o.ruleName())) && (r.Pattern == "" || glob.Match(r.Pattern, subject.Text, subject.Path))
+			return r.allowsTool(o.ruleNames().judging(subject)) && r.allowsSubject(subject)
 		})
 		if i < 0 || subject.Unknown {
 			return nil
@@ -136,11 +137,14 @@ func allowing(rules []Rule, o Option) []Rule {
 }
 
 func (r Rule) allowsWhole(o Option) bool {
-	if !r.covers(o.ruleName()) {
+	if !r.allowsTool(o.ruleNames()) {
 		return false
 	}
 	if r.Pattern == "" || r.namesExactly(o) {
 		return true
+	}
+	if _, meansSubjects := r.subjectPattern(); meansSubjects && o.hasOwnSubjects() {
+		return false
 	}
 	c, ok := parseCondition(r.Pattern)
 	return ok && c.test(o.Arguments) == matchYes

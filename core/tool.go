@@ -87,6 +87,8 @@ type Assessment struct {
 	// Subjects are the parts that rules' patterns match. A call is denied if any
 	// of them is, and allowed only if all are.
 	Subjects []Subject `json:"subjects,omitempty"`
+	// ToolAliases are other names by which rules know the tool. No other tool may have them.
+	ToolAliases []string `json:"tool_aliases,omitempty"`
 	// Unconfined marks a command that could not be sandboxed here, and so never
 	// runs on the left's word alone.
 	Unconfined bool `json:"unconfined,omitempty"`
@@ -130,6 +132,9 @@ type Subject struct {
 	// Unknown marks text that is only settled when the call runs. No wildcard
 	// allows it, and where a deny or confirm rule might match it, a person is asked.
 	Unknown bool `json:"unknown,omitempty"`
+	// Tree marks a folder in which the call may reach any file.
+	// Where a deny or confirm rule could match one, a person is asked.
+	Tree bool `json:"tree,omitempty"`
 }
 
 // Warrant is the ground on which a call runs.

@@ -54,7 +54,7 @@ func (b *Toolbox) Rules() (core.Rules, error) {
 			rules.Allow = append(rules.Allow, core.Rule{Tool: server.Name + ".*"})
 		}
 	}
-	return rules, err
+	return b.Bind(rules), err
 }
 
 // StoredRules returns the rules in the user's file that apply in this folder, in the file's order.
