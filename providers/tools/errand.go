@@ -100,7 +100,7 @@ func (b *Toolbox) errand(ctx context.Context, file *ErrandFile, inputs map[strin
 
 // toolsOf returns a server's tools by their own names, without the server's.
 func (b *Toolbox) toolsOf(ctx context.Context, name string) (map[string]*mcpclient.Tool, error) {
-	i := slices.IndexFunc(b.servers, func(s *mcpclient.Server) bool { return s.Name == name })
+	i := slices.IndexFunc(b.servers, func(s *mcpclient.Server) bool { return s.Name == name || s.Listed == name })
 	if len(b.servers) == 0 {
 		return nil, errors.New("no MCP server is set up; list " + name + " in a file, and name that in HARNESS_MCP_CONFIG")
 	}
@@ -115,7 +115,7 @@ func (b *Toolbox) toolsOf(ctx context.Context, name string) (map[string]*mcpclie
 	listed, _, _ := b.servers[i].State()
 	tools := map[string]*mcpclient.Tool{}
 	for _, tool := range listed {
-		tools[strings.TrimPrefix(tool.Spec().Name, name+".")] = tool.Unpaged()
+		tools[tool.Remote()] = tool.Unpaged()
 	}
 	return tools, err
 }

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/mcpclient"
 )
 
 // A ruleLine is any line of the rules file. One that holds no rule has only its section's Folder.
@@ -75,14 +76,32 @@ func parseRuleLine(line string) (Effect, core.Rule, error) {
 // ParseRule is [core.ParseRule] for a person's own rule. It also refuses a name
 // that is surely a slip, such as Bash for shell, which would match nothing.
 func ParseRule(text string) (core.Rule, error) {
-	rule, err := core.ParseRule(text)
-	if err == nil && strings.ContainsFunc(rule.Tool, func(r rune) bool { return r > unicode.MaxASCII || strings.ContainsRune(`"';#`, r) }) {
-		err = fmt.Errorf("%+q is not a tool's name", rule.Tool)
+	rule, err := core.ParseRule(escapeSpacesInName(text))
+	if err != nil {
+		return rule, err
 	}
-	if meant := builtinMeantBy(rule.Tool); err == nil && meant != rule.Tool {
-		err = fmt.Errorf("there is no tool %s; write %s", rule.Tool, meant)
+	isMCP := strings.Contains(rule.Tool, ".") || strings.Contains(rule.Tool, "__")
+	isOdd := func(r rune) bool {
+		return !unicode.IsPrint(r) || unicode.Is(unicode.Quotation_Mark, r) || r == ';' || r == '#' ||
+			r > unicode.MaxASCII && !isMCP
 	}
-	return rule, err
+	if strings.ContainsFunc(rule.Tool, isOdd) {
+		return rule, fmt.Errorf("%+q is not a tool's name; hemi tools lists them", rule.Tool)
+	}
+	if meant := builtinMeantBy(rule.Tool); meant != rule.Tool {
+		return rule, fmt.Errorf("there is no tool %s; write %s", rule.Tool, meant)
+	}
+	return rule, nil
+}
+
+// escapeSpacesInName lets "db.get user" name that tool. Two names in one rule stay an error.
+func escapeSpacesInName(text string) string {
+	name, _, _ := strings.Cut(text, "(")
+	first, others, found := strings.Cut(strings.TrimSpace(name), " ")
+	if !found || !strings.Contains(first, ".") || strings.Contains(first, "*") || strings.ContainsAny(others, ".,") {
+		return text
+	}
+	return first + strings.ReplaceAll(" "+others, " ", mcpclient.ToolName(" ")) + text[len(name):]
 }
 
 // builtinMeantBy puts right a built-in tool's name that is spelt as in other programs. Any other name may be a server's or an errand's.

@@ -30,7 +30,9 @@ const (
 
 // Config is one server's entry in the file, before variables are expanded.
 type Config struct {
-	Name     string `json:"-"`
+	// Name is the server's in rules and events, and Listed is its key in the file.
+	Name, Listed string `json:"-"`
+
 	Type     string
 	Command  string
 	Args     []text
@@ -107,8 +109,8 @@ func parseConfig(content string) ([]Config, error) {
 }
 
 func parseServer(name string, entry json.RawMessage) (Config, error) {
-	// A dot would make "server.tool" ambiguous, and a space or bracket would not fit in a rule.
-	c := Config{Name: strings.ReplaceAll(safeName(strings.TrimSpace(name)), ".", "_")}
+	name = strings.TrimSpace(name)
+	c := Config{Name: serverName(name), Listed: name}
 	if err := json.Unmarshal(entry, &c); err != nil {
 		if fault, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			return c, fmt.Errorf("%s cannot be a JSON %s; it takes %s", cmp.Or(strings.ToLower(fault.Field), "its entry"), fault.Value, formOf(fault.Type))
@@ -163,15 +165,6 @@ func formOf(t reflect.Type) string {
 
 func keyword(word string) string {
 	return strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(word)))
-}
-
-func safeName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("_-./", r) {
-			return r
-		}
-		return '_'
-	}, name)
 }
 
 // plainJSON blanks the comments and trailing commas that editors allow, and keeps every other byte in its place.

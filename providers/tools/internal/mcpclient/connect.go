@@ -115,8 +115,10 @@ func (h Host) linkProcess(c Config, dir string, e *expander, m *meter) (link, er
 		replies.Close()
 		return link{}, err
 	}
+	// The filter bounds a message's length.
+	pipes := &mcp.IOTransport{Reader: onlyMessages(replies, m, stderr), Writer: requests, MaxLineLength: -1}
 	return link{
-		transport: meteredPipes{&mcp.IOTransport{Reader: replies, Writer: requests, MaxLineLength: maxMessage}, m},
+		transport: meteredPipes{pipes, m},
 		close: func() {
 			requests.Close()
 			select {
@@ -157,7 +159,8 @@ func (h Host) linkHTTP(life context.Context, c Config, e *expander, m *meter) (l
 	closeIdle := (&http.Client{Transport: client.Transport}).CloseIdleConnections
 	client.Transport = roundTripper{client.Transport, endpoint, header, life, m}
 	return link{
-		transport: &mcp.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: client, MaxEventSize: maxMessage},
+		// The meter bounds an event's size.
+		transport: &mcp.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: client, MaxEventSize: -1},
 		close:     closeIdle,
 		lastWords: func() string { return "" },
 	}, nil
@@ -193,12 +196,19 @@ func (t roundTripper) send(req *http.Request) (*http.Response, error) {
 		req = req.Clone(req.Context())
 		maps.Copy(req.Header, t.header)
 	}
-	resp, err := t.next.RoundTrip(req)
-	if err == nil {
-		isStream := resp.StatusCode/100 == 2 && strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream")
-		resp.Body = &meteredBody{ReadCloser: resp.Body, meter: t.meter, isStream: isStream}
+	resp, err := deliver(t.next, req)
+	if err != nil {
+		return nil, err
 	}
-	return resp, err
+	isStream := resp.StatusCode/100 == 2 &&
+		strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream")
+	metered := &meteredBody{ReadCloser: resp.Body, meter: t.meter, isStream: isStream}
+	if isStream {
+		resp.Body = wholeEvents(metered)
+	} else {
+		resp.Body = wholeBody(metered)
+	}
+	return resp, nil
 }
 
 // isReply reports whether req carries the reply to one of the server's own requests.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -91,9 +90,6 @@ type meteredConnection struct {
 func (c meteredConnection) Read(ctx context.Context) (jsonrpc.Message, error) {
 	message, err := c.Connection.Read(ctx)
 	if err != nil {
-		if strings.Contains(err.Error(), "maximum line length") { // the SDK does not export this error
-			err = c.meter.tooLong()
-		}
 		return nil, err
 	}
 	size := 0

@@ -1,7 +1,6 @@
 package mcpclient
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,13 +53,17 @@ type Server struct {
 
 	// These are set before started is closed.
 	life    context.Context
-	session *mcp.ClientSession
+	connect func(context.Context) (*mcp.ClientSession, error)
 	secrets process.Secrets
 	dir     string // where its process runs
 
-	mu    sync.Mutex
-	tools []*Tool
-	err   error
+	// renewing is held while a session is replaced.
+	renewing sync.Mutex
+
+	mu      sync.Mutex
+	session *mcp.ClientSession
+	tools   []*Tool
+	err     error
 }
 
 // Start starts a server in the background. It must be closed.
@@ -153,7 +156,7 @@ func (s *Server) open() (link, error) {
 
 // serve returns once the server's life has ended and its link is closed. It reports whether the server was ever ready.
 func (s *Server) serve(link link, markStarted func()) (wasReady bool) {
-	limit := cmp.Or(s.host.StartLimit, defaultStartLimit)
+	limit := s.startLimit()
 	tooLate, slow := time.NewTimer(limit), time.NewTimer(slowAfter)
 	ready, left := make(chan struct{}), make(chan struct{})
 	// The SDK can block on a server that has stopped reading, so it is never waited for without a limit.
@@ -183,45 +186,6 @@ func (s *Server) serve(link link, markStarted func()) (wasReady bool) {
 	return wasReady
 }
 
-// converse connects, keeps the list of tools fresh, and returns why the session ended.
-func (s *Server) converse(transport mcp.Transport, ready chan<- struct{}) error {
-	changed := make(chan struct{}, 1)
-	client := mcp.NewClient(&mcp.Implementation{Name: "hemi", Version: "1"}, &mcp.ClientOptions{
-		Capabilities: &mcp.ClientCapabilities{},
-		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {
-			select {
-			case changed <- struct{}{}:
-			default:
-			}
-		},
-	})
-	session, err := client.Connect(s.life, transport, nil)
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	s.session = session
-	if err := s.list(); err != nil {
-		s.stop(err) // now, since closing the session can block
-		return err
-	}
-	s.checkRisks()
-	close(ready)
-	go func() { s.stop(cmp.Or(core.Contain(session.Wait), errors.New("it closed the connection"))) }()
-	for stale := false; ; {
-		select {
-		case <-changed:
-			err := s.list()
-			if err != nil && !stale && s.life.Err() == nil {
-				s.notify(s.secrets.Redact(fmt.Sprintf("the MCP server %s changed its tools, but the old list stands: %v", s.Name, err)))
-			}
-			stale = err != nil
-		case <-s.life.Done():
-			return nil
-		}
-	}
-}
-
 // checkRisks tells of a risk that is set for no tool, since the one that was meant goes without it.
 func (s *Server) checkRisks() {
 	var names []string
@@ -235,11 +199,11 @@ func (s *Server) checkRisks() {
 	}
 }
 
-func (s *Server) list() error {
+func (s *Server) list(ctx context.Context, session *mcp.ClientSession) error {
 	var tools []*Tool
 	params := &mcp.ListToolsParams{}
 	for range maxPages {
-		page, err := s.session.ListTools(s.life, params)
+		page, err := session.ListTools(ctx, params)
 		if err != nil {
 			return fmt.Errorf("listing its tools: %w", err)
 		}
@@ -253,9 +217,11 @@ func (s *Server) list() error {
 		}
 		if params = (&mcp.ListToolsParams{Cursor: page.NextCursor}); page.NextCursor == "" {
 			slices.SortStableFunc(tools, func(a, b *Tool) int { return strings.Compare(a.spec.Name, b.spec.Name) })
+			tools = slices.CompactFunc(tools, func(a, b *Tool) bool { return a.remote == b.remote })
+			giveAliases(tools)
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			s.tools = slices.CompactFunc(tools, func(a, b *Tool) bool { return a.spec.Name == b.spec.Name })
+			s.tools = tools
 			return nil
 		}
 	}

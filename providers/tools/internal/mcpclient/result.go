@@ -1,0 +1,139 @@
+package mcpclient
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/hemi/hemi/core"
+	"github.com/hemi/hemi/providers/tools/internal/process"
+)
+
+const newSessionNote = "[the server's session had ended, so this call ran in a new session; earlier state may be gone]"
+
+// result bounds a server's answer. The reason for a failure is the error,
+// unless it has pictures or needs paging, as only output can.
+func (t *Tool) result(a answer) (core.Result, error) {
+	var parts resultParts
+	if a.renewed && !t.unpaged {
+		parts.lines = append(parts.lines, newSessionNote)
+	}
+	for _, content := range a.result.Content {
+		parts.add(content)
+	}
+	// An errand parses the output as one value.
+	structured, _ := a.result.StructuredContent.(string) // See keepWhole.
+	if structured != "" && (len(parts.texts) == 0 || !t.unpaged && !repeats(structured, parts.texts)) {
+		parts.lines = append(parts.lines, structured)
+	}
+	text := t.server.secrets.Redact(strings.Join(parts.lines, "\n"))
+
+	limit := process.MaxKept
+	if t.unpaged {
+		limit, parts.pictures = maxShown, nil
+	}
+	output := process.NewOutput(limit)
+	_, _ = io.WriteString(output, text)
+	result := core.Result{Output: output.String(), Shown: maxShown, Images: parts.pictures}
+	switch {
+	case !a.result.IsError:
+		return result, nil
+	case len(text) > maxShown && !t.unpaged, len(result.Images) > 0:
+		return result, errors.New("the tool failed, and its output says why")
+	}
+	return core.Result{}, errors.New(cmp.Or(result.Output, "the tool failed, and gave no reason"))
+}
+
+// resultParts gives each part of a result, or names it and says why not.
+type resultParts struct {
+	lines []string
+	// texts are the lines that were sent as plain text.
+	texts    []string
+	pictures []core.Image
+}
+
+func (p *resultParts) add(content mcp.Content) {
+	var line string
+	switch c := content.(type) {
+	case *mcp.TextContent:
+		line = c.Text
+		p.texts = append(p.texts, c.Text)
+	case *mcp.ImageContent:
+		line = p.binary(c.MIMEType, c.Data)
+	case *mcp.AudioContent:
+		line = notShown(c.MIMEType, c.Data, "sound cannot be passed on")
+	case *mcp.ResourceLink:
+		line = strings.TrimSpace(fmt.Sprintf("[%s](%s) %s", cmp.Or(c.Title, c.Name), c.URI, c.Description))
+	case *mcp.EmbeddedResource:
+		line = p.resource(c.Resource)
+	default:
+		encoded, _ := content.MarshalJSON() // It came from JSON.
+		line = string(encoded)
+	}
+	p.lines = append(p.lines, line)
+}
+
+func (p *resultParts) resource(r *mcp.ResourceContents) string {
+	switch {
+	case r == nil:
+		return "[an empty resource]"
+	case r.Text != "" || len(r.Blob) == 0:
+		return "[resource " + r.URI + "]\n" + r.Text
+	}
+	return "[resource " + r.URI + "]\n" + p.binary(r.MIMEType, r.Blob)
+}
+
+// binary goes by what the data is, since servers' labels are often wrong.
+func (p *resultParts) binary(label string, data []byte) string {
+	if len(data) > 0 && utf8.Valid(data) && !bytes.Contains(data, []byte{0}) {
+		return string(data)
+	}
+	if len(p.pictures) == maxPictures {
+		return notShown(label, data, fmt.Sprintf("a result has at most %d pictures", maxPictures))
+	}
+	mediaType, err := checkPicture(data)
+	if err != nil {
+		return notShown(label, data, err.Error())
+	}
+	name := fmt.Sprintf("picture %d", len(p.pictures)+1)
+	p.pictures = append(p.pictures, core.Image{Name: name, MediaType: mediaType, Data: data})
+	return fmt.Sprintf("[%s: %s, %d bytes]", name, mediaType, len(data))
+}
+
+func notShown(label string, data []byte, why string) string {
+	return fmt.Sprintf("[%s, %d bytes, not shown: %s]", cmp.Or(label, "data"), len(data), why)
+}
+
+// repeats reports whether one of the texts says all that the structured content does, as the protocol advises.
+// Python's servers wrap a value that is no object in {"result": …}.
+func repeats(structured string, texts []string) bool {
+	var wrapper map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(structured), &wrapper) // It need not be an object.
+	values := []any{jsonValue(structured)}
+	if len(wrapper) == 1 && wrapper["result"] != nil {
+		values = append(values, jsonValue(string(wrapper["result"])))
+	}
+	return slices.ContainsFunc(texts, func(text string) bool {
+		parsed := jsonValue(text)
+		return slices.ContainsFunc(values, func(value any) bool { return value == text || reflect.DeepEqual(value, parsed) })
+	})
+}
+
+// jsonValue keeps numbers as they are written. Text that is not JSON stands for itself.
+func jsonValue(text string) (value any) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil {
+		return text
+	}
+	return value
+}

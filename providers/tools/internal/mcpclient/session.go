@@ -1,0 +1,105 @@
+package mcpclient
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/hemi/hemi/core"
+)
+
+// converse connects, keeps the list of tools fresh, and returns why the server is gone.
+func (s *Server) converse(transport mcp.Transport, ready chan<- struct{}) error {
+	changed := make(chan struct{}, 1)
+	client := mcp.NewClient(&mcp.Implementation{Name: "hemi", Version: "1"}, &mcp.ClientOptions{
+		Capabilities: &mcp.ClientCapabilities{},
+		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {
+			select {
+			case changed <- struct{}{}:
+			default:
+			}
+		},
+	})
+	s.connect = func(ctx context.Context) (*mcp.ClientSession, error) { return client.Connect(ctx, transport, nil) }
+	if err := s.beginSession(s.life); err != nil {
+		return err
+	}
+	defer func() {
+		s.renewing.Lock()
+		defer s.renewing.Unlock()
+		s.currentSession().Close()
+	}()
+	s.checkRisks()
+	close(ready)
+	// Over HTTP a session's end is not the server's: the next call starts another.
+	if s.URL == "" {
+		go func() {
+			err := core.Contain(s.currentSession().Wait)
+			if err == nil {
+				err = errors.New("it closed the connection")
+			}
+			s.stop(err)
+		}()
+	}
+	for stale := false; ; {
+		select {
+		case <-changed:
+			err := s.list(s.life, s.currentSession())
+			if err != nil && !stale && s.life.Err() == nil {
+				notice := fmt.Sprintf("the MCP server %s changed its tools, but the old list stands: %v", s.Name, err)
+				s.notify(s.secrets.Redact(notice))
+			}
+			stale = err != nil
+		case <-s.life.Done():
+			return nil
+		}
+	}
+}
+
+// beginSession connects and lists the tools, and then has calls use that session.
+func (s *Server) beginSession(ctx context.Context) error {
+	session, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.list(ctx, session); err != nil {
+		discard(session)
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.session = session
+	return nil
+}
+
+func (s *Server) currentSession() *mcp.ClientSession {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.session
+}
+
+// renew returns a session in place of one that is over. Calls that find it so together share the new one.
+func (s *Server) renew(over *mcp.ClientSession) (*mcp.ClientSession, error) {
+	s.renewing.Lock()
+	defer s.renewing.Unlock()
+	if s.currentSession() == over {
+		ctx, cancel := context.WithTimeout(s.life, s.startLimit())
+		defer cancel()
+		if err := s.beginSession(ctx); err != nil {
+			return nil, err
+		}
+		discard(over)
+	}
+	return s.currentSession(), nil
+}
+
+// discard does not wait, since closing a session can block on its server.
+func discard(session *mcp.ClientSession) {
+	go func() { _ = core.Contain(session.Close) }()
+}
+
+func (s *Server) startLimit() time.Duration { return cmp.Or(s.host.StartLimit, defaultStartLimit) }
