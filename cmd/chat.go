@@ -61,6 +61,11 @@ func (a *app) chat(ctx context.Context, opts chatOptions) error {
 	if err != nil {
 		return err
 	}
+	if opts.demo == "" {
+		if err := a.bindChatRules(ctx, s, &opts.terms.Rules); err != nil {
+			return err
+		}
+	}
 	options, err := a.chatOptions(ctx, s, opts)
 	if err != nil {
 		return err

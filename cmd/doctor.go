@@ -149,6 +149,9 @@ func (a *app) checkTools(ctx context.Context, s *settings.Settings) (findings []
 	}
 	ctx, cancel := context.WithTimeout(ctx, doctorPatience)
 	defer cancel()
+	for _, fault := range box.CheckStoredRules(ctx) {
+		findings = append(findings, finding{Name: "rules", Status: warning, Detail: a.redact(fault.Error())})
+	}
 	for _, server := range box.WaitForServers(ctx) {
 		f := finding{Name: "mcp " + server.Name, Status: healthy, Detail: fmt.Sprint("tools: ", server.Tools)}
 		if server.State != tools.ServerReady {

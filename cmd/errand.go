@@ -104,6 +104,9 @@ func (a *app) errand(ctx context.Context, opts errandOptions, args []string) err
 	if err != nil {
 		return err
 	}
+	if err := a.checkErrandRules(ctx, file, e, opts.terms.Rules); err != nil {
+		return err
+	}
 	session := e.Begin(goal)
 	record, err := watch(ctx, func(ctx context.Context) (*core.Run, error) {
 		return a.startErrand(ctx, session, session.Run, opts.terms)
@@ -145,6 +148,7 @@ func (a *app) startErrand(ctx context.Context, session *errand.Session, work cor
 		return nil, usageError{err}
 	}
 	agent := conversation.AgentOf(h)
+	terms.Rules = box.Bind(terms.Rules)
 	agent.Terms = terms
 	return a.store.Drive(ctx, agent, conversation.Setup{Policy: s.Harness.Policy}, session.Goal(), work)
 }

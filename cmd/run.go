@@ -63,7 +63,7 @@ func (a *app) run(ctx context.Context, opts runOptions, text string) error {
 			return err
 		}
 	}
-	if _, err := a.readyToolbox(ctx, s); err != nil {
+	if err := a.bindRunRules(ctx, s, &agent.Terms.Rules); err != nil {
 		return err
 	}
 	return a.follow(ctx, opts.outputFlags, core.Record{}, func(ctx context.Context) (*core.Run, error) {

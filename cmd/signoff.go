@@ -77,7 +77,7 @@ func (a *app) resolve(ctx context.Context, opts signoffOptions, id string, signo
 	if err != nil {
 		return err
 	}
-	if _, err := a.readyToolbox(ctx, s); err != nil {
+	if err := a.bindRunRules(ctx, s, &agent.Terms.Rules); err != nil {
 		return err
 	}
 	return a.follow(ctx, opts.outputFlags, record, func(ctx context.Context) (*core.Run, error) {

@@ -27,7 +27,9 @@ func (r Rule) restrictsSubject(s Subject) match {
 		// Its aliases lack the port.
 		within = func(pattern, _ string) bool { return glob.WithinAddress(pattern, s.Text) }
 	}
-	matches := func(text string) bool { return glob.Match(r.Pattern, text, s.Path) || within(pattern, text) }
+	matches := func(text string) bool {
+		return glob.Match(r.Pattern, text, s.Path) || glob.Match(pattern, text, s.Path) || within(pattern, text)
+	}
 	mayHold := func(folder string) bool { return glob.MayMatchBelow(pattern, folder) }
 	switch {
 	case r.Pattern == "" || slices.ContainsFunc(spellings, matches):

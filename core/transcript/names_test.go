@@ -18,8 +18,14 @@ func TestPlainNamesStayReadable(t *testing.T) {
 
 func FuzzWireName(f *testing.F) {
 	for _, pair := range [][2]string{
-		{"a.b__c", "a__b.c"}, {"a.b", "a__b"}, {"a_.b", "a._b"}, {"a.b.c", "a.b_c"}, {"查询", "删除"}, {"1password.get", ""},
-		{"plan", "choose"}, {strings.Repeat("x", 80) + "a", strings.Repeat("x", 80) + "b"},
+		{"a.b__c", "a__b.c"},
+		{"a.b", "a__b"},
+		{"a_.b", "a._b"},
+		{"a.b.c", "a.b_c"},
+		{"查询", "删除"},
+		{"1password.get", ""},
+		{"plan", "choose"},
+		{strings.Repeat("x", 80) + "a", strings.Repeat("x", 80) + "b"},
 	} {
 		f.Add(pair[0], pair[1])
 	}

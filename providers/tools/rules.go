@@ -44,17 +44,21 @@ type StoredRule struct {
 // and an allow rule for each MCP server whose approval is "never". It reads the file afresh.
 func (b *Toolbox) Rules() (core.Rules, error) {
 	stored, err := b.StoredRules()
-	var rules core.Rules
-	lists := map[Effect]*[]core.Rule{Allow: &rules.Allow, Confirm: &rules.Confirm, Deny: &rules.Deny}
-	for _, r := range stored {
-		*lists[r.Effect] = append(*lists[r.Effect], r.Rule)
-	}
+	rules := byEffect(stored)
 	for _, server := range b.servers {
 		if server.Approval == mcpclient.Never {
 			rules.Allow = append(rules.Allow, core.Rule{Tool: server.Name + ".*"})
 		}
 	}
 	return b.Bind(rules), err
+}
+
+func byEffect(stored []StoredRule) (rules core.Rules) {
+	lists := map[Effect]*[]core.Rule{Allow: &rules.Allow, Confirm: &rules.Confirm, Deny: &rules.Deny}
+	for _, r := range stored {
+		*lists[r.Effect] = append(*lists[r.Effect], r.Rule)
+	}
+	return rules
 }
 
 // StoredRules returns the rules in the user's file that apply in this folder, in the file's order.

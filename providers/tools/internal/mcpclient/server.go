@@ -79,11 +79,13 @@ func (h Host) Start(config Config) *Server {
 func (s *Server) Wait(ctx context.Context) error {
 	select {
 	case <-s.started:
-		_, _, err := s.State()
-		return err
 	case <-ctx.Done():
+	}
+	_, starting, err := s.State()
+	if starting {
 		return fmt.Errorf("the MCP server %s is still starting", s.Name)
 	}
+	return err
 }
 
 // State returns the server's tools, whether it is still starting, and why it is gone, if it is.

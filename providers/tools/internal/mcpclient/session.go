@@ -82,6 +82,16 @@ func (s *Server) currentSession() *mcp.ClientSession {
 	return s.session
 }
 
+// ChangesTools reports whether the server has said that its list of tools may change.
+func (s *Server) ChangesTools() bool {
+	session := s.currentSession()
+	if session == nil {
+		return false
+	}
+	can := session.InitializeResult().Capabilities
+	return can != nil && can.Tools != nil && can.Tools.ListChanged
+}
+
 // renew returns a session in place of one that is over. Calls that find it so together share the new one.
 func (s *Server) renew(over *mcp.ClientSession) (*mcp.ClientSession, error) {
 	s.renewing.Lock()
