@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,7 +88,7 @@ func (a *app) answerEvent(ctx context.Context, host hook.Host, opts hookOptions)
 	if err != nil {
 		return err
 	}
-	event, err := hook.Parse(text)
+	event, err := host.Parse(text)
 	if err != nil {
 		return err
 	}
@@ -122,28 +123,49 @@ func (a *app) ruleOnEvent(ctx context.Context, host hook.Host, opts refereeOptio
 	if err != nil {
 		return ruling{}, err
 	}
-	calls, err := event.Calls(s.Paths.WorkDir)
-	if err != nil {
-		return ruling{}, err
-	}
 	r, err := a.referee(s, opts)
 	if err != nil {
 		return ruling{}, err
 	}
 	defer r.box.Close()
-	scene := core.Scene{Policy: s.Harness.Policy}
+	root := s.Paths.WorkDir
+	if worktree := event.Worktree(root); worktree != "" {
+		box, err := gradingTools(s, worktree)
+		if err != nil {
+			return ruling{}, err
+		}
+		defer box.Close()
+		root, r.box, r.rules = worktree, box, box.Bind(r.rules)
+	}
+	calls, err := host.Calls(event, root)
+	if err != nil {
+		return ruling{}, err
+	}
+	return r.ruleOnCalls(ctx, host, calls)
+}
+
+// ruleOnCalls judges the parts of one of the host's calls.
+func (r referee) ruleOnCalls(ctx context.Context, host hook.Host, calls []hook.Call) (ruling, error) {
+	scene := core.Scene{Policy: r.settings.Harness.Policy}
+	hold := ""
 	for _, call := range calls {
 		option, err := r.option(ctx, call)
 		if err != nil {
 			return ruling{}, err
 		}
 		scene.Proposal.Options = append(scene.Proposal.Options, option)
+		if call.Tool == "shell" {
+			hold = cmp.Or(hold, call.Hold, host.Unseen(option.Assessment))
+		}
 	}
 	if calls[0].Inert {
 		scene.Policy = ""
 	}
 	result, err := r.rule(ctx, scene)
-	if calls[0].Inert && result.Decision == hook.Allow {
+	switch {
+	case result.Decision == hook.Allow && hold != "":
+		result.Decision, result.Reasons = hook.Ask, []string{hold}
+	case result.Decision == hook.Allow && calls[0].Inert:
 		// An allow would skip the host's own dialog, such as the one that approves a plan.
 		result.Decision = hook.Abstain
 	}

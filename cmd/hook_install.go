@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -46,11 +47,11 @@ func (a *app) installCommand() *cobra.Command {
 }
 
 func (a *app) install(host hook.Host, path string, advise bool) error {
-	program, err := a.ownCommandLine()
+	words, err := a.ownCommandLine()
 	if err != nil {
 		return err
 	}
-	done, err := host.Install(path, program, advise)
+	done, err := host.Install(path, hook.Program{Words: words, OS: runtime.GOOS}, advise)
 	if err != nil {
 		return usageError{err}
 	}
@@ -68,24 +69,24 @@ func (a *app) install(host hook.Host, path string, advise bool) error {
 }
 
 // ownCommandLine starts this program with the same settings, from any folder.
-func (a *app) ownCommandLine() (string, error) {
+func (a *app) ownCommandLine() ([]string, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	// A package manager's link outlives the version that it points to.
 	if link, err := exec.LookPath("hemi"); err == nil && filepath.IsAbs(link) && realPath(link) == realPath(self) {
 		self = link
 	}
-	words := []string{hook.Quote(filepath.ToSlash(self))}
+	words := []string{filepath.ToSlash(self)}
 	for _, flag := range [][2]string{{"--env-file", a.envFile}, {"--data-dir", a.dataDir}} {
 		if flag[1] != "" {
 			path, err := filepath.Abs(flag[1])
 			if err != nil {
-				return "", err
+				return nil, err
 			}
-			words = append(words, flag[0], hook.Quote(filepath.ToSlash(path)))
+			words = append(words, flag[0], filepath.ToSlash(path))
 		}
 	}
-	return strings.Join(words, " "), nil
+	return words, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,12 +41,32 @@ type referee struct {
 	box      *tools.Toolbox
 }
 
-// referee has every built-in tool whatever HARNESS_TOOLS says, and starts no MCP server. Close its box when done.
+// referee has the stored rules beside the flags'. Close its box when done.
 func (a *app) referee(s *settings.Settings, opts refereeOptions) (referee, error) {
+	box, err := gradingTools(s, s.Paths.WorkDir)
+	if err != nil {
+		return referee{}, err
+	}
+	stored, err := box.Rules()
+	if err == nil {
+		// The same flags serve every project, and an allow rule that is void in this one should not block its calls.
+		restricting := core.Rules{Confirm: opts.rules.Confirm, Deny: opts.rules.Deny}
+		err = a.bindRules(a.signalled, box, &restricting, tools.RuleScope{Shared: true, Hosted: true})
+		opts.rules = hook.WithHostNames(stored.Join(opts.rules).Join(restricting))
+	}
+	if err != nil {
+		box.Close()
+		return referee{}, err
+	}
+	return referee{opts, a, s, box}, nil
+}
+
+// gradingTools has every built-in tool whatever HARNESS_TOOLS says, and starts no MCP server.
+func gradingTools(s *settings.Settings, folder string) (*tools.Toolbox, error) {
 	o := tools.OptionsFrom(s)
-	o.Groups, o.ProtectedPaths, o.MCPFile = []string{tools.Files, tools.Shell, tools.Web}, append(o.ProtectedPaths, o.MCPFile), ""
-	box, err := tools.Open(o)
-	return referee{opts, a, s, box}, err
+	o.Folder, o.Groups = folder, []string{tools.Files, tools.Shell, tools.Web}
+	o.ProtectedPaths, o.MCPFile = append(o.ProtectedPaths, o.MCPFile), ""
+	return tools.Open(o)
 }
 
 // ruling is the gate's word on a call.
@@ -61,31 +80,6 @@ type ruling struct {
 
 func (r ruling) reason() string { return strings.Join(r.Reasons, "; ") }
 
-// option grades a call as hemi's own tool would. A tool that hemi does not have counts as a write.
-func (r referee) option(ctx context.Context, call hook.Call) (core.Option, error) {
-	option := core.Option{Tool: call.Tool, Arguments: call.Arguments}
-	tool, err := r.box.Find(ctx, call.Tool)
-	switch {
-	case call.Inert:
-		option.Assessment.Risk = core.RiskRead
-	case err != nil:
-		option.Assessment = core.Assessment{Risk: core.RiskWrite, Why: "hemi does not know what " + call.Tool + " does"}
-	default:
-		if option.Assessment, err = tool.Assess(ctx, call.Arguments); err != nil {
-			return option, fmt.Errorf("as %s: %w", call.Tool, err)
-		}
-	}
-	option.Assessment.Unconfined = call.Tool == "shell" && !r.trustHost
-	if call.Like == "" {
-		return option, nil
-	}
-	like, err := r.option(ctx, hook.ShellCall(call.Like))
-	if like.Assessment.Risk != core.RiskRead && option.Assessment.Risk == core.RiskRead {
-		option.Assessment.Risk, option.Assessment.Why = like.Assessment.Risk, like.Assessment.Why
-	}
-	return option, err
-}
-
 // rule gives the strictest verdict on the parts of one call. The other agent's model
 // has chosen it already, and so stands where the right does when it commits.
 func (r referee) rule(ctx context.Context, scene core.Scene) (ruling, error) {
@@ -96,11 +90,7 @@ func (r referee) rule(ctx context.Context, scene core.Scene) (ruling, error) {
 		options[i].ID = "call_" + strconv.Itoa(i+1)
 	}
 	gate := gateOf(r.settings)
-	stored, err := r.box.Rules()
-	if err != nil {
-		return ruling{}, err
-	}
-	gate.Rules = stored.Join(r.rules)
+	gate.Rules = r.rules
 	c := core.Case{Proposal: scene.Proposal, Circumstances: core.Circumstances{Policy: scene.Policy != "", Unscreened: !r.trustHost}}
 	if result := strictest(gate, c); result.Decision == hook.Deny || !c.Policy {
 		return result, nil

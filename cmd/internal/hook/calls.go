@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -13,10 +12,15 @@ import (
 type Call struct {
 	Tool      string
 	Arguments json.RawMessage
-	// Like, if set, is a shell command whose risk the call has too.
+	// HostName is the host's name for the tool, which rules may use too.
+	HostName string
+	// Like, if set, is a shell command whose risk and paths the call has too.
 	Like string
 	// Inert marks a host's tool that touches nothing outside the host's own session.
 	Inert bool
+	// These are reasons, if set: why the grade may miss part of a command, why the
+	// call cannot be undone, and why it needs a person whatever the gate says.
+	Unread, Destroys, Hold string
 }
 
 // arguments are those of all hemi's tools that a host has a twin of.
@@ -53,22 +57,42 @@ func (f fields) text(name string) (text string) {
 	return text
 }
 
+func (f fields) file() string {
+	return cmp.Or(f.text("file_path"), f.text("notebook_path"), f.text("filePath"))
+}
+
+// inertTools are those that Claude Code or Codex runs unasked, or with a dialog of its own.
+const inertTools = `Agent Task TaskCreate TaskGet TaskList TaskOutput TaskUpdate TaskStop KillShell TodoWrite ToolSearch
+	BashOutput AskUserQuestion EnterPlanMode ExitPlanMode EnterWorktree SendMessage LSP CronList CronCreate CronDelete
+	ScheduleWakeup ListMcpResourcesTool update_plan request_user_input spawn_agent wait_agent`
+
 // Calls puts the event's call in hemi's terms, for a toolbox that works in root.
 // A tool that hemi has no twin of keeps its name; an MCP tool becomes server.tool.
-func (e Event) Calls(root string) ([]Call, error) {
+func (h Host) Calls(e Event, root string) ([]Call, error) {
 	var in fields
 	if err := json.Unmarshal(e.Input, &in); err != nil || in == nil {
 		return nil, errors.New("the tool_input is not a JSON object")
 	}
+	calls, err := e.twins(in, root)
+	for i := range calls {
+		calls[i].HostName = e.Tool
+		calls[i].Inert = calls[i].Inert || h.isOwnFile(e, root)
+	}
+	return calls, err
+}
+
+func (e Event) twins(in fields, root string) ([]Call, error) {
 	dir := cmp.Or(e.Folder, root)
-	file := under(dir, cmp.Or(in.text("file_path"), in.text("notebook_path")))
+	file := under(dir, in.file())
 	switch e.Tool {
 	case "Bash":
-		command := in.text("command")
-		if dir = cmp.Or(under(dir, in.text("workdir")), dir); command != "" && filepath.Clean(dir) != filepath.Clean(root) {
-			command = "cd " + Quote(dir) + " && " + command
+		return []Call{commandCall(in.text("command"), dir, root, in)}, nil
+	case "PowerShell":
+		return []Call{powerShellCall(dir, root, in)}, nil
+	case "Monitor":
+		if in["ws"] == nil {
+			return []Call{commandCall(in.text("command"), dir, root, in)}, nil
 		}
-		return []Call{ShellCall(command)}, nil
 	case "Read":
 		return []Call{arguments{Path: file}.to("read_file")}, nil
 	case "view_image":
@@ -80,11 +104,15 @@ func (e Event) Calls(root string) ([]Call, error) {
 	case "MultiEdit":
 		return []Call{edit(file, "", string(in["edits"]))}, nil
 	case "Glob", "LS":
-		start := cmp.Or(under(dir, in.text("path")), dir)
-		if pattern := in.text("pattern"); strings.Contains(pattern, "..") || strings.IndexAny(pattern, "/~") == 0 || filepath.IsAbs(pattern) {
+		start, pattern := cmp.Or(under(dir, in.text("path")), dir), in.text("pattern")
+		if strings.Contains(pattern, "..") || strings.IndexAny(pattern, "/~") == 0 || filepath.IsAbs(pattern) {
 			start = under(start, pattern)
+		} else if wildcard := strings.IndexAny(pattern, "*?[{"); wildcard > 0 {
+			start = cmp.Or(under(start, pattern[:strings.LastIndex(pattern[:wildcard], "/")+1]), start)
 		}
-		return []Call{arguments{Path: start}.to("list_files")}, nil
+		call := arguments{Path: start}.to("list_files")
+		call.Like = "ls " + Quote(start)
+		return []Call{call}, nil
 	case "Grep":
 		// Unlike search_files, the host's search does not skip secrets.
 		start := cmp.Or(under(dir, in.text("path")), dir)
@@ -98,14 +126,16 @@ func (e Event) Calls(root string) ([]Call, error) {
 	case "apply_patch":
 		return patchCalls(dir, in.text("command"))
 	}
-	call := Call{Tool: e.Tool, Arguments: e.Input}
-	if name, isMCP := strings.CutPrefix(e.Tool, "mcp__"); isMCP {
+	call := Call{Tool: e.Tool, Arguments: e.Input, Inert: oneOf(e.Tool, inertTools)}
+	switch name, isMCP := strings.CutPrefix(e.Tool, "mcp__"); {
+	case isMCP:
 		call.Tool = strings.Replace(name, "__", ".", 1)
+	case e.Tool == "LSP" && file != "":
+		call.Like = "cat " + Quote(file)
+	case !call.Inert && in.text("command") != "":
+		// It may be a shell that is newer than this list.
+		return []Call{call, commandCall(in.text("command"), dir, root, in)}, nil
 	}
-	call.Inert = slices.Contains([]string{
-		"Agent", "Task", "TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskUpdate", "TodoWrite", "ToolSearch", "BashOutput",
-		"AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "update_plan", "request_user_input", "spawn_agent", "wait_agent",
-	}, e.Tool)
 	return []Call{call}, nil
 }
 

@@ -4,7 +4,6 @@ package hook
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 
@@ -56,20 +55,16 @@ type Event struct {
 	Tool     string          `json:"tool_name"`
 	Input    json.RawMessage `json:"tool_input"`
 	Response json.RawMessage `json:"tool_response"`
+	// Turn comes with a call only from Codex.
+	Turn string `json:"turn_id"`
 }
 
-// Parse reads an event.
-func Parse(text string) (event Event, err error) {
+// Parse reads one of the host's events.
+func (h Host) Parse(text string) (event Event, err error) {
 	if err := json.Unmarshal([]byte(text), &event); err != nil {
 		return event, fmt.Errorf("standard input is not a hook event: %w", err)
 	}
-	switch {
-	case event.Name == "":
-		return event, errors.New("the hook event has no hook_event_name")
-	case event.Name == BeforeTool && event.Tool == "":
-		return event, errors.New("the hook event has no tool_name")
-	}
-	return event, nil
+	return event, h.checkFormat(event)
 }
 
 // Reply is what a host reads on standard output.

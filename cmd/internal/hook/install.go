@@ -41,9 +41,8 @@ type Installation struct {
 	Backup string
 }
 
-// Install adds hemi's hooks to the settings at path, where program is the
-// command line that starts hemi. It changes no hook that is there, even hemi's own.
-func (h Host) Install(path, program string, advice bool) (done Installation, err error) {
+// Install adds hemi's hooks to the settings at path. It changes no hook that is there, even hemi's own.
+func (h Host) Install(path string, program Program, advice bool) (done Installation, err error) {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	} else if _, linkErr := os.Readlink(path); linkErr == nil {
@@ -83,6 +82,7 @@ func (h Host) Install(path, program string, advice bool) (done Installation, err
 type handler struct {
 	Type    string `json:"type"`
 	Command string `json:"command"`
+	Shell   string `json:"shell,omitempty"`
 	Timeout int    `json:"timeout"`
 }
 
@@ -90,7 +90,7 @@ type group struct {
 	Hooks []handler `json:"hooks"`
 }
 
-func (h Host) merge(before []byte, program string, advice bool) (after []byte, added []string, err error) {
+func (h Host) merge(before []byte, program Program, advice bool) (after []byte, added []string, err error) {
 	settings, err := parseObject(bytes.TrimPrefix(before, []byte("\ufeff")))
 	if err != nil {
 		return nil, nil, err
@@ -108,15 +108,15 @@ func (h Host) merge(before []byte, program string, advice bool) (after []byte, a
 		if raw := hooks.get(event); raw != nil && json.Unmarshal(raw, &groups) != nil {
 			return nil, nil, fmt.Errorf("hooks.%s is not a list", event)
 		}
-		if slices.ContainsFunc(groups, func(g json.RawMessage) bool { return runsHemi(g, program, verb) }) {
+		if slices.ContainsFunc(groups, func(g json.RawMessage) bool { return runsHemi(g, h.start(program), verb) }) {
 			continue
 		}
 		// Only exit 2 blocks, so a hemi that is missing or killed must come to that too. Advice must never block.
-		command := program + verb + " || exit 2"
+		entry := h.handler(program, verb, "2")
 		if event != BeforeTool {
-			command = program + verb + " --route || exit 0"
+			entry = h.handler(program, verb+" --route", "0")
 		}
-		hooks.set(event, encode(append(groups, encode(group{[]handler{{"command", command, hostPatience}}}))))
+		hooks.set(event, encode(append(groups, encode(group{[]handler{entry}}))))
 		added = append(added, event)
 	}
 	settings.set("hooks", hooks.encode())
