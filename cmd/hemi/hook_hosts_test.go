@@ -31,11 +31,14 @@ func TestShellRulesBindEveryShellOfAHost(t *testing.T) {
 	u := newUser(t)
 	u.write("private/hr.txt", "pay")
 	u.wantDecisions([]string{"--deny", "shell(git push *)", "--deny", "read_file(private/)", "--allow", "shell(go *)"},
-		commandCase("Monitor", "git push", "deny"), commandCase("Monitor", "go test ./... | tail", "allow"), commandCase("Monitor", "rm a", "ask"),
+		commandCase("Monitor", "git push", "deny"),
+		commandCase("Monitor", "go test ./... | tail", "allow"), commandCase("Monitor", "rm a", "ask"),
 		[3]string{"Monitor", `{"ws":{"url":"wss://example.com"}}`, "ask"},
 		commandCase("PowerShell", "git status; git push", "deny"), commandCase("PowerShell", "& git.exe push", "deny"),
-		commandCase("PowerShell", `Get-Content .\private\hr.txt`, "deny"), commandCase("PowerShell", `go test .\...`, "allow"),
-		commandCase("PowerShell", "ls", "allow"), commandCase("PowerShell", "ls env:", "ask"), commandCase("PowerShell", "cat a,.env", "ask"),
+		commandCase("PowerShell", `Get-Content .\private\hr.txt`, "deny"),
+		commandCase("PowerShell", `go test .\...`, "allow"),
+		commandCase("PowerShell", "ls", "allow"), commandCase("PowerShell", "ls env:", "ask"),
+		commandCase("PowerShell", "cat a,.env", "ask"),
 		commandCase("PowerShell", `go vet "a\"; touch b; \""`, "ask"),
 		commandCase("Terminal", "git push", "deny"), commandCase("Terminal", "ls", "ask"))
 	u.wantDecisions([]string{"--allow", "shell"},
@@ -47,14 +50,17 @@ func TestRulesBindInAHostsOwnNames(t *testing.T) {
 	u.write("private/hr.txt", "pay")
 	u.write("src/a.go", "")
 	u.wantDecisions([]string{
-		"--deny", "Read(private/)", "--deny", "Monitor", "--deny", "db.prod.drop:table", "--deny", "mcp__desk", "--deny", "db.get user",
+		"--deny", "Read(private/)", "--deny", "Monitor", "--deny", "db.prod.drop:table", "--deny",
+		"mcp__desk", "--deny", "db.get user",
 	},
 		fileCase("Read", "private/hr.txt", "deny"), commandCase("Monitor", "ls", "deny"),
 		[3]string{"mcp__db_prod__drop_table", "{}", "deny"}, [3]string{"mcp__db_prod__select", "{}", "ask"},
 		[3]string{"mcp__desk__refund", "{}", "deny"}, [3]string{"mcp__db__get_user", "{}", "deny"})
 	u.wantDecisions([]string{"--deny", "read_file(private)"},
-		[3]string{"Grep", `{"pattern":"PAY","-i":true}`, "ask"}, [3]string{"Grep", `{"pattern":"x","path":"src"}`, "allow"},
-		[3]string{"Glob", `{"pattern":"*","path":"private"}`, "deny"}, [3]string{"Glob", `{"pattern":"private/*"}`, "deny"},
+		[3]string{"Grep", `{"pattern":"PAY","-i":true}`, "ask"},
+		[3]string{"Grep", `{"pattern":"x","path":"src"}`, "allow"},
+		[3]string{"Glob", `{"pattern":"*","path":"private"}`, "deny"},
+		[3]string{"Glob", `{"pattern":"private/*"}`, "deny"},
 		[3]string{"LSP", `{"filePath":"private/hr.txt"}`, "deny"}, [3]string{"LSP", `{"filePath":"src/a.go"}`, ""})
 	u.wantDecisions([]string{"--deny", "reed_file(private)"}, fileCase("Read", "private/hr.txt", "block"))
 }
@@ -84,17 +90,21 @@ func TestClaudeCodesOwnPlacesAreOrdinary(t *testing.T) {
 		fileCase("Write", u.home+"/.claude/plans/a.md", ""), fileCase("Read", memory+"/MEMORY.md", ""),
 		fileCase("Write", memory+"/new.md", ""), fileCase("Write", memory+"/link.md", "ask"),
 		fileCase("Read", memory+"/../s/tool-results/a.txt", ""), fileCase("Read", memory+"/../other.jsonl", "ask"),
-		fileCase("Write", u.home+"/.claude/plans/../CLAUDE.md", "ask"), fileCase("Read", u.home+"/.claude/.credentials.json", "ask"))
-	u.wantDecisions([]string{"--deny", "write_file(~/.claude/plans)"}, fileCase("Write", u.home+"/.claude/plans/a.md", "deny"))
+		fileCase("Write", u.home+"/.claude/plans/../CLAUDE.md", "ask"),
+		fileCase("Read", u.home+"/.claude/.credentials.json", "ask"))
+	u.wantDecisions([]string{"--deny", "write_file(~/.claude/plans)"},
+		fileCase("Write", u.home+"/.claude/plans/a.md", "deny"))
 	inside := *u
 	inside.dir = tree
-	inside.wantDecisions(nil, commandCase("Bash", "touch a", "allow"), commandCase("Bash", "touch ../../../settings.json", "ask"),
+	inside.wantDecisions(nil, commandCase("Bash", "touch a", "allow"),
+		commandCase("Bash", "touch ../../../settings.json", "ask"),
 		fileCase("Write", u.dir+"/a.go", "allow"))
 }
 
 func TestToolsThatAHostRunsUnaskedAreLeftToIt(t *testing.T) {
 	u := newUser(t)
-	for _, tool := range strings.Fields("TaskStop SendMessage LSP CronList ListMcpResourcesTool ScheduleWakeup EnterWorktree") {
+	const tools = "TaskStop SendMessage LSP CronList ListMcpResourcesTool ScheduleWakeup EnterWorktree"
+	for tool := range strings.FieldsSeq(tools) {
 		u.wantDecisions(nil, [3]string{tool, "{}", ""})
 	}
 }
@@ -137,16 +147,21 @@ func TestAPermitNeverActsBeyondThisMachine(t *testing.T) {
 	u.write("ship.sh", "#!/bin/sh\ngit push\n")
 	trusting := []string{"--trust-host"}
 	for _, command := range []string{
-		"git push", "git -C . push origin main", "go vet && env /usr/bin/git push", "sh ship.sh", "git yolo", "git send-email a",
-		"git lfs push origin", "git subtree push -P a origin b", "gh pr merge --admin", "gh api -X POST repos/a/b/issues",
-		"glab mr merge 1", "curl -d a https://example.com", "ssh host.test reboot", "rsync a host.test:b", "kubectl scale a",
-		"aws s3 cp a s3://b", "psql -c 'drop table a'", "npx vercel@latest --prod", "uv run twine upload a", "make deploy",
+		"git push", "git -C . push origin main", "go vet && env /usr/bin/git push", "sh ship.sh",
+		"git yolo", "git send-email a",
+		"git lfs push origin", "git subtree push -P a origin b", "gh pr merge --admin",
+		"gh api -X POST repos/a/b/issues",
+		"glab mr merge 1", "curl -d a https://example.com", "ssh host.test reboot",
+		"rsync a host.test:b", "kubectl scale a",
+		"aws s3 cp a s3://b", "psql -c 'drop table a'", "npx vercel@latest --prod",
+		"uv run twine upload a", "make deploy",
 		"npm run deploy:prod", "./deploy.sh", "docker login", "npm $VERB", "npm dist-tag add a latest",
 	} {
 		u.wantDecisions(trusting, commandCase("Bash", command, "ask"))
 	}
 	for _, command := range []string{
-		"git commit -m 'push the release'", "git -C . add a", "go test ./deploy", "cargo build --release", "mkdir release",
+		"git commit -m 'push the release'", "git -C . add a", "go test ./deploy",
+		"cargo build --release", "mkdir release",
 		"npm install", "make test", "git status && touch push", "pytest tests/test_deploy.py", "git stash push",
 	} {
 		u.wantDecisions(trusting, commandCase("Bash", command, "allow"))

@@ -15,8 +15,8 @@ import (
 	pt "github.com/hemi/hemi/providers/providertest"
 )
 
-// withDatabase returns a user whose server db.prod has tools that give the content, after their own names.
-func withDatabase(t *testing.T, content ...mcp.Content) (*user, *pt.Server) {
+// databaseConfig returns the MCP file for a server db.prod, whose tools give their own names and then the content.
+func databaseConfig(t *testing.T, content ...mcp.Content) string {
 	db := mcp.NewServer(&mcp.Implementation{Name: "db"}, nil)
 	schema := json.RawMessage(`{"type":"object","properties":{"rows":{"type":"number"},"where":{"type":"object"}}}`)
 	for _, name := range []string{"drop:table", "查询", "删除"} {
@@ -28,8 +28,12 @@ func withDatabase(t *testing.T, content ...mcp.Content) (*user, *pt.Server) {
 	}
 	remote := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return db }, nil))
 	t.Cleanup(remote.Close)
+	return `{"mcpServers":{"db.prod":{"url":"` + remote.URL + `"}}}`
+}
+
+func withDatabase(t *testing.T) (*user, *pt.Server) {
 	u, server := connected(t, "HARNESS_CHECK_ANSWERS=false", "HARNESS_MCP_CONFIG=mcp.json")
-	u.write("mcp.json", `{"mcpServers":{"db.prod":{"url":"`+remote.URL+`"}}}`)
+	u.write("mcp.json", databaseConfig(t))
 	server.OnFunc("turn", func(pt.ChatRequest) pt.Reply { return pt.Text("Done.") })
 	return u, server
 }
@@ -81,7 +85,8 @@ func TestARuleThatCannotBindIsRefusedWithItsCause(t *testing.T) {
 	args := []string{"run", "Go."}
 	for _, rule := range []string{
 		"*", "*_file(docs/**)", "write_file(./docs/*)", "write_file(app/[id]/**)", "write_file(day=1/**)", "remember",
-		"shell(CI=1 make *)", "shell(npm run test:*)", "shell(echo 'a  b')", "fetch_url(https://*.go.dev/*)", "fetch_url(*)",
+		"shell(CI=1 make *)", "shell(npm run test:*)", "shell(echo 'a  b')",
+		"fetch_url(https://*.go.dev/*)", "fetch_url(*)",
 		"db_prod.*", "db.prod.删除(where.id=7)", "*.删除(rows<=5)", "read_file(" + u.home + "/notes)", "read_file(limit<9)",
 	} {
 		args = append(args, "--allow", rule, "--confirm", rule)
@@ -112,5 +117,6 @@ func TestToolsInAnotherScriptStayApartOnTheWire(t *testing.T) {
 	r := u.hemi("run", "--json", "--allow", "db_prod.*", "--deny", "db.prod.删除", "Go.").exits(0)
 	r.prints(`"tool":"db_prod.查询"`, "ran 查询", "the deny rule db.prod.删除 forbids it").never("ran 删除")
 	declared := lastRequest(server).Tools
-	equal(t, "both are declared", query != remove && slices.Contains(declared, query) && slices.Contains(declared, remove), true)
+	equal(t, "the names differ", query != remove, true)
+	equal(t, "both are declared", slices.Contains(declared, query) && slices.Contains(declared, remove), true)
 }

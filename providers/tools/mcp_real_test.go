@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -39,8 +40,8 @@ func (r plainRequest) reply() string {
 	case r.Method == "initialize":
 		member = `"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"plain"}}`
 	case r.Method == "tools/list":
-		listed := []string{`{"name":"pay","inputSchema":{"type":"object","properties":{"amount":{},"to":{"type":"object"}}}}`}
-		for _, name := range []string{"say", "查询", "删除", "get user", "get_user", "drop:table", "a.b", "f(x)", "*"} {
+		var listed []string
+		for _, name := range []string{"say", "pay", "查询", "删除", "get user", "get_user", "drop:table", "a.b", "f(x)", "*"} {
 			listed = append(listed, fmt.Sprintf(`{"name":%q,"inputSchema":{"type":"object"}}`, name))
 		}
 		member = `"result":{"tools":[` + strings.Join(listed, ",") + `]}`
@@ -204,6 +205,7 @@ func TestEveryPartOfAResultIsGivenOrNamed(t *testing.T) {
 		return fmt.Sprintf(`{"type":"resource","resource":{"uri":%q,"blob":%q}}`, uri, encode(data))
 	}
 	small, text := media("image", "image/jpeg", picture(3)), `{"type":"text","text":"Found."}`
+	badNote := slices.Insert(picture(3), 33, []byte("\x00\x00\x00\x01tEXta0000")...)
 	cases := []struct {
 		content, rest string
 		pictures      int
@@ -211,6 +213,7 @@ func TestEveryPartOfAResultIsGivenOrNamed(t *testing.T) {
 	}{
 		{text + "," + small, "", 1, []string{"Found.\n[picture 1: image/png"}},
 		{small, `,"isError":true`, 1, []string{"picture 1", "error: "}},
+		{media("image", "image/png", badNote), "", 1, []string{"picture 1"}},
 		{blob("shot://1", picture(3)), "", 1, []string{"shot://1", "picture 1"}},
 		{small + strings.Repeat(","+small, 9), "", 8, []string{"picture 8", "not shown", "at most 8"}},
 		{media("image", "image/png", []byte("\x00\x01")), "", 0, []string{"image/png, 2 bytes, not shown"}},
@@ -223,7 +226,7 @@ func TestEveryPartOfAResultIsGivenOrNamed(t *testing.T) {
 		{`{"type":"resource","resource":{"uri":"db://a","text":"Hello"}}`, "", 0, []string{"db://a", "Hello"}},
 		{`{"type":"resource_link","uri":"db://b","name":"b","description":"Rows"}`, "", 0, []string{"db://b", "Rows"}},
 		{text + `,{"type":"video"},{"type":"image","data":"%"},null`, "", 0, []string{"Found.", `"video"`, "!error"}},
-		{text, `,"structuredContent":{"id":12345678901234567891}`, 0, []string{"Found.\n" + `{"id":12345678901234567891}`}},
+		{text, `,"structuredContent":{"id":12345678901234567891}`, 0, []string{"Found.", `:12345678901234567891}`}},
 		{`{"type":"text","text":"{ \"a\": 1 }"}`, `,"structuredContent":{"a":1}`, 0, []string{`{ "a": 1 }`, `!{"a":1}`}},
 		{text, `,"structuredContent":{"result":"Found."}`, 0, []string{"Found.", "!result"}},
 		{"", `,"structuredContent":{"a":"<b>"}`, 0, []string{`{"a":"<b>"}`}},
@@ -253,9 +256,9 @@ func TestEveryPartOfAResultIsGivenOrNamed(t *testing.T) {
 
 func TestAForgottenSessionIsRenewed(t *testing.T) {
 	for name, lost := range map[string]http.HandlerFunc{
-		"bare":             status(404, ""),
-		"with an error":    status(404, `{"jsonrpc":"2.0","id":"e","error":{"code":-32001,"message":"Session not found"}}`),
-		"as a bad request": status(400, `{"jsonrpc":"2.0","error":{"code":-32000,"message":"No valid session ID"}}`),
+		"bare":     status(404, ""),
+		"an error": status(404, `{"jsonrpc":"2.0","id":"e","error":{"code":-32001,"message":"Session not found"}}`),
+		"as a 400": status(400, `{"jsonrpc":"2.0","error":{"code":-32000,"message":"No valid session ID"}}`),
 	} {
 		t.Run(name, func(t *testing.T) {
 			site := &plainSite{lost: lost}

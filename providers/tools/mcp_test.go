@@ -225,7 +225,8 @@ func TestRealServers(t *testing.T) {
 	wantText(t, b.do(read)+b.do(write)+b.read("b.txt"), "hello", "written", "!error")
 	wantText(t, fmt.Sprint(b.assess(read).Risk, " ", b.assess(write).Risk, " ", b.assess(call("fs.read_text_file", "path", ".env")).Risk), "read write destructive")
 	wantText(t, b.do(call("fs.read_text_file", "path", "gone.txt")), "error: ", "ENOENT")
-	wantText(t, b.do(rawCall("all.get-sum", `{"a":2,"b":3}`))+b.do(call("all.get-tiny-image")), "is 5", "[picture 1: image/png")
+	wantText(t, b.do(rawCall("all.get-sum", `{"a":2,"b":3}`))+b.do(call("all.get-tiny-image")),
+		"is 5", "[picture 1: image/png")
 	_, err := b.tryAssess(call("all.get-sum", "a", "two"))
 	wantText(t, fmt.Sprint(err), "a must be a number")
 }

@@ -59,11 +59,11 @@ func splitPathPattern(pattern string) (stem, rest string) {
 			pattern = "~" + after
 		}
 	}
-	star := strings.IndexByte(pattern, '*')
-	if star < 0 {
+	beforeStar, _, hasStar := strings.Cut(pattern, "*")
+	if !hasStar {
 		return pattern, ""
 	}
-	end := strings.LastIndexByte(pattern[:star], '/') + 1
+	end := strings.LastIndexByte(beforeStar, '/') + 1
 	return pattern[:end], pattern[end:]
 }
 

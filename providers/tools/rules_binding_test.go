@@ -38,7 +38,8 @@ func TestARuleForAFolderBindsWhatIsInIt(t *testing.T) {
 		}
 	}
 	for _, pattern := range []string{
-		"private", "private/", "./private", "./private/", "private//", "Private", `private\`, `.\private\**`, `"private/"`,
+		"private", "private/", "./private", "./private/", "private//",
+		"Private", `private\`, `.\private\**`, `"private/"`,
 		"**/private", "priv*te/", "x/../private", "../work/private", "/private", "staff", "~/shop/private/",
 		"$HOME/shop/private", b.Folder() + "/private/", "/" + b.Folder() + "/private/**", "path=private/*",
 	} {
@@ -88,7 +89,8 @@ func TestARuleBindsAnMCPToolInAnySpelling(t *testing.T) {
 	}
 	for remote, spellings := range map[string][]string{
 		"drop:table": {
-			"db.prod.drop:table", "db_prod.drop:table", "db_prod.drop_table", "db_prod__drop_table", "db_prod__drop:table",
+			"db.prod.drop:table", "db_prod.drop:table", "db_prod.drop_table", "db_prod__drop_table",
+			"db_prod__drop:table",
 			"mcp__db_prod__drop_table",
 		},
 		"get user": {"db.prod.get user", "db_prod.get user"},

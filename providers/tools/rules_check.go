@@ -89,7 +89,7 @@ func (c ruleCheck) fault(ctx context.Context) error {
 			break
 		}
 		if c.mayBeFor(server) && (c.isForAll(server) || server.Wait(ctx) != nil) {
-			return nil
+			return nil //nolint:nilerr // The tools of a server that is not ready are not known.
 		}
 		tools, _, _ := server.State()
 		for _, tool := range tools {

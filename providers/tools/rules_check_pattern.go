@@ -18,8 +18,10 @@ import (
 )
 
 var (
-	orderedComparison = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\w.-]*\s*[<>≤≥≠]`) })
-	secondComparison  = sync.OnceValue(func() *regexp.Regexp {
+	orderedComparison = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[\pL_][\pL\w.-]*\s*[<>≤≥≠]`)
+	})
+	secondComparison = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(,|&&|\|\|| and | or )\s*[\pL_][\pL\w.-]*\s*(!?=|[<>])`)
 	})
 	// claudePrefix is Claude Code's "git push:*", and not a task's name, as in "npm run test:*".
@@ -59,7 +61,7 @@ func (c ruleCheck) rewrite(pattern string) error {
 	if pattern == c.rule.Pattern {
 		return nil
 	}
-	return fmt.Errorf("an allow rule matches only what it spells; write %s", core.Rule{Tool: c.rule.Tool, Pattern: pattern})
+	return fmt.Errorf("an allow rule matches only what it spells; write %s(%s)", c.rule.Tool, pattern)
 }
 
 // argumentsFault is for a pattern that is held against a tool's arguments.
@@ -108,7 +110,8 @@ func missingArgument(spec core.ToolSpec, argument string) error {
 
 func (c ruleCheck) commandFault() error {
 	pattern := c.rule.Pattern
-	if !c.isAllow || !strings.HasSuffix(pattern, "*") || strings.HasSuffix(pattern, `\*`) || strings.ContainsAny(pattern, "\"'\n") {
+	isOpen := strings.HasSuffix(pattern, "*") && !strings.HasSuffix(pattern, `\*`)
+	if !c.isAllow || !isOpen || strings.ContainsAny(pattern, "\"'\n") {
 		return nil
 	}
 	pattern = strings.Join(strings.Fields(pattern), " ")

@@ -52,7 +52,8 @@ func TestClaudeCodesHookOnWindowsIsPowerShellAndBlocksOnAnyFailure(t *testing.T)
 			shell.Env = append(os.Environ(), "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off")
 			shell.Stdin = strings.NewReader("the event")
 			output, _ := shell.Output()
-			if status := shell.ProcessState.ExitCode(); status != c.status || strings.TrimSpace(string(output)) != c.output {
+			status := shell.ProcessState.ExitCode()
+			if status != c.status || strings.TrimSpace(string(output)) != c.output {
 				t.Errorf("%q exits %d, and prints %q", c.script, status, output)
 			}
 		}

@@ -60,7 +60,7 @@ func partsBelow(dir, path string) []string {
 		if _, err := os.Lstat(path); err == nil {
 			break
 		}
-		parent, name := filepath.Split(strings.TrimRight(path, `/`+string(filepath.Separator)))
+		parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 		if parent == "" || name == ".." {
 			return nil
 		}

@@ -17,10 +17,10 @@ const remotePrograms = `gh glab hub tea ssh scp sftp rsync rclone ftp telnet nc 
 	invoke-webrequest invoke-restmethod iwr irm invoke-command send-mailmessage`
 
 // localGit are the subcommands that work on the local repository. Any other may be an alias for a push.
-const localGit = `add am apply archive bisect blame branch bundle cat-file check-ignore checkout cherry cherry-pick clean
-	commit config describe diff for-each-ref format-patch fsck gc grep init log ls-files ls-tree merge merge-base mv notes
-	range-diff rebase reflog reset restore rev-list rev-parse revert rm shortlog show show-ref sparse-checkout stash status
-	switch symbolic-ref tag update-index worktree`
+const localGit = `add am apply archive bisect blame branch bundle cat-file check-ignore checkout cherry cherry-pick
+	clean commit config describe diff for-each-ref format-patch fsck gc grep init log ls-files ls-tree merge merge-base
+	mv notes range-diff rebase reflog reset restore rev-list rev-parse revert rm shortlog show show-ref sparse-checkout
+	stash status switch symbolic-ref tag update-index worktree`
 
 // runners take a verb, or the name of a task or of another program.
 const runners = `npm pnpm yarn bun npx bunx deno make just task rake bundle mvn mvnw gradle gradlew sbt cargo gem uv uvx

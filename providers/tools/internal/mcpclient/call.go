@@ -61,7 +61,8 @@ func (t *Tool) Run(ctx context.Context, call core.Invocation) (core.Result, erro
 	if a.notRun {
 		return core.Result{}, fmt.Errorf("the MCP server %s did not take the call, and nothing ran: %s", s.Name, cause)
 	}
-	return core.Result{}, fmt.Errorf("the call to the MCP server %s failed, and %w: %s", s.Name, core.ErrUncertain, cause)
+	return core.Result{}, fmt.Errorf("the call to the MCP server %s failed, and %w: %s",
+		s.Name, core.ErrUncertain, cause)
 }
 
 // call sends the call a second time only if the first surely did not run, for want of a session.
@@ -85,7 +86,9 @@ func (t *Tool) call(ctx context.Context, arguments json.RawMessage) answer {
 	return a
 }
 
-func (t *Tool) send(ctx context.Context, session *mcp.ClientSession, args json.RawMessage) (a answer, needsSession bool) {
+// send also reports whether the call lacked only a session.
+func (t *Tool) send(ctx context.Context, session *mcp.ClientSession, args json.RawMessage) (answer, bool) {
+	var a answer
 	var d delivery
 	a.result, a.err = session.CallTool(d.in(ctx), &mcp.CallToolParams{Name: t.remote, Arguments: args})
 	if a.err == nil {

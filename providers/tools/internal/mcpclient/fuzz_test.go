@@ -28,7 +28,7 @@ func FuzzToolName(f *testing.F) {
 }
 
 func FuzzNoNoiseCostsAMessage(f *testing.F) {
-	for _, noise := range []string{"ready", "{", "{\n}", `[{"jsonrpc":"2.0"}]`, `got {"jsonrpc":"2.0","id":1,"result":{}}`} {
+	for _, noise := range []string{"ready", "{", "{\n}", `[{"jsonrpc":"2.0"}]`, `> {"jsonrpc":"2.0","id":1}`} {
 		f.Add(noise)
 	}
 	f.Fuzz(func(t *testing.T, noise string) {
@@ -52,6 +52,15 @@ func FuzzKeepWhole(f *testing.F) {
 	f.Fuzz(func(t *testing.T, message string) {
 		if whole := keepWhole([]byte(message)); json.Valid(whole) != json.Valid([]byte(message)) {
 			t.Errorf("%q became %q", message, whole)
+		}
+	})
+}
+
+func FuzzMendingAPictureOnlyShortensIt(f *testing.F) {
+	f.Add([]byte("\x89PNG\r\n\x1a\n\x00\x00\x00\x01tEXta0000\xff\xff\xff\xffIDAT0000"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if mended := withoutBadNotes(data); len(mended) > len(data) || !bytes.Equal(withoutBadNotes(mended), mended) {
+			t.Errorf("%q became %q", data, mended)
 		}
 	})
 }

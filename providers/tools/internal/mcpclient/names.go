@@ -49,7 +49,8 @@ func (t *Tool) spellings() []string {
 	listed := t.server.Listed
 	names := []string{
 		t.spec.Name, listed + "." + t.remote, listed + "." + ToolName(t.remote),
-		asciiName(listed, "-/") + "." + asciiName(t.remote, "-./"), asciiName(listed, "-") + "." + asciiName(t.remote, "-"),
+		asciiName(listed, "-/") + "." + asciiName(t.remote, "-./"),
+		asciiName(listed, "-") + "." + asciiName(t.remote, "-"),
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -2,15 +2,17 @@ package mcpclient
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"image"
 	_ "image/gif" // These register the formats that are checked.
 	_ "image/jpeg"
 	_ "image/png"
 	"net/http"
 
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // So does this.
 )
 
 // The limits on a result's pictures are those of the strictest services.
@@ -47,4 +49,28 @@ func checkPicture(data []byte) (mediaType string, err error) {
 		return "", fmt.Errorf("the picture is damaged (%w)", err)
 	}
 	return mediaType, nil
+}
+
+// withoutBadNotes drops a PNG's optional chunks whose checksums are wrong. Viewers pass over
+// them, so real pictures have them, but a strict decoder refuses the whole file.
+func withoutBadNotes(data []byte) []byte {
+	const (
+		signature = "\x89PNG\r\n\x1a\n"
+		// framing is a chunk's length, name and checksum, of four bytes each.
+		framing = 12
+	)
+	rest, isPNG := bytes.CutPrefix(data, []byte(signature))
+	if !isPNG {
+		return data
+	}
+	kept := []byte(signature)
+	for len(rest) >= framing && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-framing) {
+		end := int(binary.BigEndian.Uint32(rest)) + framing
+		isOptional := rest[4] >= 'a'
+		if !isOptional || crc32.ChecksumIEEE(rest[4:end-4]) == binary.BigEndian.Uint32(rest[end-4:]) {
+			kept = append(kept, rest[:end]...)
+		}
+		rest = rest[end:]
+	}
+	return append(kept, rest...)
 }

@@ -100,6 +100,7 @@ func (p *resultParts) binary(label string, data []byte) string {
 	if len(p.pictures) == maxPictures {
 		return notShown(label, data, fmt.Sprintf("a result has at most %d pictures", maxPictures))
 	}
+	data = withoutBadNotes(data)
 	mediaType, err := checkPicture(data)
 	if err != nil {
 		return notShown(label, data, err.Error())
@@ -124,7 +125,9 @@ func repeats(structured string, texts []string) bool {
 	}
 	return slices.ContainsFunc(texts, func(text string) bool {
 		parsed := jsonValue(text)
-		return slices.ContainsFunc(values, func(value any) bool { return value == text || reflect.DeepEqual(value, parsed) })
+		return slices.ContainsFunc(values, func(value any) bool {
+			return value == text || reflect.DeepEqual(value, parsed)
+		})
 	})
 }
 
