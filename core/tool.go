@@ -30,6 +30,8 @@ type ToolSpec struct {
 	Schema json.RawMessage `json:"schema,omitempty"`
 	// Server names the MCP server that offers the tool. Such tools may come and go in mid-conversation.
 	Server string `json:"server,omitempty"`
+	// Aliases are other names that the right may call it by. No other tool may have them.
+	Aliases []string `json:"-"`
 	// Concurrent lets calls that only read run beside each other. Such a call gets no [Driver].
 	Concurrent bool `json:"-"`
 }

@@ -115,7 +115,8 @@ func (l *loop) toolNamed(written string) string {
 		return written
 	}
 	for _, spec := range specs {
-		if transcript.WireName(spec.Name) == written {
+		isAlias := slices.Contains(spec.Aliases, written) || slices.Contains(spec.Aliases, transcript.OwnName(written))
+		if transcript.WireName(spec.Name) == written || isAlias {
 			return spec.Name
 		}
 	}

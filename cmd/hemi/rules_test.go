@@ -120,3 +120,17 @@ func TestToolsInAnotherScriptStayApartOnTheWire(t *testing.T) {
 	equal(t, "the names differ", query != remove, true)
 	equal(t, "both are declared", slices.Contains(declared, query) && slices.Contains(declared, remove), true)
 }
+
+func TestAToolThatIsCalledByAnotherSpellingMeetsItsRules(t *testing.T) {
+	u, server := withDatabase(t)
+	server.OnFunc("turn", func(request pt.ChatRequest) pt.Reply {
+		if slices.ContainsFunc(request.Messages, func(m pt.Message) bool { return m.Role == "tool" }) {
+			return pt.Text("Done.")
+		}
+		return calls("db_prod__drop_table {}")
+	})
+	u.hemi("run", "--json", "--allow", "db_prod.drop_table", "Go.").exits(0).
+		prints(`"tool":"db_prod.drop:table"`, "ran drop:table")
+	u.hemi("run", "--json", "--allow", "*", "--deny", "db.prod.drop:table", "Go.").
+		prints("forbids it").never("ran drop")
+}

@@ -93,7 +93,7 @@ func (c ruleCheck) fault(ctx context.Context) error {
 		}
 		tools, _, _ := server.State()
 		for _, tool := range tools {
-			if c.isFor(tool.Spec().Name, tool.Aliases()...) {
+			if c.isFor(tool.Spec().Name, tool.Spec().Aliases...) {
 				faults = append(faults, c.argumentsFault(tool.Spec()))
 			}
 		}

@@ -60,13 +60,13 @@ func (t *Tool) spellings() []string {
 func giveAliases(tools []*Tool) {
 	owners := map[string]int{}
 	for _, tool := range tools {
-		tool.aliases = tool.spellings()
-		for _, name := range tool.aliases {
+		tool.spec.Aliases = tool.spellings()
+		for _, name := range tool.spec.Aliases {
 			owners[name]++
 		}
 	}
 	for _, tool := range tools {
-		tool.aliases = slices.DeleteFunc(tool.aliases, func(name string) bool {
+		tool.spec.Aliases = slices.DeleteFunc(tool.spec.Aliases, func(name string) bool {
 			return name == tool.spec.Name || owners[name] > 1
 		})
 	}

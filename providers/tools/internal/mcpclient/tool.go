@@ -29,8 +29,7 @@ type Tool struct {
 	risk   core.Risk
 	why    string
 	schema func() (*schema.Schema, error)
-	// aliases are the other names by which rules know it.
-	aliases        []string
+	// markedReadOnly is the server's word, which sets the risk only if the user believes it.
 	markedReadOnly bool
 	// unpaged keeps no more of a result than is shown.
 	unpaged bool
@@ -78,9 +77,6 @@ func (t *Tool) Spec() core.ToolSpec { return t.spec }
 // Remote is the server's own name for the tool.
 func (t *Tool) Remote() string { return t.remote }
 
-// Aliases are the other names by which rules know the tool.
-func (t *Tool) Aliases() []string { return t.aliases }
-
 // Unpaged returns the tool for a caller that cannot page through a long result, such as an errand.
 func (t *Tool) Unpaged() *Tool {
 	unpaged := *t
@@ -101,7 +97,7 @@ func (t *Tool) Assess(_ context.Context, arguments json.RawMessage) (core.Assess
 		return core.Assessment{}, err
 	}
 	danger, subjects := t.judgePaths(arguments)
-	a := core.Assessment{Risk: t.risk, Why: t.why, Subjects: subjects, ToolAliases: t.aliases}
+	a := core.Assessment{Risk: t.risk, Why: t.why, Subjects: subjects, ToolAliases: t.spec.Aliases}
 	if danger != "" {
 		var call bytes.Buffer
 		_ = json.Compact(&call, arguments) // they were just validated
