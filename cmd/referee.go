@@ -51,7 +51,9 @@ func (a *app) referee(s *settings.Settings, opts refereeOptions) (referee, error
 	if err == nil {
 		// The same flags serve every project, and an allow rule that is void in this one should not block its calls.
 		restricting := core.Rules{Confirm: opts.rules.Confirm, Deny: opts.rules.Deny}
-		err = a.bindRules(a.signalled, box, &restricting, tools.RuleScope{Shared: true, Hosted: true})
+		scope := tools.RuleScope{Shared: true, Hosted: true}
+		a.notifyAll(box.CheckRules(a.signalled, core.Rules{Allow: opts.rules.Allow}, scope))
+		err = a.bindRules(a.signalled, box, &restricting, scope)
 		opts.rules = hook.WithHostNames(stored.Join(opts.rules).Join(restricting))
 	}
 	if err != nil {

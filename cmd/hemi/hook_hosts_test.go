@@ -63,6 +63,8 @@ func TestRulesBindInAHostsOwnNames(t *testing.T) {
 		[3]string{"Glob", `{"pattern":"private/*"}`, "deny"},
 		[3]string{"LSP", `{"filePath":"private/hr.txt"}`, "deny"}, [3]string{"LSP", `{"filePath":"src/a.go"}`, ""})
 	u.wantDecisions([]string{"--deny", "reed_file(private)"}, fileCase("Read", "private/hr.txt", "block"))
+	u.pipe(u.beforeTool("Bash", `{"command":"ls"}`), "hook", "claude", "--allow", "write_file(src/)").
+		exits(0).says("write_file(src/**)")
 }
 
 func TestLeavingTheHostsSandboxTakesAPerson(t *testing.T) {
