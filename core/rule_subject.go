@@ -25,7 +25,7 @@ func (r Rule) restrictsSubject(s Subject) match {
 		within = glob.WithinPath
 	case glob.IsAddress(s.Text):
 		// Its aliases lack the port.
-		within = func(pattern, _ string) bool { return glob.WithinAddress(pattern, s.Text) }
+		within = func(pattern, _ string) bool { return glob.WithinAddress(pattern, s.Text, s.Aliases) }
 	}
 	matches := func(text string) bool {
 		return glob.Match(r.Pattern, text, s.Path) || glob.Match(pattern, text, s.Path) || within(pattern, text)

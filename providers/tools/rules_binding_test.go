@@ -129,6 +129,7 @@ func TestARuleBindsCommandsAddressesAndArgumentsAsTheyAreTyped(t *testing.T) {
 		"shell(cat * | wc)":                  {sh("cat a|wc"), sh("cat a")},
 		"fetch_url(example.com)":             {fetch("https://www.example.com"), fetch("https://notexample.com")},
 		"fetch_url(Example.COM/admin)":       {page, fetch("https://example.com/administer")},
+		"fetch_url(example.com/admin)":       {fetch("https://example.com/%61dmin/a"), fetch("https://example.com")},
 		"fetch_url(https://example.com)":     {page, fetch("https://example.com.test")},
 		"fetch_url(https://example.com/*)":   {fetch("http://example.com:8080/a"), fetch("https://example.org")},
 		"fetch_url(https://example.com:443)": {page, fetch("https://example.com:444")},

@@ -2,8 +2,7 @@ package glob
 
 import (
 	"cmp"
-	"net"
-	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -12,51 +11,52 @@ func IsAddress(text string) bool {
 	return strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")
 }
 
-// splitAddress returns a pattern's host with any port, and the rest from the slash on.
-func splitAddress(pattern string) (host, rest string) {
-	if scheme, after, found := strings.Cut(pattern, "://"); found && !strings.Contains(scheme, "/") {
-		pattern = after
+// An address is the parts of a web address, or of a pattern for some.
+type address struct {
+	scheme, host, port string
+	// rest is all from the first slash on.
+	rest string
+}
+
+func splitAddress(text string) (a address) {
+	if scheme, after, found := strings.Cut(text, "://"); found && !strings.Contains(scheme, "/") {
+		a.scheme, text = scheme, after
 	}
-	if slash := strings.IndexByte(pattern, '/'); slash >= 0 {
-		return pattern[:slash], pattern[slash:]
+	a.host, _, _ = strings.Cut(text, "/")
+	a.rest = text[len(a.host):]
+	if colon := strings.LastIndexByte(a.host, ':'); colon > strings.LastIndexByte(a.host, ']') {
+		a.host, a.port = a.host[:colon], a.host[colon+1:]
 	}
-	return pattern, ""
+	return a
 }
 
 // MatchesHost reports whether the pattern's host is the address's. In [Match] a * may run on from
 // the host into the path, or from example.com* into example.com.other.test.
-func MatchesHost(pattern, address string) bool {
-	u, err := url.Parse(address)
-	if err != nil {
-		return false
+func MatchesHost(pattern, text string) bool {
+	want := splitAddress(pattern).host
+	if stem := strings.TrimRight(want, "*"); stem != "" && !strings.HasSuffix(stem, ".") {
+		want = stem
 	}
-	host, _ := splitAddress(pattern)
-	stem := strings.TrimRight(host, "*")
-	if stem != host && stem != "" && !strings.HasSuffix(stem, ".") && !strings.Contains(stem, ":") {
-		return Match(stem, u.Hostname(), false)
-	}
-	return Match(host, u.Host, false)
+	return Match(want, splitAddress(text).host, false)
 }
 
-// WithinAddress reports whether an address is at or below the host and path that the pattern
-// names, by either scheme and, unless it names one, at any port. It is for rules that restrict.
-func WithinAddress(pattern, address string) bool {
-	host, rest := splitAddress(strings.TrimPrefix(Unquote(pattern), "domain:"))
-	u, err := url.Parse(address)
-	if err != nil || !IsAddress(address) || strings.Trim(host, "*") == "" {
+// WithinAddress reports whether an address is at or below the host and path that the pattern names, by either
+// scheme and, unless it names one, at any port. The aliases may spell its path otherwise.
+func WithinAddress(pattern, text string, aliases []string) bool {
+	want, got := splitAddress(strings.TrimPrefix(Unquote(pattern), "domain:")), splitAddress(text)
+	host := strings.ToLower(strings.TrimRight(want.host, "."))
+	usualPorts := map[string]string{"http": "80", "https": "443"}
+	switch {
+	case strings.Trim(host, "*") == "",
+		want.port != "" && !Match(want.port, cmp.Or(got.port, usualPorts[got.scheme]), false),
+		!Match(host, got.host, false) && !Match("*."+host, got.host, false):
 		return false
 	}
-	if name, port, err := net.SplitHostPort(host); err == nil {
-		usual := map[string]string{"http": "80", "https": "443"}
-		if !Match(port, cmp.Or(u.Port(), usual[u.Scheme]), false) {
-			return false
-		}
-		host = name
-	}
-	host = strings.ToLower(strings.Trim(host, "[]."))
-	if !Match(host, u.Hostname(), false) && !Match("*."+host, u.Hostname(), false) {
-		return false
-	}
-	below := strings.TrimSuffix(rest, "/") + "/*"
-	return Match(below, u.Path+"/", false) || Match(rest, u.Path, false) || Match(rest, u.RequestURI(), false)
+	below := strings.TrimSuffix(want.rest, "/") + "/*"
+	return slices.ContainsFunc(append([]string{text}, aliases...), func(spelling string) bool {
+		rest := splitAddress(spelling).rest
+		path, _, _ := strings.Cut(rest, "?")
+		return IsAddress(spelling) &&
+			(Match(below, path+"/", false) || Match(want.rest, path, false) || Match(want.rest, rest, false))
+	})
 }
