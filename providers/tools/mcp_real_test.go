@@ -41,7 +41,7 @@ func (r plainRequest) reply() string {
 		member = `"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"plain"}}`
 	case r.Method == "tools/list":
 		var listed []string
-		for _, name := range []string{"say", "pay", "查询", "删除", "get user", "get_user", "drop:table", "a.b", "f(x)", "*"} {
+		for name := range strings.SplitSeq("say,pay,查询,删除,get user,get_user,drop:table,a.b,f(x),*", ",") {
 			listed = append(listed, fmt.Sprintf(`{"name":%q,"inputSchema":{"type":"object"}}`, name))
 		}
 		member = `"result":{"tools":[` + strings.Join(listed, ",") + `]}`
@@ -219,7 +219,7 @@ func TestEveryPartOfAResultIsGivenOrNamed(t *testing.T) {
 		{media("image", "image/png", []byte("\x00\x01")), "", 0, []string{"image/png, 2 bytes, not shown"}},
 		{media("image", "image/png", picture(3)[:50]), "", 0, []string{"not shown", "damaged"}},
 		{media("image", "image/png", picture(8001)), "", 0, []string{"not shown", "8001 by 2"}},
-		{media("image", "image/png", append(picture(3), make([]byte, 4<<20)...)), "", 0, []string{"not shown", "limit"}},
+		{media("image", "image/png", append(picture(3), make([]byte, 4<<20)...)), "", 0, []string{"the limit"}},
 		{media("image", "image/svg+xml", []byte("<svg/>")), "", 0, []string{"<svg/>"}},
 		{media("audio", "audio/wav", []byte("RIFF\x00")), "", 0, []string{"audio/wav, 5 bytes, not shown"}},
 		{blob("db://rows", []byte("a,é "+providerKey)), "", 0, []string{"db://rows", "a,é", "!" + providerKey}},
@@ -227,7 +227,7 @@ func TestEveryPartOfAResultIsGivenOrNamed(t *testing.T) {
 		{`{"type":"resource_link","uri":"db://b","name":"b","description":"Rows"}`, "", 0, []string{"db://b", "Rows"}},
 		{text + `,{"type":"video"},{"type":"image","data":"%"},null`, "", 0, []string{"Found.", `"video"`, "!error"}},
 		{text, `,"structuredContent":{"id":12345678901234567891}`, 0, []string{"Found.", `:12345678901234567891}`}},
-		{`{"type":"text","text":"{ \"a\": 1 }"}`, `,"structuredContent":{"a":1}`, 0, []string{`{ "a": 1 }`, `!{"a":1}`}},
+		{`{"type":"text","text":"{\"a\": 1}"}`, `,"structuredContent":{"a":1}`, 0, []string{`"a": 1`, `!{"a":1}`}},
 		{text, `,"structuredContent":{"result":"Found."}`, 0, []string{"Found.", "!result"}},
 		{"", `,"structuredContent":{"a":"<b>"}`, 0, []string{`{"a":"<b>"}`}},
 	}

@@ -162,7 +162,7 @@ func TestAnAllowRuleIsNeverReadGenerously(t *testing.T) {
 		"write_file(path=docs/*)":             {write("docs/a"), write("docs/../src/b")},
 		"shell(make)":                         {sh("make"), sh("make install")},
 		"shell(command=make *)":               {sh("make all"), sh("make all; touch a")},
-		"fetch_url(https://*.example.com/*)":  {fetch("https://a.example.com/b"), fetch("https://a.test/.example.com/")},
+		"fetch_url(https://*.example.com/*)":  {fetch("https://a.example.com"), fetch("https://a/.example.com/")},
 		"fetch_url(https://example.com*)":     {fetch("https://example.com:81/a"), fetch("https://example.com.test/")},
 		"fetch_url(*example.com/*)":           {fetch("https://example.com/a"), fetch("https://a.test/example.com/")},
 		"fetch_url(https://example.com/a/b*)": {fetch("https://example.com/a/bc"), fetch("http://example.com/a/bc")},

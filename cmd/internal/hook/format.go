@@ -11,8 +11,8 @@ import (
 const otherEvents = `PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit UserPromptExpansion
 	SessionStart SessionEnd Stop StopFailure Interrupt SubagentStart SubagentStop PreCompact PostCompact PreModelSwitch
 	PostModelSwitch PermissionRequest PermissionDenied Setup TeammateIdle TaskCreated TaskCompleted Elicitation
-	ElicitationResult ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded CwdChanged FileChanged DirectoryAdded
-	MessageDisplay`
+	ElicitationResult ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded CwdChanged FileChanged
+	DirectoryAdded MessageDisplay`
 
 // foreignTools are other agents' main tools, hemi's among them. Such an agent may take any answer but exit 2 for a yes.
 const foreignTools = `bash shell Shell run_shell_command run_command run_terminal_cmd execute_command read view write

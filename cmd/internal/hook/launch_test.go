@@ -48,7 +48,7 @@ func TestClaudeCodesHookOnWindowsIsPowerShellAndBlocksOnAnyFailure(t *testing.T)
 					t.Fatal(err)
 				}
 			}
-			shell := exec.CommandContext(t.Context(), "pwsh", "-NoProfile", "-NonInteractive", "-Command", entry.Command)
+			shell := exec.CommandContext(t.Context(), "pwsh", "-NoProfile", "-Command", entry.Command)
 			shell.Env = append(os.Environ(), "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off")
 			shell.Stdin = strings.NewReader("the event")
 			output, _ := shell.Output()

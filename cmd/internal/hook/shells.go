@@ -91,13 +91,15 @@ func (c command) operands() []string {
 	return slices.DeleteFunc(slices.Clone(c.args), func(arg string) bool { return arg[0] == '-' })
 }
 
+const interpreters = "python python2 python3 ipython node deno ruby irb perl php lua r julia ghci pwsh powershell"
+
 // opensPrompt reports whether the command would wait for code to be typed into it.
 func (c command) opensPrompt() bool {
 	if slices.ContainsFunc(c.args, func(arg string) bool { return oneOf(arg, "--version -V -v --help -h -c -e") }) {
 		return false
 	}
 	switch {
-	case oneOf(c.program, "python python2 python3 ipython node deno ruby irb perl php lua r julia ghci pwsh powershell"):
+	case oneOf(c.program, interpreters):
 		return len(c.operands()) == 0 || slices.Contains(c.args, "-i")
 	case oneOf(c.program, "sqlite3 duckdb psql mysql mongosh redis-cli ssh"):
 		return len(c.operands()) < 2

@@ -25,7 +25,8 @@ func MayMatchBelow(pattern, folder string) bool {
 	stem, _, hasWildcard := strings.Cut(pattern, "*")
 	goesDown := strings.Contains(pattern, "/") || strings.Contains(pattern, "**")
 	prefix := strings.TrimSuffix(foldPath(folder), "/") + "/"
-	return folder == "." || strings.HasPrefix(stem, prefix) || hasWildcard && goesDown && strings.HasPrefix(prefix, stem)
+	return folder == "." || strings.HasPrefix(stem, prefix) ||
+		hasWildcard && goesDown && strings.HasPrefix(prefix, stem)
 }
 
 // foldPathPattern takes a pattern for a folder's unless its last part has a wildcard, as in docs/*.

@@ -32,7 +32,8 @@ func read(t *testing.T, content string) ([]Config, error) {
 
 func TestFileHoweverSaved(t *testing.T) {
 	want := []Config{{
-		Name: "my_desk", Listed: "my desk", Command: "desk", Args: []text{"http://a/*,]", "80"}, Approval: UnlessReadOnly,
+		Name: "my_desk", Listed: "my desk", Command: "desk", Args: []text{"http://a/*,]", "80"},
+		Approval: UnlessReadOnly,
 	}}
 	for _, content := range []string{
 		sample, "\xef\xbb\xbf" + strings.ReplaceAll(sample, "\n", "\r\n"), "\xff\xfe" + strings.Join(strings.Split(sample, ""), "\x00") + "\x00",
