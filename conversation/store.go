@@ -42,11 +42,12 @@ var (
 
 // Store holds conversations and notes. It is safe for concurrent use.
 type Store struct {
-	db     *sql.DB
-	path   string
-	redact func(string) string
-	blank  func(string) string
-	owners *owners
+	db       *sql.DB
+	path     string
+	redact   func(string) string
+	blank    func(string) string
+	onDelete func(id string) error
+	owners   *owners
 	// advanceRun and insertEvent are prepared, since every event needs both.
 	advanceRun, insertEvent *sql.Stmt
 }
@@ -59,6 +60,9 @@ type Options struct {
 	// Blank, if set, takes Redact's place for titles, contexts, drafts and notes. It may blank
 	// more, since unlike a policy, a rule or a command, those decide nothing.
 	Blank func(string) string
+	// OnDelete removes what is kept elsewhere for a conversation that is being deleted,
+	// such as backups. If it fails the conversation stays, so that deleting can be tried again.
+	OnDelete func(id string) error
 }
 
 // Open opens the store in dir, making both if need be, readable by their owner
@@ -114,6 +118,9 @@ func open(address, path string, opts *Options) (*Store, error) {
 	s.blank = s.redact
 	if opts != nil && opts.Blank != nil {
 		s.blank = opts.Blank
+	}
+	if opts != nil {
+		s.onDelete = opts.OnDelete
 	}
 	if err = s.migrate(context.Background()); err == nil {
 		err = s.prepare()
