@@ -79,7 +79,7 @@ func TestAPrivateKeyIsKeptUnderAnyName(t *testing.T) {
 	}
 	for _, look := range []core.Option{
 		rawCall("read_file", `{"path":"notes.md","offset":3,"limit":1}`),
-		call("search_files", "pattern", "^"+otherLines[1][:4]),
+		call("search_files", "pattern", "redacted|^"+otherLines[1][:4]),
 	} {
 		fresh := b.reopen()
 		wantText(t, fresh.Blank(fresh.do(look)), "[redacted]", "!"+otherLines[1])
@@ -169,5 +169,15 @@ func TestGitStagesNoSecretUnasked(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestNoCutOfAServersWordsLeavesAPieceOfASecret(t *testing.T) {
+	token := "ghp_" + scratch.Token("server", 36)
+	b := newBench(t, scratch.Files{"log": strings.Repeat(token+" ", 100)},
+		withServers(t, `"desk":{DESK},"dies":{"command":"sh","args":["-c","cat log >&2; exit 1"]}`))
+	result := b.do(call("desk.circular", "text", strings.Repeat(" "+token, 30_000)))
+	for _, text := range []string{result, fmt.Sprint(b.WaitForServers(t.Context()))} {
+		wantText(t, b.Blank(text), "[redacted]", "!"+token[:6], "!"+token[len(token)-4:])
 	}
 }

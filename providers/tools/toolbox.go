@@ -91,6 +91,7 @@ func Open(opts Options) (*Toolbox, error) {
 		}
 		host := mcpclient.Host{
 			Folder: folder, Variables: opts.Environ, Environ: childEnviron, Secrets: secrets, Network: opts.Network, Notify: b.notify,
+			Blank: b.Blank,
 		}
 		for _, config := range configs {
 			b.servers = append(b.servers, host.Start(config))

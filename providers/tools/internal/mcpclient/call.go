@@ -57,7 +57,7 @@ func (t *Tool) Run(ctx context.Context, call core.Invocation) (core.Result, erro
 	} else if ctx.Err() != nil {
 		a.err = context.Cause(ctx)
 	}
-	cause := schema.Shorten(s.secrets.Redact(a.err.Error()), maxShown)
+	cause := schema.Shorten(s.host.blank(s.secrets.Redact(a.err.Error())), maxShown)
 	if a.notRun {
 		return core.Result{}, fmt.Errorf("the MCP server %s did not take the call, and nothing ran: %s", s.Name, cause)
 	}

@@ -129,7 +129,7 @@ func (h Host) linkProcess(c Config, dir string, e *expander, m *meter) (link, er
 			replies.Close()
 		},
 		lastWords: func() string {
-			words := strings.Fields(stderr.String())
+			words := strings.Fields(stderr.Blanked(h.blank))
 			if cmd.ProcessState.ExitCode() > 0 {
 				words = append(words, "("+cmd.ProcessState.String()+")")
 			}

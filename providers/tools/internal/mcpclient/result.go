@@ -43,7 +43,7 @@ func (t *Tool) result(a answer) (core.Result, error) {
 	}
 	output := process.NewOutput(limit)
 	_, _ = io.WriteString(output, text)
-	result := core.Result{Output: output.String(), Shown: maxShown, Images: parts.pictures}
+	result := core.Result{Output: output.Blanked(t.server.host.blank), Shown: maxShown, Images: parts.pictures}
 	switch {
 	case !a.result.IsError:
 		return result, nil

@@ -36,10 +36,19 @@ type Host struct {
 	Variables, Environ []string
 	Secrets            process.Secrets
 	Network            transport.Policy
+	// Blank, if set, blanks all other secrets. It is applied before a server's text is cut.
+	Blank func(string) string
 	// Notify, if set, is told of a server that is slow, fails or dies. It must not block.
 	Notify func(notice string)
 	// StartLimit is how long a server may take to list its tools. Zero is 90 seconds.
 	StartLimit time.Duration
+}
+
+func (h Host) blank(text string) string {
+	if h.Blank == nil {
+		return text
+	}
+	return h.Blank(text)
 }
 
 // A Server is one MCP server, from its start to its end.
