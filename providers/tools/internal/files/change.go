@@ -20,7 +20,7 @@ var (
 type writeArgs struct {
 	Path     string `json:"path" jsonschema:"The file. Missing folders are made"`
 	Content  string `json:"content" jsonschema:"The whole text of the file"`
-	Encoding string `json:"encoding,omitempty" jsonschema:"Only if misread"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"Omit, unless told to"`
 }
 
 func (a writeArgs) encoding() string { return a.Encoding }
@@ -70,7 +70,7 @@ type editArgs struct {
 	Old      string `json:"old" jsonschema:"Text copied exactly from the file, enough to occur only once"`
 	New      string `json:"new" jsonschema:"Text to put in its place"`
 	All      bool   `json:"all,omitempty" jsonschema:"Replace every occurrence"`
-	Encoding string `json:"encoding,omitempty" jsonschema:"Only if misread"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"Omit, unless told to"`
 }
 
 func (a editArgs) encoding() string { return a.Encoding }

@@ -21,7 +21,7 @@ type readArgs struct {
 	Offset   int      `json:"offset,omitempty" jsonschema:"Only for a very long file: the first line"`
 	Limit    int      `json:"limit,omitempty" jsonschema:"Only for a very long file: how many lines"`
 	Column   int      `json:"column,omitempty" jsonschema:"Only for a line that was cut: where to go on"`
-	Encoding string   `json:"encoding,omitempty" jsonschema:"Only if misread, such as gbk"`
+	Encoding string   `json:"encoding,omitempty" jsonschema:"Omit, unless told to"`
 }
 
 func (a readArgs) names() []string {

@@ -30,7 +30,7 @@ type searchArgs struct {
 	Pattern  string `json:"pattern" jsonschema:"Text or regular expression to find"`
 	Path     string `json:"path,omitempty" jsonschema:"Folder or file. Default: everywhere"`
 	Glob     string `json:"glob,omitempty" jsonschema:"Only these files, such as *.py"`
-	Encoding string `json:"encoding,omitempty" jsonschema:"Only if misread"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"Omit, unless told to"`
 }
 
 type searcher struct {

@@ -36,7 +36,7 @@ type siftArgs struct {
 	Path     string   `json:"path" jsonschema:"Text or CSV"`
 	Ask      string   `json:"ask" jsonschema:"The question"`
 	Choices  []string `json:"choices,omitempty" jsonschema:"Default yes/no"`
-	Encoding string   `json:"encoding,omitempty" jsonschema:"Only if misread"`
+	Encoding string   `json:"encoding,omitempty" jsonschema:"Omit, unless told to"`
 }
 
 type sifter struct {

@@ -98,7 +98,7 @@ func (t searchTool) Run(ctx context.Context, args searchArgs, _ core.Invocation)
 type fetchArgs struct {
 	URL      string `json:"url" jsonschema:"The address"`
 	Offset   int    `json:"offset,omitempty" jsonschema:"Characters to skip"`
-	Encoding string `json:"encoding,omitempty" jsonschema:"Only if misread"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"Omit, unless told to"`
 }
 
 type fetchTool struct {
