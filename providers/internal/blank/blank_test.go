@@ -156,6 +156,30 @@ RECOVERY=plumcakeandteaatfourpm
 	}
 }
 
+func TestASettingThatIsNamedAfterACredentialHidesNoWord(t *testing.T) {
+	var b blank.Blanker
+	settings := `SESSION_COOKIE_SAMESITE=strict AUTH_STRATEGY=credentials AUTH_REDIRECT=dashboard PASSWORD_HASHER=bcrypt
+		STORAGE_KEY=settings MYSQL_PASSWORD=wordpress DB_PASSWORD=test_password AUTH_METHOD=magic-link SMTP_PASS=swordfish`
+	b.AddFile(".env", []byte(strings.Join(strings.Fields(settings), "\n")))
+	b.AddEnviron(strings.Fields(settings))
+	wantBlanked(t, &b, `{"strict": true} credentials dashboard.js bcrypt settings wordpress def test_password_reset `+
+		`magic-link swordfish.py img/swordfish get_swordfish, but '«swordfish»' and «swordfish».`)
+}
+
+func TestASecretIsKnownWhateverItsNameEndsIn(t *testing.T) {
+	for name, secret := range map[string]string{
+		"API_KEY_STAGE": scratch.Token("a", 20), "PASSWORD_DB": scratch.Token("b", 20), "TOKEN_USER": scratch.Token("c", 20),
+		"SECRET_HEADER": scratch.Token("d", 20), "MYSQL_PASSWORD_ROOT": "hunter22", "ADMIN_PASSWORD": "83920174",
+		"SECRET_KEY_BASE": scratch.Token("e", 40), "MNEMONIC": "plum cake tea four noon spoon jam tray cup lid pot mat",
+	} {
+		var fromFile, fromEnviron blank.Blanker
+		fromFile.AddFile(".env", fmt.Appendf(nil, "%s=%q", name, secret))
+		fromEnviron.AddEnviron([]string{name + "=" + secret})
+		wantBlanked(t, &fromFile, "KeyError: '«"+secret+"»'")
+		wantBlanked(t, &fromEnviron, "KeyError: '«"+secret+"»'")
+	}
+}
+
 func TestOnlyCredentialsAreLearntFromTheEnvironment(t *testing.T) {
 	var b blank.Blanker
 	b.AddEnviron([]string{

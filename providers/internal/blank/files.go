@@ -71,7 +71,7 @@ func credentialFields(text string) []variable {
 	var variables []variable
 	for _, match := range pairPattern().FindAllStringSubmatch(text, -1) {
 		v := variable{name: match[1] + match[2], text: match[3] + match[4] + match[5]}
-		if roleOf(v.name) == credential {
+		if role := roleOf(v.name); role.isSecret() || role == nearCredential && looksRandom(v.text) {
 			variables = append(variables, v)
 		}
 	}

@@ -75,14 +75,27 @@ func isPlaceholder(text string) bool {
 // commonWords are what people put for a password that guards nothing, and the values of switches.
 var commonWords = strings.Fields(`password passwd secret changeme change-me change_me example default dummy sample
 	testing development production staging localhost postgres postgresql mariadb mongodb rabbitmq elastic minioadmin
-	administrator docker ollama enabled disabled required optional undefined placeholder bearer digest x-oauth-basic`)
+	administrator docker ollama enabled disabled required optional undefined placeholder bearer digest x-oauth-basic
+	test dev local admin root user app db my pass super key token wordpress drupal laravel django keycloak grafana`)
 
 // isWeak reports whether a password could as well be a word or a number in any other text.
 func isWeak(text string) bool {
-	const minWord, minNumber = 6, 10
+	const minWord, minNumber = 6, 8
+	lower := strings.ToLower(text)
+	isRare := func(word string) bool { return !slices.Contains(commonWords, word) }
 	return len(text) < minWord || !hasLetter(text) && len(text) < minNumber ||
-		slices.Contains(commonWords, strings.ToLower(text))
+		!isRare(lower) || isWords(text) && !slices.ContainsFunc(chunks(lower), isRare)
 }
+
+// isWords reports whether text is only words in one letter case, as names in code are.
+func isWords(text string) bool {
+	const longestWord = 16
+	oneCase := text == strings.ToLower(text) || text == strings.ToUpper(text)
+	return oneCase && strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz_-") == "" &&
+		!slices.ContainsFunc(chunks(text), func(word string) bool { return len(word) > longestWord })
+}
+
+func isOneWord(text string) bool { return isWords(text) && len(chunks(text)) == 1 }
 
 // isSwitch reports whether text turns something on or off.
 func isSwitch(text string) bool {

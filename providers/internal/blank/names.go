@@ -12,21 +12,30 @@ const (
 	unknown role = iota
 	// setting is a host, a path, a limit or the like.
 	setting
+	// nearCredential is named after a credential, and may be one or only describe it, as in AUTH_STRATEGY.
+	nearCredential
+	// credential is a key or the like, which no plain word is.
 	credential
+	// password is a credential that a person may have chosen, and so may be a plain word.
+	password
 )
 
 var (
-	credentialEndings = []string{
-		"key", "keys", "token", "secret", "secrets", "password", "passwd", "passphrase", "credential", "credentials",
-	}
-	credentialWords = []string{"pass", "pw", "pat", "auth", "dsn", "webhook", "salt", "pepper", "cookie", "pin"}
-	// settingWords end the name of what only describes something, be that a credential.
-	settingWords = strings.Fields(`host hostname hosts domain origin origins address addr port url uri endpoint
-		file path dir directory folder root home sock socket name user username email db database schema table
+	passwordEndings   = []string{"token", "secret", "secrets", "password", "passwd", "passphrase"}
+	passwordWords     = []string{"pass", "pw", "pin", "mnemonic", "phrase"}
+	credentialEndings = []string{"key", "keys", "credential", "credentials"}
+	credentialWords   = []string{"pat", "auth", "dsn", "webhook", "salt", "pepper", "cookie"}
+	// qualifiers say whose or which password it is, as in PASSWORD_PROD.
+	qualifiers = strings.Fields("prod production stage staging dev test local live old new root admin db backup")
+	// placeWords end the name of what only locates something, be that a credential.
+	placeWords = strings.Fields(`host hostname hosts domain origin origins address addr port url uri endpoint
+		file path dir directory folder home sock socket name id issuer audience command cmd helper`)
+	// settingWords end the name of what describes something.
+	settingWords = strings.Fields(`root user username email db database schema table
 		bucket queue topic project namespace cluster image tag version branch commit sha model provider driver
 		backend engine region zone env environment stage mode level format type algorithm method header prefix
-		scope scopes issuer audience id locale lang tz timezone date timeout ttl expiry lifetime length size limit
-		count enabled options opts flags args command cmd helper`)
+		scope scopes locale lang tz timezone date timeout ttl expiry lifetime length size limit
+		count enabled options opts flags args`)
 	// openKeys come before "key" in the name of one that opens nothing.
 	openKeys = strings.Fields("public publishable primary foreign partition sort hash cache routing config idempotency")
 )
@@ -37,21 +46,44 @@ func roleOf(name string) role {
 		return unknown
 	}
 	last := words[len(words)-1]
+	if slices.Contains(placeWords, last) {
+		return setting
+	}
+	isQualifier := func(word string) bool { return slices.Contains(qualifiers, word) }
+	for i := range slices.Backward(words) {
+		own := roleOfWord(words, i)
+		switch {
+		case own == unknown:
+		case own == setting || len(slices.DeleteFunc(slices.Clone(words[i+1:]), isQualifier)) == 0:
+			return own
+		default:
+			return nearCredential
+		}
+	}
 	if slices.Contains(settingWords, last) {
 		return setting
 	}
-	for i, word := range words {
-		isEnding := func(ending string) bool { return strings.HasSuffix(word, ending) }
-		switch {
-		case word == "key" && i > 0 && slices.Contains(openKeys, words[i-1]):
-			return setting
-		case word == "pwd" && i > 0, slices.Contains(credentialWords, word),
-			slices.ContainsFunc(credentialEndings, isEnding):
-			return credential
-		}
+	return unknown
+}
+
+func roleOfWord(words []string, i int) role {
+	word := words[i]
+	isEnding := func(ending string) bool { return strings.HasSuffix(word, ending) }
+	switch {
+	case word == "key" && i > 0 && slices.Contains(openKeys, words[i-1]):
+		return setting
+	case word == "pwd" && i > 0, slices.Contains(passwordWords, word), slices.ContainsFunc(passwordEndings, isEnding):
+		return password
+	case slices.Contains(credentialWords, word), slices.ContainsFunc(credentialEndings, isEnding):
+		return credential
 	}
 	return unknown
 }
+
+func (r role) isSecret() bool { return r == credential || r == password }
+
+// isWeakFor reports whether a credential's value could as well be a word of the project's.
+func (r role) isWeakFor(text string) bool { return isWeak(text) || r == credential && isOneWord(text) }
 
 // wordsOf splits DB_PASSWORD_2, db-password and dbPassword alike into "db" and "password".
 func wordsOf(name string) []string {

@@ -33,8 +33,9 @@ func (b *Blanker) AddEnviron(environ []string) {
 	for _, entry := range environ {
 		name, text, _ := strings.Cut(entry, "=")
 		b.add(passwordsIn(text))
-		if roleOf(name) == credential && !isWeak(text) {
-			b.add(secretsOf(credential, text))
+		role := roleOf(name)
+		if role.isSecret() && !role.isWeakFor(text) || role == nearCredential && looksRandom(text) {
+			b.add(secretsOf(role, text))
 		}
 	}
 }
@@ -70,7 +71,7 @@ func spellings(text string) []value {
 	}
 	var values []value
 	for _, spelling := range all {
-		values = append(values, value{text: spelling, whole: len(text) < unmistakable})
+		values = append(values, value{text: spelling, whole: len(text) < unmistakable || isWords(text)})
 	}
 	return values
 }
@@ -88,8 +89,20 @@ func valuesIn(text string, values []value) []span {
 	return spans
 }
 
+// standsAlone reports whether the span is no part of a longer word or, if it is only words, of a name or a path.
 func standsAlone(text string, s span) bool {
+	joiners := ""
+	if isWords(text[s.from:s.to]) {
+		joiners = "_-./"
+	}
+	// joins reports whether the text goes on as one name from i, in the given direction.
+	joins := func(i, direction int) bool {
+		if i >= 0 && i < len(text) && strings.IndexByte(joiners, text[i]) >= 0 {
+			i += direction
+		}
+		return i >= 0 && i < len(text) && isAlphanumeric(text[i])
+	}
 	// The letter of an escape such as \n is no part of the word that follows it.
-	startsWord := s.from == 0 || !isAlphanumeric(text[s.from-1]) || s.from > 1 && text[s.from-2] == '\\'
-	return startsWord && (s.to == len(text) || !isAlphanumeric(text[s.to]))
+	afterEscape := s.from > 1 && text[s.from-2] == '\\'
+	return (afterEscape || !joins(s.from-1, -1)) && !joins(s.to, 1)
 }

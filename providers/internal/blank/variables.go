@@ -20,13 +20,14 @@ func secretsAmong(variables []variable) []value {
 	// A password that is also the user's or the database's name is no more secret than those.
 	open := map[string]bool{}
 	for _, v := range variables {
-		open[v.text] = open[v.text] || roleOf(v.name) == setting && !looksRandom(v.text)
+		role := roleOf(v.name)
+		open[v.text] = open[v.text] || (role == setting || role == nearCredential) && !isMixed(v.text)
 	}
 	var values []value
 	for _, v := range variables {
 		values = append(values, passwordsIn(v.text)...)
 		switch role := roleOf(v.name); {
-		case role != credential || !isWeak(v.text) && !open[v.text]:
+		case !role.isSecret() || !role.isWeakFor(v.text) && !open[v.text]:
 			values = append(values, secretsOf(role, v.text)...)
 		case !isSwitch(v.text) && !isPlaceholder(v.text) && !slices.Contains(commonWords, v.text):
 			for _, quote := range []string{"", `"`, "'"} {
@@ -48,12 +49,12 @@ func secretsOf(role role, text string) []value {
 		return append(keyLinesOf(text), randomWordsOf(text)...)
 	case strings.Contains(text, "://"):
 		return randomWordsOf(text)
-	case role == credential:
+	case role.isSecret():
 		// In "Bearer abc", the last word is also used alone.
 		return append(spellings(text), randomWordsOf(text)...)
-	case role == unknown && !isPhrase && len(text) >= minUnnamed && hasLetter(text) && isMixed(text):
+	case role != setting && !isPhrase && len(text) >= minUnnamed && hasLetter(text) && isMixed(text):
 		return spellings(text)
-	case role == unknown:
+	case role != setting:
 		return randomWordsOf(text)
 	}
 	return nil
