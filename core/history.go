@@ -24,7 +24,7 @@ type Past struct {
 	// Flagged says that this holds of an omitted run, and Unscreened lists the omitted runs of which that does.
 	Flagged    bool
 	Unscreened []int
-	// MovedFrom is the folder that the conversation began in, if the run is in another where no person has approved a call.
+	// MovedFrom is the folder that the conversation began in, if the run is in another where no person has approved a change.
 	MovedFrom string
 	// AddScreen stores a late screening of a step of an earlier run. If it is nil, only the new run knows of it.
 	AddScreen func(ctx context.Context, position, step int, screen Screen) error
@@ -89,12 +89,6 @@ func (h *history) take(run account) {
 	}
 	for _, entry := range run.entries {
 		h.apply(entry, run.Start.Images)
-	}
-	// A picture that a service refused would make every later request fail too.
-	last := h.transcript.Last()
-	if len(last.Images) > 0 && run.End != nil && run.End.Status == StatusFailed {
-		last.Images = nil
-		h.transcript = h.transcript[:len(h.transcript)-1].With(last)
 	}
 }
 

@@ -83,7 +83,7 @@ func TestTheRightHearsOfACorrectionAndOfAReplyThatWasCutOff(t *testing.T) {
 	for _, want := range []string{"It is 3.", "<answer>\nIt is 4.", "Half a\n\n[The reply was cut off", "ended as: failed"} {
 		contains(t, "the transcript", textOf(right.last()), want)
 	}
-	equal(t, "pictures of a request that failed", len(right.last()[2].Images), 0)
+	equal(t, "pictures of a request that failed", len(right.last()[2].Images), 1)
 }
 
 var readOn = regexp.MustCompile(`call read_output with (\{.*?\})`)

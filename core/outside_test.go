@@ -69,26 +69,6 @@ func TestAToolsPicturesReachTheRight(t *testing.T) {
 	equal(t, "status, as no left has read them", record.End.Status, core.StatusNeedsHuman)
 }
 
-func TestAPictureThatFailedARunIsNotSentAgain(t *testing.T) {
-	pictures := 0
-	right := &fakeRight{turn: func(_ context.Context, brief core.Brief) (core.Turn, error) {
-		pictures = 0
-		for _, message := range brief.Transcript {
-			pictures += len(message.Images)
-		}
-		if len(brief.Transcript) == 1 {
-			proposal := calling("camera", `{"bytes":1}`)
-			return core.Turn{Proposal: &proposal}, nil
-		}
-		return core.Turn{}, errors.New("the picture is damaged")
-	}}
-	h := autonomous(right, &fakeLeft{}, camera())
-	failed := start(t, h, core.Input{})
-	equal(t, "pictures at first", pictures, 1)
-	start(t, h, core.Input{Past: after(failed)})
-	equal(t, "pictures in the next run", pictures, 0)
-}
-
 func TestWhatComesInIsBlanked(t *testing.T) {
 	leak, store, left := tool("leak", core.RiskRead), &journal{}, &fakeLeft{}
 	leak.run = func(context.Context, core.Invocation) (core.Result, error) {

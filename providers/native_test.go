@@ -1,6 +1,7 @@
 package providers_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"strings"
@@ -149,4 +150,30 @@ func TestAModelThatTakesNoPicturesGoesOnWithoutTheEarlierOnes(t *testing.T) {
 	wantText(t, fmt.Sprint(record.Text(), record.Notices), "It purrs.", "takes no pictures")
 	_, err := h.Start(t.Context(), core.Input{Message: "And this?", Images: picture, Past: past}).Wait()
 	wantError(t, err, "does not support image input")
+}
+
+func TestOnlyAPictureThatIsRefusedIsLeftOut(t *testing.T) {
+	server := providertest.New(t)
+	h := withReader(t, server, "")
+	attach := func(data string) []core.Image { return []core.Image{{MediaType: "image/png", Data: []byte(data)}} }
+	sent := func(request providertest.ChatRequest, data string) bool {
+		return strings.Contains(string(request.Body), base64.StdEncoding.EncodeToString([]byte(data)))
+	}
+	server.On("turn", failing(http.StatusUnauthorized, "No."))
+	first, _ := h.Start(t.Context(), core.Input{Message: "Look.", Images: attach("damaged")}).Wait()
+
+	var seen []string
+	server.OnFunc("turn", func(request providertest.ChatRequest) providertest.Reply {
+		seen = append(seen, fmt.Sprint(sent(request, "damaged"), sent(request, "sound")))
+		if sent(request, "damaged") {
+			return failing(http.StatusBadRequest, `{"error":{"message":"Could not process that."}}`)
+		}
+		return providertest.Text("A cat.")
+	})
+	past := core.Past{Runs: []core.Record{first}}
+	second := finish(t, h.Start(t.Context(), core.Input{Message: "And this?", Images: attach("sound"), Past: past}))
+	wantText(t, fmt.Sprint(second.Notices), "does not see")
+	past.Runs = append(past.Runs, second)
+	finish(t, h.Start(t.Context(), core.Input{Message: "Sure?", Past: past}))
+	wantText(t, strings.Join(seen, ", "), "true true, false true, false true")
 }

@@ -49,18 +49,13 @@ func (r *Right) ask(ctx context.Context, brief core.Brief, t task) (response, er
 		return response{}, err
 	}
 	for {
-		native, blind := r.callsTools(ctx), r.refusesImages.Load()
-		got, err := r.exchange(ctx, brief, r.request(brief, t, native), t.holdProse && !native)
-		switch {
-		case errors.Is(err, chat.ErrNoTools) && native && r.Settings.ToolCalls != settings.ToolCallsNative:
-			r.refusesTools.Store(true)
-			core.Notify(ctx, "The server takes no tools for this model, so it is asked to write its calls as text.")
-		case errors.Is(err, chat.ErrNoImages) && !blind && len(brief.Images) == 0:
-			r.refusesImages.Store(true)
-			core.Notify(ctx, "This model takes no pictures, so it does not see those of earlier messages or of tools.")
-		default:
+		native := r.callsTools(ctx)
+		got, err := r.exchangeWithPictures(ctx, brief, r.request(brief, t, native), t.holdProse && !native)
+		if !errors.Is(err, chat.ErrNoTools) || !native || r.Settings.ToolCalls == settings.ToolCallsNative {
 			return got, err
 		}
+		r.refusesTools.Store(true)
+		core.Notify(ctx, "The server takes no tools for this model, so it is asked to write its calls as text.")
 	}
 }
 

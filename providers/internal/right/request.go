@@ -66,9 +66,6 @@ func (r *Right) request(brief core.Brief, t task, native bool) chat.Request {
 			request.JSON = r.form().TurnFormat(brief)
 		}
 	}
-	if r.refusesImages.Load() && len(brief.Images) == 0 {
-		dropImages(request.Messages)
-	}
 	if native && t.name == taskTurn {
 		return request
 	}
@@ -108,14 +105,6 @@ func (r *Right) textMessages(messages transcript.Transcript) []chat.Message {
 		before = message
 	}
 	return out
-}
-
-func dropImages(messages []chat.Message) {
-	for i := range messages {
-		if message := &messages[i]; len(message.Images) > 0 {
-			message.Text, message.Images = transcript.Paragraphs("[A picture was here, which you cannot see.]", message.Text), nil
-		}
-	}
 }
 
 // branch ends a request by naming its task, and adds a reply that was sent back.

@@ -24,7 +24,8 @@ type Right struct {
 	OwnClient bool
 
 	// What the server has refused once is not sent again.
-	refusesTools, refusesImages atomic.Bool
+	refusesTools atomic.Bool
+	pictures     pictureRefusals
 	// gaveNoCost says that the last reply of such a client came with none.
 	gaveNoCost atomic.Bool
 }
