@@ -62,8 +62,9 @@ func (r row) givesUnits(kinds []kind) bool {
 
 // sumsUp reports whether a row has nothing but numbers, beside a label such as "Total". It is sure if that could
 // not be a record's name. Without a label, it must have left the first column and those of text empty.
-func (r row) sumsUp(kinds []kind) (does, sure bool) {
-	labelled, numbers := false, 0
+// A cell that is the same as in the row above, such as a currency, may stand beside a label, and leaves it unsure.
+func (r row) sumsUp(kinds []kind, above row) (does, sure bool) {
+	labelled, repeats, numbers := false, false, 0
 	for i := range r.cells {
 		switch cell := r.cell(i); {
 		case cell == "":
@@ -71,12 +72,14 @@ func (r row) sumsUp(kinds []kind) (does, sure bool) {
 			labelled = true
 		case kindOf(cell) == numberKind:
 			numbers++
+		case labelled && cell == above.cell(i):
+			repeats = true
 		default:
 			return false, false
 		}
 	}
 	if labelled {
-		return len(kinds) > 1, numbers > 0 && (r.filled() < len(kinds) || kinds[0] != textKind)
+		return len(kinds) > 1 && (!repeats || numbers > 0), !repeats && numbers > 0 && (r.filled() < len(kinds) || kinds[0] != textKind)
 	}
 	return r.cell(0) == "" && slices.Contains(kinds, textKind), false
 }

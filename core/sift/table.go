@@ -118,13 +118,14 @@ func (t *Table) LeftOut() string { return t.left.String() }
 func (t *Table) Records() iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		next, err := t.firstRow()
+		var above row
 		for !errors.Is(err, io.EOF) {
 			if err != nil {
 				yield(Record{}, err)
 				return
 			}
 			current, what := next, t.describe(next)
-			sums, sure := current.sumsUp(t.kinds)
+			sums, sure := current.sumsUp(t.kinds, above)
 			undecided := what == "" && sums && !sure
 			if undecided { // It is a total only if it closes the table, or a page of it.
 				next, err = t.rows.next()
@@ -137,6 +138,7 @@ func (t *Table) Records() iter.Seq2[Record, error] {
 			} else if !yield(t.record(current), nil) {
 				return
 			}
+			above = current
 			if !undecided {
 				next, err = t.rows.next()
 			}
@@ -160,7 +162,7 @@ func (t *Table) firstRow() (row, error) {
 
 // describe says what a row is, if it is surely no record.
 func (t *Table) describe(r row) string {
-	switch sums, sure := r.sumsUp(t.kinds); {
+	switch sums, sure := r.sumsUp(t.kinds, row{}); {
 	case r.cut:
 		return ""
 	case r.fences > 0 && r.fences%2 == 0:

@@ -32,6 +32,8 @@ func TestWhichRowsAreRecords(t *testing.T) {
 		// Only some rows that say Total are one.
 		"firm,sales\nTotal,5\nShell,7\nTotal,12\n":              "[2 3]",
 		"id,text,n\n1,a,5\nSubtotal,,5\n2,b,7\nGrand total,,12": "[2 4]",
+		"item,n,unit\nnuts,1,kg\nbolts,2,kg\nTotal,3,kg\n":      "[2 3]",
+		"firm,n,unit\nShell,1,kg\nTotal,2,kg\nEsso,3,kg\n":      "[2 3 4]",
 		"id,text\n1,a\n2,Total\n":                               "[2 3]",
 		"id,text\n1,a\nTotal loss,it all broke\n":               "[2 3]",
 		"id,text,n\n1,a,5\n,,7\n3,,2\n":                         "[2 3 4]",
