@@ -52,7 +52,7 @@ func (c *Conversation) movedFrom(ctx context.Context, folder string) (string, er
 		SELECT folder FROM runs WHERE conversation = ?1 AND position = 0 AND folder != ?2 AND ?2 != ''
 		AND NOT EXISTS (
 			SELECT 1 FROM runs JOIN events ON run = key
-			WHERE conversation = ?1 AND folder = ?2 AND type = 'signoff' AND json_extract(json, '$.data.approved'))`,
+			WHERE conversation = ?1 AND folder = ?2 AND type = 'signoff' AND json_extract(json, '$.data.moves'))`,
 		c.id, folder)
 	return first, c.store.explain(err)
 }

@@ -199,14 +199,17 @@ func TestCallIdsAreMadeUnique(t *testing.T) {
 
 func TestARightThatGetsNowhereIsStopped(t *testing.T) {
 	for call, want := range map[string]string{
-		"nope":                   `failed failed the right made no call that could work in 6 turns`,
+		"nope":                   `failed failed the right made no call that could work in 3 turns`,
 		`plan {"situation":"s"}`: "stopped repeated_action",
 	} {
 		right := scripted(t, slices.Repeat([][]transcript.Call{batch(call)}, 99)...)
 		end := start(t, core.Harness{Right: right, Tools: core.Tools{tool("read", core.RiskRead)}}, core.Input{}).End
 		contains(t, "end", fmt.Sprint(end.Status, " ", end.Reason, " ", end.Error), want)
-		equal(t, "turns", len(right.turns), 6)
+		equal(t, "turns", len(right.turns), map[bool]int{true: 3, false: 6}[call == "nope"])
 	}
+	right := scripted(t, slices.Repeat([][]transcript.Call{batch("this"), batch("that")}, 99)...)
+	end := start(t, core.Harness{Right: right, Tools: core.Tools{tool("read", core.RiskRead)}}, core.Input{}).End
+	contains(t, "the error after faults that differ", end.Error, "in 6 turns")
 }
 
 func TestTheStepLimitCutsABatchShort(t *testing.T) {

@@ -34,27 +34,16 @@ func (l *loop) caseOf(current Step, earlier []Step) Case {
 	return c
 }
 
-// movedFrom is empty once a person has approved a call here.
+// movedFrom is empty once a person has approved a change here.
 func (l *loop) movedFrom() string {
-	if l.past.MovedFrom == "" || anyStep(l.record.Steps, func(s *Step) bool { return s.Signoff != nil && s.Signoff.Approved }) {
+	if l.past.MovedFrom == "" || anyStep(l.record.Steps, func(s *Step) bool { return s.Signoff != nil && s.Signoff.Moves }) {
 		return ""
 	}
 	return l.past.MovedFrom
 }
 
-// uncertain reports whether the option would repeat a change whose outcome is unknown.
-func (l *loop) uncertain(option Option, earlier []Step) bool {
-	if option.reads() || option.Tool == "" && l.Act == nil {
-		return false
-	}
-	for _, step := range slices.Backward(earlier) {
-		if step.began(option) {
-			return step.Unknown()
-		}
-	}
-	unknown := l.history.ledger.Unknown
-	return len(unknown) > 0 && slices.Contains(unknown, option.Call())
-}
+// changesFolder reports whether the option is a tool's call that may change something.
+func (o Option) changesFolder() bool { return o.Tool != "" && !o.reads() }
 
 // turnedDown reports whether a person said no to the step.
 func (s Step) turnedDown() bool { return s.Signoff != nil && !s.Signoff.Approved }

@@ -18,7 +18,7 @@ func (g Gate) warrant(c Case, o Option) (Warrant, []string) {
 	if c.Flagged && !local {
 		holds = append(holds, "earlier output was flagged as an injection, and the flag has not been cleared")
 	}
-	if c.MovedFrom != "" && !reads && o.Tool != "" {
+	if c.MovedFrom != "" && o.changesFolder() {
 		holds = append(holds, "the conversation began in "+c.MovedFrom+", and this is its first change in another folder")
 	}
 	if _, ok := c.permit(o.ID); c.Policy && !ok && !reads {

@@ -162,6 +162,8 @@ func (h *Harness) Resolve(ctx context.Context, record Record, past Past, signoff
 	}
 	l := newLoop(ctx, *h, record.Clone(), past)
 	signoff.Note = l.blank(signoff.Note)
+	chosen, _ := request.Step.Proposal.Option(signoff.Option)
+	signoff.Moves = signoff.Approved && l.movedFrom() != "" && chosen.changesFolder()
 	return l.resume(signoff, func(ctx context.Context) (End, error) {
 		l.measureWindow(ctx)
 		if signoff.Approved {

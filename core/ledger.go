@@ -16,7 +16,7 @@ type Ledger struct {
 	// Rejected are the latest calls that a person turned down.
 	Rejected []string `json:"rejected,omitempty"`
 	// Unknown are the changes that began, and have not been seen to finish since.
-	Unknown []string `json:"unknown,omitempty"`
+	Unknown []UnknownCall `json:"unknown,omitempty"`
 }
 
 const mostRejections = 20
@@ -33,14 +33,7 @@ func (g Ledger) with(run *Record) Ledger {
 				g.Rejected = append(slices.Clip(g.Rejected), clip.Middle(option.Call(), briefLimit))
 			}
 		}
-		if step.changed() && !step.Intent.Simulated && (step.Unknown() || len(g.Unknown) > 0) {
-			option, _ := step.Proposal.Option(step.Intent.Option)
-			call := option.Call()
-			g.Unknown = slices.DeleteFunc(slices.Clone(g.Unknown), func(earlier string) bool { return earlier == call })
-			if step.Unknown() {
-				g.Unknown = append(g.Unknown, call)
-			}
-		}
+		g.Unknown = unknownAfter(g.Unknown, &step)
 	}
 	g.Rejected = g.Rejected[max(0, len(g.Rejected)-mostRejections):]
 	return g
@@ -82,7 +75,11 @@ func (g Ledger) reminders() string {
 		}
 		return heading + text.String()
 	}
+	var unknown []string
+	for _, call := range g.Unknown {
+		unknown = append(unknown, call.Call)
+	}
 	return transcript.Paragraphs(
 		list("The user rejected these calls:", g.Rejected),
-		list("These calls were interrupted, and their outcome is unknown. Do not repeat them unasked:", g.Unknown))
+		list("These calls were interrupted, and their outcome is unknown. Do not repeat them unasked:", unknown))
 }

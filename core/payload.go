@@ -102,6 +102,8 @@ type Signoff struct {
 	Note   string `json:"note"`
 	// Request, if set, must be the id of the request that is waiting.
 	Request string `json:"request"`
+	// Moves is set by the harness, on the approval of a conversation's first change in another folder.
+	Moves bool `json:"moves,omitempty"`
 }
 
 // Withdrawal closes a request that was never answered, because the conversation moved on.

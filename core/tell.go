@@ -34,7 +34,7 @@ func (l *loop) tell(ctx context.Context) error {
 	if l.record.continued || !l.record.spoke {
 		briefings = l.briefings(ctx)
 	}
-	message = l.telling(message, l.history.transcript, append(briefings, l.nearby(ctx)...))
+	message = l.telling(message, l.history.transcript, append(briefings, l.nearby(ctx, &l.record)...))
 	if l.record.continued {
 		message.Text = "Go on from where you stopped."
 	}
@@ -44,7 +44,11 @@ func (l *loop) tell(ctx context.Context) error {
 // open stores the run's request.
 func (l *loop) open(ctx context.Context) error {
 	request := transcript.Message{Role: transcript.User, Text: l.record.Start.Message}
-	for _, message := range l.history.opening(l.telling(request, l.history.transcript, l.briefings(ctx))) {
+	briefings := l.briefings(ctx)
+	if previous := l.history.previous.Record; previous != nil && l.past.MovedFrom == "" {
+		briefings = append(briefings, l.nearby(ctx, previous)...)
+	}
+	for _, message := range l.history.opening(l.telling(request, l.history.transcript, briefings)) {
 		if err := l.emit(Message{Message: message, Opens: message.Role == transcript.User}); err != nil {
 			return err
 		}
@@ -59,7 +63,10 @@ func (l *loop) telling(message transcript.Message, before transcript.Transcript,
 	}
 	told, parts := before.Told(), []string{message.Preface}
 	for _, briefing := range briefings {
-		text := l.blank(briefing.Text)
+		text := briefing.Text
+		if briefing.Topic != topicPolicy { // A folder's files say what is secret, and must take no word out of it.
+			text = l.blank(text)
+		}
 		digest := fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
 		restricted := slices.ContainsFunc(briefing.Reads, func(read Subject) bool { return l.Gate.Rules.restrict("", read) })
 		if text == "" || restricted || told[briefing.Topic] == digest {
@@ -77,11 +84,7 @@ func (l *loop) telling(message transcript.Message, before transcript.Transcript,
 
 // briefings returns all that the right should know beside the messages themselves.
 func (l *loop) briefings(ctx context.Context) []Briefing {
-	var briefings []Briefing
-	if l.Surroundings != nil {
-		briefings = append(briefings, l.Surroundings.Describe(ctx)...)
-	}
-	briefings = append(briefings, l.toolBriefings()...)
+	briefings := append(l.describe(ctx), l.toolBriefings()...)
 	add := func(topic, text string) { briefings = append(briefings, Briefing{Topic: topic, Text: text}) }
 	start, told := l.record.Start, l.history.transcript.Told()
 	if start.Policy != "" {
@@ -102,20 +105,6 @@ func (l *loop) briefings(ctx context.Context) []Briefing {
 		add(topicContext, transcript.Fence("context", start.Context))
 	} else if told[topicContext] != "" {
 		add(topicContext, "The user has withdrawn the context.")
-	}
-	return briefings
-}
-
-// nearby returns the guidance for what the last turn's calls touched.
-func (l *loop) nearby(ctx context.Context) (briefings []Briefing) {
-	if l.Surroundings == nil {
-		return nil
-	}
-	for _, step := range l.record.sinceLastMessage() {
-		if step.Intent != nil {
-			option, _ := step.Proposal.Option(step.Intent.Option)
-			briefings = append(briefings, l.Surroundings.Near(ctx, option)...)
-		}
 	}
 	return briefings
 }

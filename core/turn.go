@@ -5,18 +5,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hemi/hemi/core/transcript"
 )
 
-// mostIdleTurns is how many turns in a row may bring no call to the gate.
-const mostIdleTurns = 6
+const (
+	// mostIdleTurns is how many turns in a row may bring no call to the gate.
+	mostIdleTurns = 6
+	// mostSameFaults is how many of them may make the very same calls. A model that has not learnt by then is stuck.
+	mostSameFaults = 3
+)
 
 // turns goes round the loop until the right answers or something stops it.
 func (l *loop) turns(ctx context.Context) (End, error) {
-	for idle := 0; ; {
+	var idle idleness
+	for {
 		reply, err := l.turn(ctx)
 		if err != nil {
 			return End{}, err
@@ -31,13 +35,33 @@ func (l *loop) turns(ctx context.Context) (End, error) {
 			return end, err
 		}
 		steps := l.record.sinceLastMessage()
-		if idle++; slices.ContainsFunc(steps, func(s Step) bool { return s.Fault == nil }) {
-			idle = 0
-		}
-		if idle == mostIdleTurns {
-			return End{}, idleError(reply, steps)
+		if idle.add(steps) {
+			return End{}, idleError(reply, steps, idle.turns)
 		}
 	}
+}
+
+// idleness counts the latest turns that brought no call to the gate.
+type idleness struct {
+	turns, same int
+	calls       string
+}
+
+// add takes in a turn's steps, and reports whether the run should end.
+func (i *idleness) add(steps []Step) bool {
+	var calls strings.Builder
+	for _, step := range steps {
+		if step.Fault == nil {
+			*i = idleness{}
+			return false
+		}
+		fmt.Fprintln(&calls, step.Proposal.Options[0].Call(), step.Fault.Problem)
+	}
+	if calls.String() != i.calls || len(steps) == 0 {
+		i.same = 0
+	}
+	i.turns, i.same, i.calls = i.turns+1, i.same+1, calls.String()
+	return i.turns == mostIdleTurns || i.same == mostSameFaults
 }
 
 // work takes the last turn's open calls. It returns no status if the right is to go on.
@@ -52,7 +76,7 @@ func (l *loop) work(ctx context.Context) (End, error) {
 	return End{}, err
 }
 
-func idleError(reply transcript.Message, steps []Step) error {
+func idleError(reply transcript.Message, steps []Step, turns int) error {
 	var problem string
 	switch {
 	case len(steps) > 0:
@@ -63,7 +87,7 @@ func idleError(reply transcript.Message, steps []Step) error {
 		return stopError{StopRepeatedAction, "the right kept planning, and did nothing"}
 	}
 	return fmt.Errorf("the right made no call that could work in %d turns, so try again or use a stronger model: %s",
-		mostIdleTurns, problem)
+		turns, problem)
 }
 
 func (l *loop) stepsLeft() int {

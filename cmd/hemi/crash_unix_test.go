@@ -52,7 +52,8 @@ func TestAKillAfterAnyEventLosesNothingThatWasShown(t *testing.T) {
 
 func TestACrashMidActionLeavesItUnknownAndUnrepeated(t *testing.T) {
 	u, server := connected(t)
-	pay := calling("pay", "shell", `{"command":"echo paid >> log; until [ -e stop ]; do sleep 0.05; done; echo ended >> log"}`)
+	u.write("pay", "echo paid >> log; until [ -e stop ]; do sleep 0.05; done; echo ended >> log")
+	pay := calling("pay", "shell", `{"command":"sh pay"}`)
 	server.On("turn", pay)
 	p := u.start("", "run", "--allow", "shell", "Pay.")
 	eventually(t, "the action has begun", func() bool { return u.read("log") != "" })
@@ -69,7 +70,15 @@ func TestACrashMidActionLeavesItUnknownAndUnrepeated(t *testing.T) {
 	}
 	server.On("turn", pay)
 	u.hemi("run", "-c", "--allow", "shell", "Go on.").exits(3).says("may already have taken effect")
+	for _, respelt := range []string{"sh pay 2>&1", "ls && env sh  pay | tail"} {
+		server.On("turn", calls(fmt.Sprintf(`shell {"command":%q}`, respelt)), pt.Answer("Paid."))
+		u.hemi("run", "-c", "--allow", "shell", "Go on.").exits(3).says("may already have taken effect")
+	}
 	equal(t, "payments", strings.Count(u.read("log"), "paid"), 1)
+
+	u.hemi("approve", latest(u).ID).exits(0)
+	server.On("turn", pay, pt.Answer("Paid."))
+	u.hemi("run", "-c", "--allow", "shell", "Once more.").exits(0)
 }
 
 func TestASignalCancelsTheRun(t *testing.T) {

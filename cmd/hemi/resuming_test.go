@@ -24,7 +24,9 @@ func TestTheFirstChangeInAnotherFolderWaitsForAPerson(t *testing.T) {
 	second.dir = filepath.Join(first.home, "other")
 	check(t, os.Mkdir(second.dir, 0o755))
 	server.On("turn", calls(`list_files {}`), writing("b.txt"), writing("c.txt"), pt.Answer("Done."))
-	second.hemi("run", "-c", "--allow", "write_file", "More.").exits(3).says("began in "+first.dir, "goes on in "+second.dir)
+	second.hemi("run", "-c", "--allow", "write_file", "--confirm", "list_files", "More.").exits(3).
+		says("began in "+first.dir, "goes on in "+second.dir)
+	second.hemi("approve", latest(second).ID).exits(3).says("first change in another folder")
 	equal(t, "files", first.read("b.txt")+second.read("b.txt"), "")
 	second.hemi("approve", latest(second).ID).exits(0)
 	equal(t, "files once approved", second.read("b.txt")+second.read("c.txt"), "newnew")
@@ -34,6 +36,33 @@ func TestTheFirstChangeInAnotherFolderWaitsForAPerson(t *testing.T) {
 		u.hemi("run", "-c", "Again.").exits(0).never("began in")
 		equal(t, "a later file", u.read("d.txt"), "new")
 	}
+}
+
+func TestTheRightIsToldWhatNoLongerHolds(t *testing.T) {
+	u, server := connected(t)
+	u.write("AGENTS.md", "Use tabs.")
+	u.write("sub/AGENTS.md", "Use spaces here.")
+	u.write("sub/x.txt", "x")
+	server.On("turn", calls(`read_file {"path":"sub/x.txt"}`, `shell {"command":"touch y"}`), pt.Answer("Done."))
+	u.hemi("run", "--policy", "Be careful.", "Go.").exits(3)
+	u.hemi("run", "-c", "Never mind.").exits(0)
+	wantSent(t, server, "Use spaces here.", "!no longer holds")
+
+	check(t, os.Remove(filepath.Join(u.dir, "AGENTS.md")))
+	u.hemi("run", "-c", "And now?").exits(0)
+	wantSent(t, server, `"guidance:." no longer holds`, "!earlier folder")
+
+	u.dir = filepath.Join(u.dir, "sub")
+	u.hemi("run", "-c", "And here?").exits(0)
+	wantSent(t, server, "earlier folder no longer holds")
+}
+
+func TestAFoldersSecretsTakeNoWordOutOfThePolicy(t *testing.T) {
+	u, server := connected(t)
+	u.write(".env", `DB_PASSWORD="never touch billing"`)
+	server.On("turn", pt.Answer("Done."))
+	u.hemi("run", "--policy", "You may edit, but never touch billing.", "Go.").exits(0)
+	wantSent(t, server, "but never touch billing.")
 }
 
 func TestOutputThatAnEarlierProcessCouldNotScreenIsScreenedLater(t *testing.T) {
