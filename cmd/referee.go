@@ -54,7 +54,7 @@ func (a *app) referee(s *settings.Settings, opts refereeOptions) (referee, error
 		scope := tools.RuleScope{Shared: true, Hosted: true}
 		a.notifyAll(box.CheckRules(a.signalled, core.Rules{Allow: opts.rules.Allow}, scope))
 		err = a.bindRules(a.signalled, box, &restricting, scope)
-		opts.rules = hook.WithHostNames(stored.Join(opts.rules).Join(restricting))
+		opts.rules = hook.WithHostNames(box.Bind(hook.WithOwnNames(stored.Join(opts.rules).Join(restricting))))
 	}
 	if err != nil {
 		box.Close()

@@ -56,6 +56,8 @@ func TestRulesBindInAHostsOwnNames(t *testing.T) {
 		fileCase("Read", "private/hr.txt", "deny"), commandCase("Monitor", "ls", "deny"),
 		[3]string{"mcp__db_prod__drop_table", "{}", "deny"}, [3]string{"mcp__db_prod__select", "{}", "ask"},
 		[3]string{"mcp__desk__refund", "{}", "deny"}, [3]string{"mcp__db__get_user", "{}", "deny"})
+	u.wantDecisions([]string{"--deny", "Read(private/)"}, commandCase("Bash", "cat private/hr.txt", "deny"))
+	u.wantDecisions([]string{"--deny", "Edit(private/)", "--allow", "write_file"}, fileCase("Write", "private/b", "deny"))
 	u.wantDecisions([]string{"--deny", "read_file(private)"},
 		[3]string{"Grep", `{"pattern":"PAY","-i":true}`, "ask"},
 		[3]string{"Grep", `{"pattern":"x","path":"src"}`, "allow"},
@@ -158,6 +160,7 @@ func TestAPermitNeverActsBeyondThisMachine(t *testing.T) {
 		"aws s3 cp a s3://b", "psql -c 'drop table a'", "npx vercel@latest --prod",
 		"uv run twine upload a", "make deploy",
 		"npm run deploy:prod", "./deploy.sh", "docker login", "npm $VERB", "npm dist-tag add a latest",
+		"docker buildx build --push .", "./mvnw -B -q clean package site deploy", "make test deploy",
 	} {
 		u.wantDecisions(trusting, commandCase("Bash", command, "ask"))
 	}

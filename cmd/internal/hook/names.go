@@ -13,6 +13,25 @@ func WithHostNames(rules core.Rules) core.Rules {
 	return rules.Join(core.Rules{Confirm: respelt(rules.Confirm), Deny: respelt(rules.Deny)})
 }
 
+// WithOwnNames adds each deny and confirm rule on a host's file tool as one on hemi's,
+// which binds every way to those files, as it does in the host.
+func WithOwnNames(rules core.Rules) core.Rules {
+	return rules.Join(core.Rules{Confirm: onOwnTools(rules.Confirm), Deny: onOwnTools(rules.Deny)})
+}
+
+func onOwnTools(rules []core.Rule) (added []core.Rule) {
+	for _, rule := range rules {
+		switch {
+		case rule.Pattern == "":
+		case rule.Tool == "Read":
+			added = append(added, core.Rule{Tool: "read_file", Pattern: rule.Pattern})
+		case oneOf(rule.Tool, "Write Edit MultiEdit"):
+			added = append(added, core.Rule{Tool: "write_file", Pattern: rule.Pattern})
+		}
+	}
+	return added
+}
+
 func respelt(rules []core.Rule) (added []core.Rule) {
 	for _, rule := range rules {
 		name, err := url.PathUnescape(rule.Tool)

@@ -26,6 +26,9 @@ const localGit = `add am apply archive bisect blame branch bundle cat-file check
 const runners = `npm pnpm yarn bun npx bunx deno make just task rake bundle mvn mvnw gradle gradlew sbt cargo gem uv uvx
 	poetry pipx pdm hatch flit dotnet nuget composer mix docker podman hg jj sh bash python python3 node goreleaser`
 
+// taskRunners take any number of tasks.
+const taskRunners = "make just task rake mvn mvnw gradle gradlew sbt"
+
 // outwardVerbs are what such a verb or task, or a script, is called if it sends work out.
 const outwardVerbs = "push publish unpublish deploy release upload login"
 
@@ -65,9 +68,13 @@ func (c command) outward() string {
 			return "git " + c.args[0]
 		}
 	case oneOf(c.program, runners):
-		for _, operand := range operands[:min(3, len(operands))] {
+		if slices.Contains(c.args, "--push") {
+			return c.program + " --push"
+		}
+		takesMany := oneOf(c.program, taskRunners)
+		for i, operand := range operands {
 			name := programName(operand)
-			if oneOf(name, "test pytest unittest install add") {
+			if !takesMany && (i == 3 || oneOf(name, "test pytest unittest install add")) {
 				break
 			}
 			isUnknown := c.unsettled && strings.ContainsAny(operand, "$`")
