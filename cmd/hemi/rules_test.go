@@ -45,6 +45,7 @@ func TestARuleThatCannotBindIsRefusedWithItsCause(t *testing.T) {
 		{"--deny", "reed_file(a)", "did you mean read_file"},
 		{"--deny", "Read(private/)", "read_file"},
 		{"--confirm", "rm", "shell"},
+		{"--allow", "shell(cd docs && make *)", "one rule for each"},
 		{"--deny", "frobnicate", "no tool"},
 		{"--deny", "github.*", "no tool"},
 		{"--deny", "db_prod.drop:tabel", "did you mean db_prod.drop:table"},

@@ -220,3 +220,13 @@ func TestAChangeSaysWhatItDid(t *testing.T) {
 	wantText(t, b.do(call("write_file", "path", "cart.py", "content", "pass")), "It had 13 lines, and now has 1 line.")
 	wantText(t, b.do(call("write_file", "path", "a/b", "content", "1\n2\n")), "Created a/b, with 2 lines.")
 }
+
+func TestAChangeThatMissedItsAimSaysSo(t *testing.T) {
+	b := newBench(t, scratch.Files{"a.conf": "n = 1\n", "a.json": `{"n": 1}`, "b.json": "// Mine\n{\"n\": 1}"})
+	edit := func(path, text string) string { return b.do(call("edit_file", "path", path, "old", "1", "new", text)) }
+	wantText(t, b.do(call("write_file", "path", "a.conf", "content", "n = 1")), "Only the white space")
+	wantText(t, b.do(call("write_file", "path", "new.json", "content", "n: 1")), "not valid JSON")
+	wantText(t, edit("a.json", "11"), "Changed", "!JSON", "!white space")
+	wantText(t, b.do(call("edit_file", "path", "a.json", "old", "11", "new", "2,")), "not valid JSON")
+	wantText(t, edit("b.json", "2"), "Changed", "!JSON")
+}

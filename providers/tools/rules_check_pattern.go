@@ -115,6 +115,9 @@ func (c ruleCheck) commandFault() error {
 		return nil
 	}
 	pattern = strings.Join(strings.Fields(pattern), " ")
+	if slices.ContainsFunc([]string{" && ", " || ", " | ", "; "}, func(join string) bool { return strings.Contains(pattern, join) }) {
+		return errors.New("each command of a line is allowed by itself; give one rule for each")
+	}
 	if claudePrefix().MatchString(pattern) {
 		pattern = strings.TrimSuffix(pattern, ":*") + " *"
 	}

@@ -29,7 +29,7 @@ func TestNoServerIsGivenAProvidersKey(t *testing.T) {
 			wantText(t, fmt.Sprint(server), "failed", "a variable of its own", "!"+providerKey, "!unknown-value")
 		}
 	}
-	wantText(t, b.do(call("own.env")), "OPENAI_API_KEY=the-servers-own")
+	wantText(t, b.do(call("own.env")), "OPENAI_API_KEY=[redacted]", "!the-servers-own")
 }
 
 func TestAKeySavedLaterIsWithheld(t *testing.T) {

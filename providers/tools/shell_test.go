@@ -33,7 +33,7 @@ func TestLongOutputKeepsItsStartAndEndForPaging(t *testing.T) {
 	for line, want := range map[string][]string{
 		"seq 50000":         {"1\n2\n", "\n25000\n", "\n50000\n", "!left out"},
 		"seq 500000; false": {"1\n2\n", "\n25000\n", "\n[2342367 bytes left out]\n", "\n500000\n"},
-		"cat binary":        {"\n[1050624 bytes left out]\n"},
+		"cat binary":        {" bytes left out]\n"},
 	} {
 		result, _ := b.invoke(t.Context(), sh(line), core.Invocation{})
 		wantText(t, result.Output, want...)

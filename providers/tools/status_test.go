@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"github.com/hemi/hemi/core"
 	"github.com/hemi/hemi/providers/internal/host/workspace"
 	"github.com/hemi/hemi/providers/internal/scratch"
@@ -29,6 +31,11 @@ func TestAResultGivesEachPartsStatus(t *testing.T) {
 		},
 		"set -e; (sh t.sh | cat) && echo passed":      {"passed\n", "error: exit status 37"},
 		"sh t.sh | tail -5; echo done":                {"done\n", "`sh t.sh` 37", "the whole line 0", "!error"},
+		"diff t.sh /dev/null | head":                  {"!error"},
+		"echo t.sh | xargs grep absent | head":        {"123", "!error"},
+		"git grep --no-index absent | head":           {"!error"},
+		"(exit 1) | head -1":                          {"`(exit 1)` 1", "!error"},
+		"sh t.sh | head -1":                           {"error: exit status 37"},
 		"sh t.sh; echo done":                          {"`sh t.sh` 37", "!error"},
 		"sh t.sh | tail || true":                      {"`sh t.sh` 37", "!error"},
 		"sh t.sh | grep -q checking":                  {"`sh t.sh` 37, `grep -q checking` 0", "!error"},
@@ -61,7 +68,7 @@ func TestAFilterDoesNotPassAFailedVerification(t *testing.T) {
 	for line, passes := range map[string]bool{
 		"sh t.sh 2>&1 | tail -5": false, "sh t.sh | grep -v ok | tee log": false, "true && sh t.sh | cat": false,
 		"sh t.sh | grep -q checking": true, "yes | head -1": true, "sh t.sh | tail || true": true,
-		"! sh t.sh | grep -q ok": true,
+		"! sh t.sh | grep -q ok": true, "(exit 1) | head": false,
 	} {
 		if err := b.Verifier(line)(t.Context()); (err == nil) != passes {
 			t.Errorf("%s: %v", line, err)
@@ -132,4 +139,22 @@ func TestALineForAnotherShellGivesEachPartsStatusToo(t *testing.T) {
 		result, err := call.Tool.Run(t.Context(), core.Invocation{Warrant: core.WarrantPerson})
 		wantText(t, result.Output+fmt.Sprint(err), want...)
 	}
+}
+
+func TestOutputInAnotherEncodingIsReadAndTheGuessIsSaid(t *testing.T) {
+	const text = "Сборка завершена с ошибкой, проверьте настройки проекта и повторите попытку."
+	b := newBench(t, scratch.Files{"log.txt": scratch.Must(charmap.Windows1251.NewEncoder().String(text))})
+	wantText(t, b.do(sh("cat log.txt")), text, "windows-1251, which is a guess")
+}
+
+func TestASearchShowsNoLineOfAKey(t *testing.T) {
+	key, lines := scratch.PrivateKey("")
+	b := newBench(t, scratch.Files{"chart/values.yaml": "key: |\n" + key})
+	wantText(t, b.do(sh("git grep --no-index -n -v -e ' '")), "chart/values.yaml:3:[redacted]", "!"+lines[1])
+}
+
+func TestASecretInAServersOwnEntryIsBlanked(t *testing.T) {
+	b := newBench(t, nil, withServers(t, `"desk":{DESK,"env":{"DB_PASSWORD":"plum-cake-77","REGION":"north-east-22"}}`))
+	b.WaitForServers(t.Context())
+	wantText(t, b.Blank("plum-cake-77 north-east-22"), "[redacted] north-east-22")
 }

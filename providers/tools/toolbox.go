@@ -91,7 +91,7 @@ func Open(opts Options) (*Toolbox, error) {
 		}
 		host := mcpclient.Host{
 			Folder: folder, Variables: opts.Environ, Environ: childEnviron, Secrets: secrets, Network: opts.Network, Notify: b.notify,
-			Blank: b.Blank,
+			Blank: b.Blank, Learn: b.secrets.AddEnviron,
 		}
 		for _, config := range configs {
 			b.servers = append(b.servers, host.Start(config))

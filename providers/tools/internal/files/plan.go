@@ -2,9 +2,11 @@ package files
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -115,6 +117,12 @@ func withEdits(text string, edits []textfile.Edit) string {
 // remarks are what else the right should know of a change that was made.
 func (pl plan) remarks() string {
 	var remarks string
+	if pl.Existed && strings.TrimSpace(pl.oldText) == strings.TrimSpace(pl.newText) {
+		remarks += " Only the white space at its ends differs from before."
+	}
+	if pl.breaksJSON() {
+		remarks += " It is not valid JSON."
+	}
 	if pl.holdsKey {
 		remarks += " It holds a provider's key, so no backup was kept."
 	}
@@ -125,4 +133,10 @@ func (pl plan) remarks() string {
 		remarks += " It now holds the very word " + process.Redacted + ", and no secret from another file."
 	}
 	return remarks
+}
+
+// breaksJSON passes over a file that was no plain JSON before, as some programs allow comments in theirs.
+func (pl plan) breaksJSON() bool {
+	return strings.EqualFold(filepath.Ext(pl.Path), ".json") &&
+		(!pl.Existed || json.Valid([]byte(pl.oldText))) && !json.Valid([]byte(pl.newText))
 }

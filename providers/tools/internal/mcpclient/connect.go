@@ -95,6 +95,7 @@ func (h Host) linkProcess(c Config, dir string, e *expander, m *meter) (link, er
 	for name, value := range c.Env {
 		cmd.Env = append(cmd.Env, name+"="+e.expand(string(value)))
 	}
+	h.learn(cmd.Env[len(h.Environ):])
 	if e.err != nil {
 		return link{}, e.err
 	}
@@ -143,6 +144,7 @@ func (h Host) linkHTTP(life context.Context, c Config, e *expander, m *meter) (l
 	header := http.Header{}
 	for name, value := range c.Headers {
 		header.Set(name, e.expand(string(value)))
+		h.learn([]string{name + "=" + header.Get(name)})
 	}
 	switch {
 	case e.err != nil:

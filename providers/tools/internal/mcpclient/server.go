@@ -38,10 +38,18 @@ type Host struct {
 	Network            transport.Policy
 	// Blank, if set, blanks all other secrets. It is applied before a server's text is cut.
 	Blank func(string) string
+	// Learn, if set, is given a server's own variables and headers as NAME=value, so that Blank can know their secrets.
+	Learn func(entries []string)
 	// Notify, if set, is told of a server that is slow, fails or dies. It must not block.
 	Notify func(notice string)
 	// StartLimit is how long a server may take to list its tools. Zero is 90 seconds.
 	StartLimit time.Duration
+}
+
+func (h Host) learn(entries []string) {
+	if h.Learn != nil {
+		h.Learn(entries)
+	}
 }
 
 func (h Host) blank(text string) string {

@@ -96,7 +96,7 @@ func (s *Shell) grader(path string) grade.Grader {
 
 func (h handler) Run(ctx context.Context, args arguments, call core.Invocation) (core.Result, error) {
 	result, err := h.confined(ctx, call, func(environ []string, policy *sandbox.Policy) (string, error) {
-		how := launch{environ: environ, policy: policy, live: call.Live, keep: process.MaxKept}
+		how := launch{environ: environ, policy: policy, live: call.Live, keep: process.MaxKept, forRight: true}
 		return h.execute(ctx, strings.TrimSpace(args.Command), how)
 	})
 	result.Shown = maxShown
@@ -154,6 +154,8 @@ type launch struct {
 	live    io.Writer       // may be nil
 	keep    int             // bytes of its output, from the start and the end
 	ended   func()          // called before the output is blanked; may be nil
+	// forRight says that a model reads the statuses, and no plain code takes the outcome for a pass.
+	forRight bool
 }
 
 func (s *Shell) execute(ctx context.Context, command string, how launch) (string, error) {
@@ -208,7 +210,7 @@ func (s *Shell) start(ctx context.Context, cmd *exec.Cmd, how launch) (string, e
 	if dropped := plain.Close(); dropped > 0 {
 		note = fmt.Sprintf("[lines left out because later ones were drawn over them: %d]", dropped)
 	}
-	return withNote(output.Blanked(s.Secrets.Redact), note), err
+	return withNote(s.readable(output, cmd.Dir), note), err
 }
 
 // Name is that of the shell that runs the lines.

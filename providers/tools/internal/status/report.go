@@ -32,9 +32,26 @@ func (p part) isFilter() bool {
 	return slices.Contains(filters, p.program)
 }
 
-// foundNothing reports whether its status is a search's way to give no lines.
-func (p part) foundNothing() bool {
-	return p.status == 1 && slices.Contains([]string{"grep", "egrep", "fgrep", "rg", "pgrep"}, p.program)
+// answersNo reports whether its status is only a search's way to give no lines, or a comparison's to give some.
+func (p part) answersNo() bool {
+	const someFailed = 123 // xargs gives this for any command's status from 1 up.
+	answers := func(word string) bool {
+		return slices.Contains([]string{"grep", "egrep", "fgrep", "rg", "pgrep", "diff", "cmp"}, word)
+	}
+	switch p.program {
+	case "git":
+		return p.status == 1 && slices.ContainsFunc(strings.Fields(p.text), answers)
+	case "xargs":
+		return p.status == someFailed && slices.ContainsFunc(strings.Fields(p.text), answers)
+	}
+	return p.status == 1 && answers(p.program)
+}
+
+// mayBeCutShort reports whether its status is one that Python and Node give when their reader has had enough.
+func (p part) mayBeCutShort(readers []part) bool {
+	const cannotFlush = 120
+	return (p.status == 1 || p.status == cannotFlush) &&
+		slices.ContainsFunc(readers, func(reader part) bool { return reader.program == "head" })
 }
 
 // Read takes in the line's reports until they end. Each is a part's number, and the statuses from that part on.
@@ -62,14 +79,17 @@ func (w *Watch) Read(reports io.Reader) {
 
 // Hidden returns the status and the text of a command whose failure would have been the line's,
 // had its output not gone through a filter such as tail. If there is none, the status is 0.
-func (w *Watch) Hidden(blank func(string) string) (status int, text string) {
+// If it must be sure, a command that head may only have cut short does not count.
+func (w *Watch) Hidden(sure bool, blank func(string) string) (status int, text string) {
 	for _, pipeline := range w.pipelines {
 		parts := w.parts[pipeline.from:pipeline.to]
 		if !pipeline.decides || !parts[len(parts)-1].isFilter() {
 			continue
 		}
-		if i := slices.IndexFunc(parts, func(p part) bool { return p.failed() && !p.foundNothing() }); i >= 0 {
-			return parts[i].status, label(blank(parts[i].text))
+		for i, p := range parts {
+			if p.failed() && !p.answersNo() && (!sure || !p.mayBeCutShort(parts[i+1:])) {
+				return p.status, label(blank(p.text))
+			}
 		}
 	}
 	return 0, ""
