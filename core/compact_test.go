@@ -11,10 +11,10 @@ import (
 	"github.com/hemi/hemi/core/transcript"
 )
 
-// calls returns so many turns of one call each, whose arguments are padded to a size.
-func calls(tool string, count, padding int) (batches [][]transcript.Call) {
+// reads returns so many turns of one call each, whose arguments are padded to a size.
+func reads(count, padding int) (batches [][]transcript.Call) {
 	for i := range count {
-		batches = append(batches, batch(fmt.Sprintf(`%s {"n":%d,"pad":%q}`, tool, i, strings.Repeat("x", padding))))
+		batches = append(batches, batch(fmt.Sprintf(`%s {"n":%d,"pad":%q}`, "read", i, strings.Repeat("x", padding))))
 	}
 	return batches
 }
@@ -39,7 +39,7 @@ func compact(t *testing.T, h core.Harness, focus string, runs ...core.Record) co
 }
 
 func TestOldResultsGoFirstAndCanBeReadAgain(t *testing.T) {
-	right, j := scripted(t, calls("read", 12, 0)...), &journal{}
+	right, j := scripted(t, reads(12, 0)...), &journal{}
 	right.window, right.capacity = 10_000, 40_000
 	right.batches = append(right.batches, batch(`read_output {"id":"r0s1"}`))
 	read := echo("read", core.RiskRead, 4000)
@@ -67,7 +67,7 @@ func TestASummaryCannotLoseWhatTheStoreKnows(t *testing.T) {
 	first := start(t, h, core.Input{Message: "Never touch vendor/."})
 	first = resolve(t, h, first, core.Signoff{Note: "Keep the logs."})
 
-	right.window, right.batches, h.Journal = 6000, calls("read", 30, 1500), j
+	right.window, right.batches, h.Journal = 6000, reads(30, 1500), j
 	second := start(t, h, core.Input{Message: "Read them all.", Policy: "Be careful.", Past: after(first)})
 	equal(t, "summarised more than once", right.summaries > 1, true)
 	for _, want := range []string{
@@ -88,7 +88,7 @@ func TestAnOverflowIsCompactedWithoutKnowingTheWindow(t *testing.T) {
 	for name, test := range map[string]struct{ filler, padding int }{
 		"many results": {3000, 0}, "many arguments": {0, 3000}, "one huge result": {90_000, 0}, "one huge call": {0, 90_000},
 	} {
-		right, j := scripted(t, calls("read", 15, test.padding)...), &journal{}
+		right, j := scripted(t, reads(15, test.padding)...), &journal{}
 		right.capacity = 20_000
 		read := echo("read", core.RiskRead, test.filler)
 		record := start(t, core.Harness{Right: right, Left: &fakeLeft{}, Tools: core.Tools{read}, Journal: j}, core.Input{Message: "The task."})
@@ -115,7 +115,7 @@ func TestAMessageThatCannotFitFailsAloneAndTheConversationGoesOn(t *testing.T) {
 }
 
 func TestALongPastIsSummarisedInPartsForASmallerModel(t *testing.T) {
-	right := scripted(t, calls("read", 40, 2000)...)
+	right := scripted(t, reads(40, 2000)...)
 	h := core.Harness{Right: right, Left: &fakeLeft{}, Tools: core.Tools{tool("read", core.RiskRead)}}
 	first := start(t, h, core.Input{})
 	var read strings.Builder
@@ -147,7 +147,7 @@ func TestTheUsersOwnWordsGiveWayLastAndThatIsSaid(t *testing.T) {
 }
 
 func TestAFailedCompactionLosesNothing(t *testing.T) {
-	right, j := scripted(t, calls("read", 12, 2000)...), &journal{}
+	right, j := scripted(t, reads(12, 2000)...), &journal{}
 	right.window, right.summarise = 6000, func(core.Brief, string) (string, error) { return "", errors.New("down") }
 	h := core.Harness{Right: right, Left: &fakeLeft{}, Tools: core.Tools{tool("read", core.RiskRead)}, Journal: j}
 	record := start(t, h, core.Input{})
@@ -170,7 +170,7 @@ func TestAFailedCompactionLosesNothing(t *testing.T) {
 }
 
 func TestCompactingOnRequest(t *testing.T) {
-	right, j := scripted(t, calls("read", 3, 0)...), &journal{}
+	right, j := scripted(t, reads(3, 0)...), &journal{}
 	right.summarise = func(_ core.Brief, focus string) (string, error) { return "All about " + focus + ".", nil }
 	h := core.Harness{Right: right, Left: &fakeLeft{}, Tools: core.Tools{echo("read", core.RiskRead, 5000)}, Journal: j}
 	before := start(t, h, core.Input{Message: "Read three."})

@@ -112,7 +112,8 @@ func TestLongOutputKeepsItsEndsAndCanBePaged(t *testing.T) {
 				read.WriteString(page)
 				break
 			}
-			read.WriteString(page[:strings.Index(page, "\n[")])
+			text, _, _ := strings.Cut(page, "\n[")
+			read.WriteString(text)
 			right.batches = append(right.batches, batch("read_output "+at[1]))
 			runs = append(runs, start(t, h, core.Input{Past: after(runs...)}))
 		}

@@ -129,7 +129,7 @@ func (r *Record) Apply(event Event) {
 	case Signoff:
 		r.End = nil
 	}
-	r.speech.apply(event.Data, len(r.Steps))
+	r.hear(event.Data, len(r.Steps))
 	if len(r.Steps) > 0 {
 		number := min(cmp.Or(max(event.Step, 0), len(r.Steps)), len(r.Steps))
 		r.Steps[number-1].apply(event.Data)

@@ -22,7 +22,7 @@ type speech struct {
 	plan planCall
 }
 
-func (s *speech) apply(event Payload, steps int) {
+func (s *speech) hear(event Payload, steps int) {
 	switch event := event.(type) {
 	case Message:
 		if !s.spoke {

@@ -46,6 +46,7 @@ func say(messages ...string) []string { return messages }
 
 type files = map[string]string
 
+//nolint:misspell // One job is to mend a misspelling.
 var liveJobs = []job{
 	// Finding things out
 	{

@@ -74,9 +74,9 @@ func (t Transcript) Tokens(otherBytes int) int {
 	// What comes after the count is mostly code and output, which take more tokens than prose.
 	const denseBytesPerToken = 3
 	estimate := (t.Size() + otherBytes) / BytesPerToken
-	for i := len(t) - 1; i >= 0; i-- {
-		if t[i].Tokens > 0 {
-			return max(t[i].Tokens+t[i+1:].Size()/denseBytesPerToken, estimate*3/4)
+	for i, message := range slices.Backward(t) {
+		if message.Tokens > 0 {
+			return max(message.Tokens+t[i+1:].Size()/denseBytesPerToken, estimate*3/4)
 		}
 	}
 	return estimate
