@@ -98,7 +98,7 @@ func (l *loop) sendBack(malformed *MalformedError) error {
 		}
 	}
 	reply := l.storable(said)
-	reply.Text, reply.Tokens = cmp.Or(clip.Middle(strings.TrimSpace(reply.Text), longestQuote), "…"), 0
+	reply.Text, reply.Tokens = cmp.Or(clip.Middle(strings.TrimSpace(reply.Text), longestQuote), "[This reply could not be used.]"), 0
 	if err := l.emit(Message{Message: reply}); err != nil {
 		return err
 	}

@@ -67,6 +67,14 @@ func TestACallLeftInTheTextGoesBackAndIsNeverTheAnswer(t *testing.T) {
 	}
 }
 
+func TestACallLeftInTheTextAfterAnotherFaultStillGetsItsChance(t *testing.T) {
+	server := providertest.New(t)
+	written := providertest.Text(`<tool_call>{"name": "read", "arguments": {}}</tool_call>`)
+	server.On("turn", providertest.Text("I will use the `read` tool."), written, providertest.Text("Done."))
+	record := finish(t, withReader(t, server, "").Start(t.Context(), core.Input{Message: "Go."}))
+	wantText(t, record.Steps[0].Fault.Problem+record.Text(), "written as text", "Done.")
+}
+
 func TestACallThatMayBeAQuoteStandsTheSecondTime(t *testing.T) {
 	const call = `{"name": "read", "arguments": {}}`
 	for message, output := range map[string]string{"Show me an example.": "", "What does the log say?": call} {
@@ -104,7 +112,10 @@ func TestAModelThatCannotStopCallingIsHeldToOneCall(t *testing.T) {
 			t.Errorf("it took %d steps", len(record.Steps))
 		}
 		wantText(t, string(server.ChatRequests()[0].Body), `"parallel_tool_calls":true`)
-		wantText(t, string(server.ChatRequests()[1].Body), `"parallel_tool_calls":false`, "one call at a time")
+		wantText(t, string(server.ChatRequests()[1].Body), `"parallel_tool_calls":false`)
+		if first, second := server.ChatRequests()[0], server.ChatRequests()[1]; first.Text() != second.Text() {
+			t.Errorf("the request became %s", second.Text())
+		}
 	}
 }
 

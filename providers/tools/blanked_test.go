@@ -74,13 +74,14 @@ func TestNoCutLeavesHalfASecret(t *testing.T) {
 		"small": "first\n" + longKey + "\nlast\n",
 		"line":  strings.Repeat("x", 48<<10-10) + providerKey + "\n",
 		// This is read in pieces, and the secret lies across the end of the first.
-		"huge": strings.Repeat("1234567\n", 1<<17-3) + longKey + "\nlast\n" + strings.Repeat("1234567\n", 1<<21),
+		"huge": strings.Repeat("1234567\n", 1<<17-3) + longKey + "\nlast\n" + strings.Repeat(strings.Repeat("x", 1023)+"\n", 1<<14),
 	}
 	b := newBench(t, files, withMoreKeys)
 	for name, last := range map[string]int{"small": 4, "huge": 1 << 17} {
 		page := rawCall("read_file", fmt.Sprintf(`{"path":%q,"offset":%d,"limit":2}`, name, last-1))
 		wantText(t, b.do(page), "[redacted]\nlast\n", "!half", "!0123456789")
-		wantText(t, b.do(call("search_files", "pattern", "half|last", "path", name)), fmt.Sprint(last, ": last"), "!half")
+		wantText(t, b.do(call("search_files", "pattern", "last", "path", name)), fmt.Sprint(last, ": last"))
+		wantText(t, b.do(call("search_files", "pattern", "half", "path", name)), "[no matches]")
 	}
 	wantText(t, b.do(call("search_files", "pattern", "half|sk-test-0")), "[no matches]")
 	wantText(t, strings.Join(b.pages(call("read_file", "path", "line")), ""), "x[redacted]", "!sk-test")

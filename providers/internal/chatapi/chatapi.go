@@ -88,6 +88,11 @@ func (m Model) chat(
 		if !reply.passedOn && x.learnFrom(err) {
 			continue
 		}
+		// Held to one call, the same request goes through. A complaint would only lead a small model further astray.
+		if err != nil && !reply.passedOn && x.heldToCalls && known.runsAway.Load() {
+			x.heldToCalls = false
+			continue
+		}
 		if err == nil || reply.passedOn || reply.finished {
 			x.keepLessons(ctx)
 		}

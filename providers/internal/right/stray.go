@@ -39,17 +39,20 @@ func mendStray(turn core.Turn, brief core.Brief) (core.Turn, error) {
 	call, found := writtenCall(turn.Answer, tools)
 	marked := hasMarkedCall(turn.Answer, tools) || proposalAsJSON.MatchString(turn.Answer)
 	sure := marked || found && !mayBeQuoted(call.Tool, brief)
-	again := brief.Retry != nil || slices.ContainsFunc(brief.Transcript.Last().Results, func(r transcript.Result) bool {
+	shownBefore := slices.ContainsFunc(brief.Transcript.Last().Results, func(r transcript.Result) bool {
 		return strings.Contains(r.Note, writtenOut)
 	})
+	again := shownBefore || brief.Retry != nil
+	// A reply that was sent back for another fault has not had its chance to mend this one.
+	toldBefore := shownBefore || brief.Retry != nil && brief.Retry.Problem == leftInText
 	var problem string
 	switch named := announcement.FindStringSubmatch(turn.Answer); {
-	case sure && brief.Retry != nil:
-		problem = leftInText + ". If the server cannot read this model's calls, set RIGHT_TOOL_CALLS=text"
-	case sure && found && !again:
+	case sure && found && !toldBefore:
 		// Shown its own call in the right form, a model copies that form. Shown its text, it copies the text.
 		call.Problem = writtenOut
 		return core.Turn{Said: transcript.Message{Calls: []transcript.Call{call}}}, nil
+	case sure && brief.Retry != nil:
+		problem = "it holds a call as text. If the server cannot read this model's calls, set RIGHT_TOOL_CALLS=text"
 	case sure, found && !again:
 		problem = leftInText
 	case named != nil && isTool(named[1], tools) && !again:
